@@ -1,0 +1,3 @@
+from fairrefuse.cli import main
+
+main()

@@ -1,0 +1,18 @@
+"""The `fairrefuse` command. Each subcommand imports its library call late, to keep start-up short."""
+
+import typer
+
+from fairrefuse.errors import exit_on_error
+
+app = typer.Typer(
+    help="Train a multimodal depression detector and learn whom it fails. For research, not diagnosis.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+
+def main() -> None:
+    with exit_on_error():
+        app()

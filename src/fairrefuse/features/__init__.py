@@ -1,0 +1,1 @@
+"""Stored features, and the numeric tools that every later stage shares."""

@@ -1,0 +1,64 @@
+"""Exact nearest neighbours in bounded memory, and the consistency score built on them."""
+
+import numpy as np
+
+BLOCK_CELLS = 4_000_000
+# Squared distances closer than this are ties, whatever rounding the matrix product brought.
+TIE_DECIMALS = 8
+BOUND_SAMPLE = 4096
+NONE = -1
+
+
+def nearest(
+    queries: np.ndarray,
+    bank: np.ndarray,
+    k: int,
+    *,
+    query_people: np.ndarray | None = None,
+    bank_people: np.ndarray | None = None,
+) -> np.ndarray:
+    """The k bank rows closest to each query, nearest first, as [query, k]; NONE pads a short list.
+
+    With integer person codes, no sample of the query's own person is a neighbour. Ties go to
+    the earlier bank row, so a query's answer does not depend on the other queries.
+    """
+    found = np.full((len(queries), k), NONE, dtype=np.int64)
+    if len(bank) == 0:
+        return found
+    bank = bank.astype(np.float64)
+    # One product gives |b|^2 - 2 q.b, which ranks as the distance does.
+    extended_bank = np.vstack([-2 * bank.T, np.einsum("ij,ij->i", bank, bank)])
+    block_rows = max(1, BLOCK_CELLS // len(bank))
+    for start in range(0, len(queries), block_rows):
+        block = slice(start, start + block_rows)
+        points = queries[block]
+        distances = np.column_stack([points, np.ones(len(points))]) @ extended_bank
+        if query_people is not None and bank_people is not None:
+            distances[query_people[block, None] == bank_people] = np.inf
+        _fill_with_smallest(found[block], distances)
+    return found
+
+
+def _fill_with_smallest(found: np.ndarray, distances: np.ndarray) -> None:
+    k, columns = found.shape[1], distances.shape[1]
+    # The k-th smallest of some columns bounds the k-th smallest of all, and leaves few to sort.
+    some = distances[:, :: max(1, columns // max(BOUND_SAMPLE, k))]
+    kth = min(k, some.shape[1]) - 1
+    bound = np.minimum(np.partition(some, kth, axis=1)[:, kth] + 10.0**-TIE_DECIMALS, np.finfo(float).max)
+    row, column = np.divmod(np.flatnonzero(distances <= bound[:, None]), columns)
+    order = np.lexsort((distances[row, column].round(TIE_DECIMALS), row))
+    rank = np.arange(len(row)) - np.searchsorted(row, row)
+    kept = rank < k
+    found[row[kept], rank[kept]] = column[order][kept]
+
+
+def neighbour_mean(values: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
+    """The mean of `values` over each row of `neighbours`; NaN for a row that has none."""
+    real = neighbours != NONE
+    totals = np.append(values, 0.0)[neighbours].sum(axis=1)
+    return np.divide(totals, real.sum(axis=1), out=np.full(len(neighbours), np.nan), where=real.any(axis=1))
+
+
+def consistency(predictions: np.ndarray, bank_predictions: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
+    """Eq. 2 and 7: 1 - |prediction - mean of the neighbours' predictions|. 1 is full agreement."""
+    return 1 - np.abs(predictions - neighbour_mean(bank_predictions, neighbours))

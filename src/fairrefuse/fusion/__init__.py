@@ -1,0 +1,1 @@
+"""What every fusion rule shares: its evidence, fitting rows and threshold."""

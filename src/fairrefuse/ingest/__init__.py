@@ -1,0 +1,1 @@
+"""From a source's cohort to validated tables, splits and findings."""

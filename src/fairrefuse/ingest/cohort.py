@@ -1,0 +1,48 @@
+"""What a source hands to ingest.
+
+A source is a module with two functions:
+
+    open_cohort(params: IngestParams, *, labelled: bool) -> Cohort
+    preset(path: Path | None) -> dict    # what `fairrefuse use` writes into params.yaml
+
+With `labelled=False` the people are only to be scored, and need no label or attribute.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from fairrefuse.errors import FairReFuseError
+from fairrefuse.features.recording import Recording
+
+
+class UnreadableSampleError(FairReFuseError):
+    """One sample's files cannot be read. Ingest leaves it out by name, unless `reading.strict`."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something about the data that its user should know.
+
+    `message` is one plain sentence and names nobody, since reports show it. Ids go in `samples`.
+    """
+
+    kind: str
+    message: str
+    warning: bool = True
+    samples: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """People, and a way to read their features one sample at a time.
+
+    `subjects` has `sample_id`, `label` (0, 1 or missing) and attribute columns; optionally
+    `person_id` and `split` (train, validation, test). `read` takes a sample id, and leaves out
+    the modalities which that sample lacks.
+    """
+
+    subjects: pd.DataFrame
+    read: Callable[[str], Mapping[str, Recording]]
+    findings: list[Finding] = field(default_factory=list)

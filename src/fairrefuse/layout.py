@@ -1,0 +1,31 @@
+"""Where a study keeps its artifacts, relative to its root. dvc.yaml names the same paths."""
+
+from pathlib import Path
+
+PARAMS = Path("params.yaml")
+PLUGINS = Path("plugins")
+# A DVC dependency cannot be optional, so sources without files point `data.path` here.
+NO_PATH = Path("stages/no-path.txt")
+
+PLAN = Path("data/plan")
+SAMPLES = Path("data/samples.parquet")
+SPLITS = Path("data/splits.parquet")
+FINDINGS = Path("data/findings.json")
+FEATURES = Path("data/features")
+POOLED = Path("data/pooled")
+CHECKPOINTS = Path("data/checkpoints")
+CURVES = Path("data/curves")
+EMBEDDINGS = Path("data/embeddings")
+CONSISTENCY = Path("data/consistency")
+FUSION = Path("data/fusion")
+PREDICTIONS = Path("data/predictions.parquet")
+EVALUATION = Path("data/evaluation")
+MODEL = Path("data/model")
+METRICS = Path("metrics")
+REPORTS = Path("reports")
+# Local state that neither git nor DVC tracks.
+LOCAL = Path(".fairrefuse")
+
+
+def modality_table(folder: Path, modality: str) -> Path:
+    return folder / f"{modality}.parquet"

@@ -1,0 +1,1 @@
+"""Validated views of params.yaml: one model per stage, holding just the keys that it reads."""

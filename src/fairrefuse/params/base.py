@@ -1,0 +1,76 @@
+"""Reading params.yaml into a model, with errors that name the key."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import yaml
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from fairrefuse import layout
+from fairrefuse.errors import FairReFuseError
+
+
+class Section(BaseModel):
+    """A block of params.yaml, read whole: a key that it does not know is a mistake."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+
+
+class View(Section):
+    """The keys that one stage reads. dvc.yaml tracks exactly these for it."""
+
+    model_config = ConfigDict(extra="ignore")
+
+
+def distinct(values: Sequence[Any]) -> Sequence[Any]:
+    if len(set(values)) < len(values):
+        raise ValueError("each entry may appear only once")
+    return values
+
+
+def _not_a_flag(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("it should be a number")
+    return value
+
+
+Count = Annotated[int, BeforeValidator(_not_a_flag), Field(ge=1)]
+Natural = Annotated[int, BeforeValidator(_not_a_flag), Field(ge=0, lt=2**32)]
+Amount = Annotated[float, BeforeValidator(_not_a_flag), Field(ge=0)]
+Share = Annotated[Amount, Field(le=1)]
+# Names become paths, stage names and shell words.
+Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
+Modalities = Annotated[list[Name], Field(min_length=1), AfterValidator(distinct)]
+Seeds = Annotated[list[Natural], Field(min_length=1), AfterValidator(distinct)]
+
+ParamsT = TypeVar("ParamsT", bound=Section)
+
+
+def load_params(model: type[ParamsT], path: Path = layout.PARAMS) -> ParamsT:
+    if not path.is_file():
+        raise FairReFuseError(f"{path} is not here. Run this in a study's folder.")
+    try:
+        content = yaml.safe_load(path.read_bytes())
+    except yaml.YAMLError as error:
+        raise FairReFuseError(f"{path} is not valid YAML: {error}") from None
+    return parse_params(model, content, origin=str(path))
+
+
+def parse_params(model: type[ParamsT], content: Any, *, origin: str) -> ParamsT:
+    try:
+        return model.model_validate(content)
+    except ValidationError as error:
+        faults = "; ".join(_describe(fault) for fault in error.errors())
+        raise FairReFuseError(f"{origin}: {faults}.") from None
+
+
+def _describe(fault: Any) -> str:
+    key = ".".join(str(part) for part in fault["loc"])
+    if fault["type"] == "extra_forbidden":
+        return f"`{key}` is not a parameter: check its spelling, or remove it"
+    reason = fault["msg"].removeprefix("Value error, ")
+    reason = reason[0].lower() + reason[1:]
+    if isinstance(fault["input"], dict) or not key:
+        return f"`{key}`: {reason}" if key else reason
+    return f"`{key}` is {fault['input']!r}: {reason}"

@@ -1,0 +1,1 @@
+"""Readers for the files that sources are made of."""

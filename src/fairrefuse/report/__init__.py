@@ -1,0 +1,1 @@
+"""From predictions to the metrics files and the report."""

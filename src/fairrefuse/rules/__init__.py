@@ -1,0 +1,1 @@
+"""The built-in fusion rules and baselines, one module each."""

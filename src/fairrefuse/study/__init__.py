@@ -1,0 +1,1 @@
+"""Creating, pointing and checking a study folder."""

@@ -1,0 +1,1 @@
+"""The built-in debiasing variants, one module each."""
