@@ -8,17 +8,30 @@ A source is a module with two functions:
 With `labelled=False` the people are only to be scored, and need no label or attribute.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import pandas as pd
 
 from fairrefuse.errors import FairReFuseError
 from fairrefuse.features.recording import Recording
+from fairrefuse.reading.limits import LimitError
 
 
 class UnreadableSampleError(FairReFuseError):
     """One sample's files cannot be read. Ingest leaves it out by name, unless `reading.strict`."""
+
+
+@contextmanager
+def unreadable_sample() -> Iterator[None]:
+    """Confine the faults met in this block to the sample that is being read."""
+    try:
+        yield
+    except LimitError:
+        raise
+    except FairReFuseError as error:
+        raise UnreadableSampleError(str(error)) from None
 
 
 @dataclass(frozen=True)
@@ -40,7 +53,7 @@ class Cohort:
 
     `subjects` has `sample_id`, `label` (0, 1 or missing) and attribute columns; optionally
     `person_id` and `split` (train, validation, test). `read` takes a sample id, and leaves out
-    the modalities which that sample lacks.
+    the modalities which that sample lacks. It may add to `findings`: those with one message are merged.
     """
 
     subjects: pd.DataFrame

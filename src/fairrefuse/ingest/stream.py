@@ -1,0 +1,105 @@
+"""A cohort's recordings, validated and one sample at a time. Ingest, check and predict share this."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from fairrefuse import registry
+from fairrefuse.errors import FairReFuseError
+from fairrefuse.features.recording import Recording
+from fairrefuse.ingest.cohort import Cohort, UnreadableSampleError
+from fairrefuse.ingest.exclusions import Exclusions
+from fairrefuse.params.ingest import IngestParams
+from fairrefuse.reading import limits
+from fairrefuse.reading.delimited import abridge
+from fairrefuse.reading.ids import natural_order
+
+_LEAD_COLUMNS = {"sample_id", "time"}
+
+
+def open_source(params: IngestParams, *, labelled: bool) -> Cohort:
+    """The source's cohort, with its subjects in the order of their ids."""
+    source = params.data.source
+    cohort: Cohort = registry.load("sources", source).open_cohort(params, labelled=labelled)
+    for column in ("sample_id", "label")[: 1 + labelled]:
+        if column not in cohort.subjects:
+            raise FairReFuseError(
+                f"The source {source} gives no `{column}`. Add it to the cohort's subjects."
+            )
+    ids = cohort.subjects["sample_id"].astype("str")
+    if ids.empty or ids.isna().any() or ids.duplicated().any():
+        raise FairReFuseError(f"The source {source} must give at least one sample, and each its own id.")
+    order = sorted(range(len(ids)), key=[natural_order(sample_id) for sample_id in ids].__getitem__)
+    return replace(cohort, subjects=cohort.subjects.assign(sample_id=ids).iloc[order].reset_index(drop=True))
+
+
+def read_samples(
+    cohort: Cohort, modalities: Sequence[str], exclusions: Exclusions, sample_ids: Iterable[str] | None = None
+) -> Iterator[tuple[str, dict[str, Recording]]]:
+    """Each usable sample with the modalities that it has; the others go to `exclusions`.
+
+    Values are float32, finite or NaN. Within a modality, all recordings have the same columns
+    in the same order, and either all have times or none has.
+    """
+    first: dict[str, tuple[str, Recording]] = {}
+    for sample_id in cohort.subjects["sample_id"] if sample_ids is None else sample_ids:
+        try:
+            found = cohort.read(sample_id)
+        except UnreadableSampleError as error:
+            exclusions.add(sample_id, "unreadable", str(error))
+            continue
+        recordings = {}
+        for name in modalities:
+            if name in found and (recording := validated(found[name], f"The {name} of {sample_id}")):
+                model_id, model = first.setdefault(name, (sample_id, recording))
+                recordings[name] = _conform(recording, model, f"The {name} of {sample_id}", model_id)
+        if recordings:
+            yield sample_id, recordings
+        else:
+            exclusions.add(sample_id, "no_features")
+
+
+def validated(recording: Recording, subject: str) -> Recording | None:
+    """None if no cell is usable. `subject` starts the sentence of an error."""
+    features, shape = tuple(recording.features), np.shape(recording.values)
+    if len(shape) != 2 or shape[1] != len(features):
+        raise FairReFuseError(f"{subject} has the shape {shape}. It should be (frames, {len(features)}).")
+    limits.check_recording(*shape, subject)
+    if len(set(features) - _LEAD_COLUMNS) < len(features):
+        raise FairReFuseError(
+            f"{subject} repeats a feature's name, or calls one sample_id or time. Rename it."
+        )
+    with np.errstate(over="ignore"):
+        values = np.array(recording.values, dtype=np.float32, order="C")
+    usable = np.isfinite(values)
+    if not usable.any():
+        return None
+    values[~usable] = np.nan
+    if recording.times is None:
+        if len(values) > 1:
+            raise FairReFuseError(f"{subject} has {len(values)} rows and no times. Give each row its time.")
+        return Recording(features, values)
+    times = np.asarray(recording.times, dtype=np.float64)
+    if times.shape != shape[:1] or not np.isfinite(times).all() or (np.diff(times) <= 0).any():
+        raise FairReFuseError(f"{subject} needs one time for each frame, and the times must increase.")
+    return Recording(features, values, times)
+
+
+def _conform(recording: Recording, model: Recording, subject: str, model_id: str) -> Recording:
+    if (recording.times is None) != (model.times is None):
+        kinds = ["a sequence of frames", "one summary row"]
+        own, other = kinds[::-1] if recording.times is None else kinds
+        raise FairReFuseError(
+            f"{subject} is {own}, but that of {model_id} is {other}. Extract them with the same settings."
+        )
+    if recording.features == model.features:
+        return replace(recording, features=model.features)
+    position = {name: index for index, name in enumerate(recording.features)}
+    if differing := sorted(position.keys() ^ set(model.features)):
+        raise FairReFuseError(
+            f"{subject} has {len(position)} features and that of {model_id} has {len(model.features)}; "
+            f"only one of them has {abridge(differing, 6)}. Extract them with the same settings."
+        )
+    columns = [position[name] for name in model.features]
+    return Recording(model.features, np.ascontiguousarray(recording.values[:, columns]), recording.times)

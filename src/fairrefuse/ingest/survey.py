@@ -1,0 +1,87 @@
+"""One pass over a source: its samples, splits and pooled features, with each recording seen once."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from rich.console import Console
+from rich.progress import track
+
+from fairrefuse.errors import FairReFuseError
+from fairrefuse.features.pooled import Pooled
+from fairrefuse.features.recording import Recording
+from fairrefuse.ingest.cohort import Finding
+from fairrefuse.ingest.exclusions import Exclusions
+from fairrefuse.ingest.samples import build_samples, usable_samples
+from fairrefuse.ingest.splits import has_official_split, make_splits
+from fairrefuse.ingest.stream import open_source, read_samples
+from fairrefuse.params.ingest import IngestParams
+
+Keep = Callable[[str, str, Recording], None]  # modality, sample id, recording
+
+
+@dataclass(frozen=True)
+class Survey:
+    samples: pd.DataFrame
+    splits: pd.DataFrame
+    pooled: dict[str, Pooled]
+    official_split: Literal["used", "dissolved", "none"]
+    exclusions: Exclusions
+    source_findings: list[Finding]
+
+
+def survey_source(params: IngestParams, keep: Keep | None = None) -> Survey:
+    cohort = open_source(params, labelled=True)
+    exclusions = Exclusions(strict=params.reading.strict)
+    listed = build_samples(cohort, params)
+    samples = usable_samples(listed, params.folds, exclusions)
+    # A cohort that cannot be split should fail now, not after an hour of reading.
+    splits = make_splits(samples, folds=params.folds, seed=params.split_seed)
+
+    rows: dict[str, dict[str, Pooled]] = {name: {} for name in params.modalities}
+    for sample_id, recordings in read_samples(cohort, params.modalities, exclusions, _progress(samples)):
+        for name, recording in recordings.items():
+            rows[name][sample_id] = Pooled.of([(sample_id, recording)], [sample_id])
+            if keep:
+                keep(name, sample_id, recording)
+    if empty := [name for name in params.modalities if not rows[name]]:
+        raise FairReFuseError(
+            f"No sample in {params.data.path} has usable {' or '.join(empty)} features. "
+            "Check those files, or change `modalities`."
+        )
+
+    read = ~samples["sample_id"].isin(exclusions.reasons)
+    samples = samples[read].reset_index(drop=True)
+    if not read.all():
+        splits = make_splits(samples, folds=params.folds, seed=params.split_seed)
+    return Survey(
+        samples.drop(columns="split", errors="ignore"),
+        splits,
+        {name: _stack(rows[name], samples["sample_id"].tolist()) for name in params.modalities},
+        "none" if not has_official_split(samples) else "dissolved" if params.folds else "used",
+        exclusions,
+        cohort.findings,
+    )
+
+
+def _progress(samples: pd.DataFrame) -> Iterable[str]:
+    console = Console(stderr=True)
+    sample_ids = samples["sample_id"].tolist()
+    return (
+        track(sample_ids, "Reading", console=console, transient=True) if console.is_terminal else sample_ids
+    )
+
+
+def _stack(rows: dict[str, Pooled], sample_ids: list[str]) -> Pooled:
+    features = next(iter(rows.values())).features
+    zero = np.zeros(1, dtype=np.int64)
+    absent = Pooled(features, np.full((1, len(features)), np.nan, dtype=np.float32), zero, zero)
+    parts = [rows.get(sample_id, absent) for sample_id in sample_ids]
+    return Pooled(
+        features,
+        np.concatenate([part.means for part in parts]),
+        np.concatenate([part.frames for part in parts]),
+        np.concatenate([part.observed for part in parts]),
+    )
