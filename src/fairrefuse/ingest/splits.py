@@ -68,7 +68,7 @@ def _deal(samples: pd.DataFrame, hands: int, salt: str) -> pd.Series:
     people["label"] = people["label"] >= 0.5
     people["luck"] = [hashlib.sha256(f"{salt}/{person}".encode()).digest() for person in people.index]
     line = people.sort_values(["label", "group", "luck"], ascending=[False, True, True]).index
-    return samples["person_id"].map(pd.Series(np.arange(len(line)) % hands, index=line))
+    return samples["person_id"].map(pd.Series(np.arange(len(line)) % hands, index=line)).astype(int)
 
 
 def _fold(samples: pd.DataFrame, fold: int, parts: pd.Series) -> pd.DataFrame:

@@ -25,11 +25,11 @@ class Download:
 
     def find(self, name: str) -> File | None:
         """An unpacked file comes before its archive's. Unpacked copies must agree."""
-        first, *copies = self._on_disk.get(name.lower()) or self._packed.get(name.lower()) or [None]
-        for copy in copies:
-            if first and copy and copy.read() != first.read():
-                raise FairReFuseError(f"{first.where} and {copy.where} differ. Move the wrong one away.")
-        return first
+        files = self._on_disk.get(name.lower()) or self._packed.get(name.lower(), [])
+        for copy in files[1:]:
+            if copy.read() != files[0].read():
+                raise FairReFuseError(f"{files[0].where} and {copy.where} differ. Move the wrong one away.")
+        return files[0] if files else None
 
     def matching(self, pattern: str) -> Iterator[re.Match[str]]:
         """The lower-case base names that match a regular expression in full."""

@@ -47,7 +47,7 @@ def open_cohort(params: IngestParams, *, labelled: bool) -> Cohort:
         table = read_modality_table(path, settings, not_features)
         found[name] = table.recordings
         if table.ignored:
-            message = f"These columns of {name} describe the person, and are not features: {abridge(table.ignored)}."
+            message = f"Not used as {name} features, as they describe the person: {abridge(table.ignored)}."
             findings.append(Finding("ignored_columns", message))
     if subjects is None:
         subjects = pd.DataFrame({"sample_id": sorted(set().union(*found.values()))}, dtype="str")

@@ -9,6 +9,7 @@ from typing import Any
 import yaml
 from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.comments import CommentedSeq
+from ruamel.yaml.scalarstring import SingleQuotedScalarString
 
 from fairrefuse import layout, registry
 from fairrefuse.errors import FairReFuseError
@@ -100,6 +101,8 @@ def _assign(document: Any, key: Key, value: Any) -> None:
         document = document[name]
     if key[-1] in document and document[key[-1]] == value:
         return
+    if isinstance(value, str) and not _reads_as_itself(value):
+        value = SingleQuotedScalarString(value)
     if isinstance(value, list):
         value = CommentedSeq(value)
         value.fa.set_flow_style()
@@ -108,6 +111,11 @@ def _assign(document: Any, key: Key, value: Any) -> None:
     comment = getattr(getattr(document, "ca", None), "items", {}).get(key[-1], [None] * 3)[2]
     if comment is not None and comment.value.startswith("#"):
         comment.value, comment.column = " " + comment.value, 0
+
+
+def _reads_as_itself(text: str) -> bool:
+    """ruamel leaves a word such as `no` bare, which PyYAML then reads as a flag."""
+    return not text.isalpha() or yaml.safe_load(text) == text
 
 
 def _editor() -> YAML:

@@ -1,0 +1,45 @@
+"""Run ingest in this process, and read back what it wrote."""
+
+import tempfile
+from pathlib import Path
+
+from data.builders import write_files
+
+from fairrefuse import layout, registry
+from fairrefuse.features.tables import read_recordings
+from fairrefuse.ingest.store import ingest
+from fairrefuse.params.ingest import IngestParams
+from fairrefuse.storage import read_json, read_table
+
+
+def params_for(source, path, *, attribute="gender", reading=None, **keys):
+    preset = registry.load("sources", source).preset(path)
+    data = {"source": source, "path": path or layout.NO_PATH, "attribute": attribute}
+    reading = preset.get("reading", {}) | (reading or {})
+    return IngestParams.model_validate(preset | {"data": data, "reading": reading} | keys)
+
+
+class Outputs:
+    def __init__(self, params, root):
+        ingest(params, root)
+        self.root = root
+        self.samples = read_table(root / layout.SAMPLES).set_index("sample_id")
+        self.splits = read_table(root / layout.SPLITS).set_index("sample_id")
+        self.findings = read_json(root / layout.FINDINGS)
+
+    def recordings(self, modality):
+        return dict(read_recordings(self.root / layout.modality_table(layout.FEATURES, modality)))
+
+    def of_kind(self, kind):
+        return [finding for finding in self.findings["findings"] if finding["kind"] == kind]
+
+    def named(self, kind):
+        return [sample for finding in self.of_kind(kind) for sample in finding["samples"]]
+
+    def parquet(self):
+        return {str(path.relative_to(self.root)): path.read_bytes() for path in self.root.rglob("*.parquet")}
+
+
+def ingested(source, files, tmp_path, *, inside="", **keys):
+    root = Path(tempfile.mkdtemp(dir=tmp_path))
+    return Outputs(params_for(source, write_files(root / "raw", files) / inside, **keys), root / "study")
