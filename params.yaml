@@ -49,6 +49,12 @@ report:
   tracked: [fairrefuse, stacking, ensemble, constant]
 
 reading:
+  id_column: sample_id
+  label_column: label
+  positive_label: null
+  cutoff: null
+  female_code: null
+  decimal: auto
   strict: false
 
 simulated:
@@ -62,7 +68,7 @@ simulated:
   gender_shift: 2.0
   gender_signal: 0.6
   shared_signal: 1.0
-  dynamic_signal: 1.0
+  dynamic_signal: 1.2
   quality_spread: 0.4
   lost_frames: 0.15
   lost_faces: 0.09

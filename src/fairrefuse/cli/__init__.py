@@ -2,6 +2,8 @@
 
 import typer
 
+from fairrefuse.cli.use import use
+from fairrefuse.cli.verify import verify
 from fairrefuse.errors import exit_on_error
 
 app = typer.Typer(
@@ -11,6 +13,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+for command in (use, verify):
+    app.command()(command)
 
 
 def main() -> None:

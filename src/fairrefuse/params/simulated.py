@@ -18,7 +18,7 @@ class SimulatedSettings(Section):
     gender_shift: Amount = 2.0
     gender_signal: Amount = 0.6
     shared_signal: Amount = 1.0
-    dynamic_signal: Amount = 1.0
+    dynamic_signal: Amount = 1.2
     quality_spread: Annotated[Amount, Field(le=2)] = 0.4
     lost_frames: Annotated[Share, Field(le=0.9)] = 0.15
     lost_faces: Annotated[Share, Field(le=0.9)] = 0.09

@@ -1,0 +1,33 @@
+PYTHON ?= python3
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: install repro test lint verify
+
+install: $(INSTALLED)
+
+repro: $(INSTALLED) | .git
+	$(BIN)/dvc repro
+
+test: $(INSTALLED) | .git
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+verify: $(INSTALLED) | .git
+	$(BIN)/fairrefuse verify
+
+$(INSTALLED): pyproject.toml requirements.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet -r requirements.txt -e .
+	touch $@
+
+# A downloaded archive has no history, and DVC's experiments need a commit.
+.git:
+	git init --quiet
+	git add --all
+	git -c user.name=fairrefuse -c user.email= commit --quiet --message "Start from a download"

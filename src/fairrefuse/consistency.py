@@ -1,0 +1,80 @@
+"""Each sample's consistency in one modality (Eq. 7), against a bank of training samples."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from fairrefuse.embedded import Embedded
+from fairrefuse.features.neighbours import consistency, nearest
+from fairrefuse.features.pooled import Pooled
+from fairrefuse.features.scaling import Scaler
+from fairrefuse.params.methods import ConsistencySettings
+from fairrefuse.roster import Roster
+from fairrefuse.storage import Arrays, nest, unnest
+
+
+@dataclass(frozen=True)
+class Bank:
+    """The training samples' places and predictions, without their ids."""
+
+    points: np.ndarray
+    predictions: np.ndarray
+    soft: bool
+    scaler: Scaler | None  # None where the space is the embedding
+
+    def score(
+        self,
+        embedded: Embedded,
+        pooled: Pooled,
+        k: int,
+        people: np.ndarray | None = None,
+        bank_people: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """NaN for a sample that lacks the modality. With person codes, nobody is their own neighbour."""
+        present = embedded.present
+        neighbours = nearest(
+            _points(embedded, pooled, self.scaler)[present],
+            self.points,
+            k,
+            query_people=None if people is None else people[present],
+            bank_people=bank_people,
+        )
+        scores = np.full(len(present), np.nan)
+        scores[present] = consistency(
+            _predictions(embedded, self.soft)[present], self.predictions, neighbours
+        )
+        return scores
+
+    def arrays(self) -> Arrays:
+        scaler = nest("scaler", self.scaler.arrays()) if self.scaler else {}
+        return {"points": self.points, "predictions": self.predictions, "soft": np.array(self.soft), **scaler}
+
+    @classmethod
+    def restore(cls, arrays: Arrays) -> Self:
+        scaler = unnest("scaler", arrays)
+        return cls(
+            arrays["points"],
+            arrays["predictions"],
+            bool(arrays["soft"]),
+            Scaler(**scaler) if scaler else None,
+        )
+
+
+def score_cohort(
+    embedded: Embedded, pooled: Pooled, roster: Roster, settings: ConsistencySettings
+) -> tuple[Bank, np.ndarray]:
+    """Build the bank from the roster's training samples, and score every sample against it."""
+    rows = np.flatnonzero((roster.split == "train") & embedded.present)
+    scaler = Scaler.fit(pooled.means[rows]) if settings.space == "inputs" else None
+    points, predictions = _points(embedded, pooled, scaler), _predictions(embedded, settings.soft)
+    bank = Bank(points[rows], predictions[rows], settings.soft, scaler)
+    return bank, bank.score(embedded, pooled, settings.k, roster.people, roster.people[rows])
+
+
+def _points(embedded: Embedded, pooled: Pooled, scaler: Scaler | None) -> np.ndarray:
+    return scaler.transform(pooled.means) if scaler else embedded.embeddings
+
+
+def _predictions(embedded: Embedded, soft: bool) -> np.ndarray:
+    return embedded.probabilities if soft else (embedded.logits >= 0).astype(np.float64)

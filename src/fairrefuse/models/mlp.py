@@ -1,0 +1,18 @@
+"""The encoder of a modality that has one row a sample."""
+
+import torch
+from torch import nn
+
+from fairrefuse.params.training import EncoderSettings
+
+
+class RowEncoder(nn.Module):
+    def __init__(self, features: int, settings: EncoderSettings) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            nn.Dropout(settings.dropout), nn.Linear(features, settings.width), nn.GELU()
+        )
+
+    def forward(self, rows: torch.Tensor) -> torch.Tensor:
+        """phi(x), as [sample, width]."""
+        return self.layers(rows)

@@ -1,0 +1,27 @@
+"""What the embed and consistency stages read."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from fairrefuse.params.base import Count, Name, Section, Seeds, View, distinct
+
+Names = Annotated[list[Name], AfterValidator(distinct)]
+NeighbourCount = Annotated[Count, Field(le=1000)]
+
+
+class MethodParams(View):
+    seeds: Seeds = Field(default=[0])
+    methods: dict[Name, Annotated[Names, Field(min_length=1)]] = Field(
+        default={"plain": ["stacking", "ensemble"], "cid": ["refnet"]}, min_length=1
+    )
+
+
+class ConsistencySettings(Section):
+    k: NeighbourCount = 5
+    space: Literal["embedding", "inputs"] = "embedding"
+    soft: bool = False
+
+
+class ConsistencyParams(MethodParams):
+    consistency: ConsistencySettings = ConsistencySettings()

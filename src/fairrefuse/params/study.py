@@ -1,0 +1,57 @@
+"""The whole of params.yaml, with the rules that span its sections. The defaults are the shipped file's."""
+
+from typing import Self
+
+from pydantic import ConfigDict, field_validator, model_validator
+
+from fairrefuse import registry
+from fairrefuse.errors import FairReFuseError
+from fairrefuse.params.fusion import FusionParams
+from fairrefuse.params.ingest import IngestParams, SourceChoice
+from fairrefuse.params.methods import ConsistencyParams
+from fairrefuse.params.report import ReportSettings
+from fairrefuse.params.training import TrainParams
+
+PARAMS_FORMAT = 1
+
+
+class DataSettings(SourceChoice):
+    model_config = ConfigDict(extra="forbid")
+
+    reference: str | None = None
+
+
+class StudyParams(IngestParams, TrainParams, ConsistencyParams, FusionParams):
+    model_config = ConfigDict(extra="forbid")
+
+    format: int = PARAMS_FORMAT
+    data: DataSettings = DataSettings()
+    report: ReportSettings = ReportSettings()
+
+    @field_validator("format")
+    @classmethod
+    def _readable(cls, version: int) -> int:
+        if version > PARAMS_FORMAT:
+            raise ValueError(f"this fairrefuse reads up to {PARAMS_FORMAT}, so install a newer one")
+        return version
+
+    @model_validator(mode="after")
+    def _cross_fitted_scores_exist(self) -> Self:
+        if self.fusion.rows == "cross_fit" and not self.train.cross_fit:
+            raise ValueError("`fusion.rows: cross_fit` needs `train.cross_fit: true`")
+        return self
+
+    @model_validator(mode="after")
+    def _names_are_registered(self) -> Self:
+        named: list[tuple[str, registry.Kind, list[str]]] = [
+            ("data.source", "sources", [self.data.source]),
+            ("methods", "variants", list(self.methods)),
+            *((f"methods.{variant}", "rules", rules) for variant, rules in self.methods.items()),
+        ]
+        for key, kind, names in named:
+            for name in names:
+                try:
+                    registry.locate(kind, name)
+                except FairReFuseError as error:
+                    raise ValueError(f"`{key}`: {error}".removesuffix(".")) from None
+        return self

@@ -1,0 +1,22 @@
+"""Running git and DVC, which the library never imports."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from fairrefuse.errors import FairReFuseError
+
+
+def run(root: Path, *command: str) -> str:
+    """The command's output. It and its stages use this interpreter's environment, activated or not."""
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
+    environment = {**os.environ, "PATH": path, "DVC_ROOT": str(root.resolve())}
+    done = subprocess.run(command, cwd=root, env=environment, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise FairReFuseError(f"`{' '.join(command)}` failed in {root}:\n{done.stderr.strip()}")
+    return done.stdout
+
+
+def dvc(root: Path, *arguments: str) -> str:
+    return run(root, sys.executable, "-m", "dvc", *arguments)

@@ -1,0 +1,129 @@
+"""Scaled windows, ready to be batched: held on the device when they fit, read from disk when not."""
+
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import torch
+
+from fairrefuse.features.recording import observed_frames
+from fairrefuse.models.packing import EMPTY, Batch, Outline, lay_out
+from fairrefuse.training.blueprint import Blueprint, Input, Stream, windows
+
+RESIDENT_BYTES = 400_000_000
+# Chunks of this many activations stay in the CPU's cache, and their memory is reused.
+CHUNK_ACTIVATIONS = 1_500_000
+INFERENCE_ITEMS = 256
+
+Key = tuple[int, int]  # a sample's row, and the number of one of its windows
+
+
+@dataclass(frozen=True)
+class Clip:
+    start: int
+    stop: int
+    outline: Outline
+    observed: int
+
+
+ABSENT = Clip(0, 0, EMPTY, 0)
+
+
+class Clips:
+    """One modality's windows."""
+
+    def __init__(self, spec: Input, spool: IO[bytes], device: torch.device) -> None:
+        self.index: dict[Key, Clip] = {}
+        self._spec, self._spool, self._device = spec, spool, device
+        self._rows = 0
+        self._resident: torch.Tensor | None = None
+
+    def add(self, key: Key, window: np.ndarray) -> None:
+        observed = observed_frames(window)
+        if self._spec.sequence:
+            frames, outline = lay_out(self._spec.scaler.transform(window), observed)
+        else:
+            frames, outline = self._spec.scaler.transform_with_gaps(window), EMPTY
+        self._spool.write(frames.tobytes())
+        self.index[key] = Clip(self._rows, self._rows + len(frames), outline, int(observed.sum()))
+        self._rows += len(frames)
+
+    def settle(self) -> None:
+        on_gpu = self._device.type == "cuda"
+        room = torch.cuda.mem_get_info(self._device)[0] // 4 if on_gpu else RESIDENT_BYTES
+        if self._spool.tell() <= room:
+            self._resident = self._read([Clip(0, self._rows, EMPTY, 0)])
+            self._spool.close()
+
+    def batch(self, keys: list[Key]) -> Batch | torch.Tensor:
+        clips = [self.index.get(key, ABSENT) for key in keys]
+        if self._resident is None:
+            frames = self._read(clips)
+        else:
+            frames = torch.cat([self._resident[clip.start : clip.stop] for clip in clips])
+        return Batch.of(frames, [clip.outline for clip in clips]) if self._spec.sequence else frames
+
+    def _read(self, clips: list[Clip]) -> torch.Tensor:
+        lengths = [clip.stop - clip.start for clip in clips]
+        frames = np.empty((sum(lengths), self._spec.width), dtype=np.float32)
+        for clip, target in zip(clips, np.split(frames, np.cumsum(lengths)[:-1]), strict=True):
+            self._spool.seek(clip.start * self._spec.width * frames.itemsize)
+            self._spool.readinto(target)  # type: ignore[attr-defined]
+        return torch.from_numpy(frames).to(self._device, non_blocking=True)
+
+
+class Dataset:
+    """Its items are windows: those of one number in each modality of a sample go together."""
+
+    def __init__(self, clips: Mapping[str, Clips], blueprint: Blueprint, device: torch.device) -> None:
+        self.device = device
+        self._clips = clips
+        self._keys = sorted({key for modality in clips.values() for key in modality.index})
+        found = [[modality.index.get(key, ABSENT) for modality in clips.values()] for key in self._keys]
+        self.rows = np.array([row for row, _ in self._keys], dtype=np.int64)
+        self.observed = np.array([sum(clip.observed for clip in item) for item in found], dtype=np.float64)
+        self._tokens = np.array([max(1, sum(clip.outline.tokens for clip in item)) for item in found])
+        widest = max(blueprint.encoder.feed_forward, 8 * blueprint.encoder.width)
+        self._chunk_tokens = np.inf if device.type == "cuda" else CHUNK_ACTIVATIONS // widest
+
+    def items_of(self, rows: np.ndarray) -> np.ndarray:
+        return np.flatnonzero(np.isin(self.rows, rows))
+
+    def chunks(self, items: np.ndarray) -> Iterator[np.ndarray]:
+        """Groups of items of like length, longest first, so that attention is padded little."""
+        items = items[np.argsort(-self._tokens[items], kind="stable")]
+        while len(items):
+            size = int(min(max(1, self._chunk_tokens / self._tokens[items[0]]), INFERENCE_ITEMS))
+            yield items[:size]
+            items = items[size:]
+
+    def batch(self, items: np.ndarray) -> list[Batch | torch.Tensor]:
+        keys = [self._keys[item] for item in items]
+        return [modality.batch(keys) for modality in self._clips.values()]
+
+
+@contextmanager
+def open_dataset(
+    blueprint: Blueprint,
+    streams: Mapping[str, Stream],
+    row_of: Mapping[str, int],
+    device: torch.device,
+    scratch: Path | None = None,
+) -> Iterator[Dataset]:
+    """The samples in `row_of`, scaled. What exceeds memory goes to a nameless file in `scratch`."""
+    folder = None if scratch is None else str(scratch)
+    with ExitStack() as spools:
+        clips = {}
+        for modality, spec in blueprint.inputs.items():
+            spool = spools.enter_context(tempfile.SpooledTemporaryFile(RESIDENT_BYTES, dir=folder))
+            clips[modality] = Clips(spec, spool, device)
+            for sample_id, recording in streams[modality]():
+                if sample_id in row_of:
+                    for number, window in windows(recording, blueprint.encoder):
+                        clips[modality].add((row_of[sample_id], number), window)
+            clips[modality].settle()
+        yield Dataset(clips, blueprint, device)

@@ -1,0 +1,88 @@
+"""Fitting one network, and applying the networks of one run."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from fairrefuse.embedded import Embedded
+from fairrefuse.params.training import TrainParams
+from fairrefuse.roster import Roster, Run
+from fairrefuse.training.blueprint import Blueprint, Input, Stream
+from fairrefuse.training.dataset import open_dataset
+from fairrefuse.training.device import torch_session
+from fairrefuse.training.network import Checkpoint, head_class
+from fairrefuse.training.trainer import Trainer
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One network to train. Part 0 is the validation people; cross-fitting holds out each other part too."""
+
+    variant: str
+    streams: Mapping[str, Stream]
+    roster: Roster
+    params: TrainParams
+    run: Run
+    held_out_part: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.run.name}/part{self.held_out_part}"
+
+
+def plan_fits(
+    variant: str, streams: Mapping[str, Stream], roster: Roster, params: TrainParams, run: Run
+) -> list[Fit]:
+    cross_fit = params.train.cross_fit or head_class(variant).always_cross_fit
+    parts = np.unique(roster.part[roster.part >= 0]).tolist() if cross_fit else [0]
+    return [Fit(variant, streams, roster, params, run, part) for part in parts]
+
+
+@contextmanager
+def open_trainer(fit: Fit, *, threads: int, scratch: Path | None = None) -> Iterator[Trainer]:
+    roster, encoder = fit.roster, fit.params.encoder
+    training_ids = {roster.sample_ids[row] for row in roster.rows("train")}
+    inputs = {name: Input.fit(name, stream, training_ids, encoder) for name, stream in fit.streams.items()}
+    blueprint = Blueprint(fit.variant, inputs, encoder, max(1, len(roster.group_names)))
+    row_of = {roster.sample_ids[row]: int(row) for row in roster.rows("train", "validation")}
+    with (
+        torch_session(threads) as device,
+        open_dataset(blueprint, fit.streams, row_of, device, scratch) as dataset,
+    ):
+        seed = (fit.run.seed, fit.run.fold, fit.held_out_part)
+        yield Trainer(blueprint, dataset, roster, fit.params, held_out_part=fit.held_out_part, seed=seed)
+
+
+def embed(
+    checkpoints: Mapping[int, Checkpoint],
+    streams: Mapping[str, Stream],
+    sample_ids: Sequence[str],
+    parts: np.ndarray,
+    scratch: Path | None = None,
+) -> Embedded:
+    """Apply a run's networks, keyed by the part that each held out.
+
+    A known person's logit comes from the network that held them out, if there is one; anyone
+    else's is the mean over the networks. Embeddings of different networks cannot be mixed, so
+    they all come from the first.
+    """
+    rows = np.arange(len(sample_ids))
+    row_of = {sample_id: row for row, sample_id in enumerate(sample_ids)}
+    unseen = ~np.isin(parts, list(checkpoints))
+    logits = np.zeros(len(rows))
+    # One thread, so that the bytes do not depend on the machine's cores.
+    with (
+        torch_session(threads=1) as device,
+        open_dataset(checkpoints[0].blueprint, streams, row_of, device, scratch) as dataset,
+    ):
+        for part, checkpoint in sorted(checkpoints.items()):
+            shares = np.where(unseen, 1 / len(checkpoints), parts == part)
+            wanted = rows if part == 0 else np.flatnonzero(shares)
+            part_logits, features = checkpoint.network(device).apply_to(dataset, wanted)
+            logits[wanted] += shares[wanted] * part_logits
+            if part == 0:
+                embeddings = features
+    return Embedded(logits, embeddings)

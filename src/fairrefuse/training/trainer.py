@@ -1,0 +1,125 @@
+"""The training loop of one network."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from fairrefuse.errors import FairReFuseError
+from fairrefuse.models.head import StepTargets
+from fairrefuse.params.training import TrainParams
+from fairrefuse.roster import Roster
+from fairrefuse.storage import Arrays, nest, unnest
+from fairrefuse.training.adam import Adam
+from fairrefuse.training.blueprint import Blueprint
+from fairrefuse.training.dataset import Dataset
+from fairrefuse.training.network import Checkpoint, Network
+
+
+class Trainer:
+    """Trains on every known part of the roster but one, whose loss picks the epoch.
+
+    Each epoch seeds itself, so training that is restored from `state` goes on exactly as it would have.
+    """
+
+    def __init__(
+        self,
+        blueprint: Blueprint,
+        dataset: Dataset,
+        roster: Roster,
+        params: TrainParams,
+        *,
+        held_out_part: int,
+        seed: Sequence[int],
+    ) -> None:
+        self._blueprint, self._dataset, self._params, self._seed = blueprint, dataset, params, seed
+        self._items = dataset.items_of(np.flatnonzero((roster.part >= 0) & (roster.part != held_out_part)))
+        self._held_out = np.intersect1d(np.flatnonzero(roster.part == held_out_part), dataset.rows)
+        if len(set(roster.labels[dataset.rows[self._items]])) < 2 or not len(self._held_out):
+            raise FairReFuseError(
+                f"Too few people have {self._subject}: training needs both classes, and validation "
+                "at least one person. Remove it from `modalities`, or add people."
+            )
+        self._held_out_targets = roster.targets(self._held_out, balanced=params.train.balanced)
+
+        random = self._reseed(epoch=0)
+        self.network = Network(blueprint).to(dataset.device)
+        self._optimiser = Adam(self.network.parameters(), params.lr)
+        targets = roster.targets(dataset.rows[self._items], balanced=params.train.balanced)
+        targets = self.network.head.adjust(targets, random)
+        numbers = (targets.membership, targets.shares, targets.weights / targets.weights.mean())
+        self._targets = StepTargets(
+            torch.tensor(targets.labels, device=dataset.device),
+            *(torch.tensor(array, dtype=torch.float32, device=dataset.device) for array in numbers),
+        )
+        self.curve = np.empty((0, 2))
+        self._best: Arrays = {}
+
+    @property
+    def finished(self) -> bool:
+        epochs, patience = len(self.curve), self._params.train.patience
+        return epochs >= self._params.epochs or 0 < patience <= epochs - self._best_epoch
+
+    def run_epoch(self) -> None:
+        if not len(self.curve):
+            self.network.head.begin(
+                lambda: self.network.encode_items(self._dataset, self._items), self._targets
+            )
+        losses = [self._train(), self._validate()]
+        if not np.isfinite(losses).all():
+            raise FairReFuseError(
+                f"The loss on {self._subject} diverged in epoch {len(self.curve) + 1}. "
+                f"Lower `lr`, which is {self._params.lr}."
+            )
+        self.curve = np.vstack([self.curve, losses])
+        if self._best_epoch == len(self.curve):
+            self._best = self.network.weights()
+
+    def checkpoint(self) -> Checkpoint:
+        return Checkpoint(self._blueprint, self._best, self.curve)
+
+    def state(self) -> Arrays:
+        latest, optimiser = nest("latest", self.network.weights()), nest("adam", self._optimiser.arrays())
+        return {**latest, **optimiser, **nest("best", self._best), "curve": self.curve}
+
+    def restore(self, state: Arrays) -> None:
+        self.network.load_weights(unnest("latest", state))
+        self._optimiser.load(unnest("adam", state))
+        self._best, self.curve = unnest("best", state), state["curve"]
+
+    @property
+    def _subject(self) -> str:
+        return " + ".join(f"`{modality}`" for modality in self._blueprint.inputs)
+
+    @property
+    def _best_epoch(self) -> int:
+        return int(self.curve[:, 1].argmin()) + 1 if len(self.curve) else 0
+
+    def _reseed(self, epoch: int) -> np.random.Generator:
+        random = np.random.default_rng([*self._seed, epoch])
+        torch.manual_seed(int(random.integers(2**62)))
+        return random
+
+    def _train(self) -> float:
+        order = self._reseed(len(self.curve) + 1).permutation(self._items)
+        batch_size = min(self._params.batch_size, len(order))
+        total = torch.zeros((), device=self._dataset.device)
+        self.network.train()
+        for start in range(0, len(order), batch_size):
+            for chunk in self._dataset.chunks(order[start : start + batch_size]):
+                places = torch.from_numpy(np.searchsorted(self._items, chunk))
+                places = places.to(self._dataset.device, non_blocking=True)
+                targets = StepTargets(*(column[places] for column in self._targets))
+                loss = self.network.head.loss(self.network.encode(self._dataset, chunk), targets)
+                (loss / batch_size).backward()
+                total += loss.detach()
+            self._optimiser.step()
+        self.network.head.end_epoch()
+        return total.item() / len(order)
+
+    def _validate(self) -> float:
+        logits, _ = self.network.apply_to(self._dataset, self._held_out)
+        targets = self._held_out_targets
+        with np.errstate(invalid="ignore"):
+            losses = np.logaddexp(0, np.where(targets.labels == 1, -logits, logits))
+        return float(np.average(losses, weights=targets.weights))

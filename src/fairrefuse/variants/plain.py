@@ -1,0 +1,5 @@
+"""No debiasing."""
+
+from fairrefuse.models.head import Head
+
+Variant = Head

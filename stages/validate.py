@@ -1,0 +1,9 @@
+"""Refuse a wrong parameter before anything else runs."""
+
+from fairrefuse.errors import exit_on_error
+from fairrefuse.params.base import load_params
+from fairrefuse.params.study import StudyParams
+from fairrefuse.plan import write_plan
+
+with exit_on_error():
+    write_plan(load_params(StudyParams))

@@ -1,0 +1,17 @@
+import pytest
+from hypothesis import settings
+from studies import Study, write_cohort
+
+settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def study(tmp_path):
+    """A fresh study of a small simulated cohort, with a tiny encoder."""
+    return Study.create(tmp_path / "study")
+
+
+@pytest.fixture
+def cohort(tmp_path):
+    return write_cohort(tmp_path / "cohort")

@@ -1,0 +1,94 @@
+import math
+
+import numpy as np
+import pytest
+import torch
+from rosters import make_evidence, make_roster
+from sklearn.metrics import balanced_accuracy_score
+
+from fairrefuse import registry
+from fairrefuse.consistency import score_cohort
+from fairrefuse.embedded import Embedded
+from fairrefuse.fusion.evidence import Evidence
+from fairrefuse.fusion.linear import RIDGE
+from fairrefuse.fusion.protocol import Fusion, fit_and_predict
+from fairrefuse.fusion.referee import RefNet
+from fairrefuse.fusion.threshold import best_balanced_threshold
+from fairrefuse.params.fusion import FusionSettings
+from fairrefuse.params.methods import ConsistencySettings
+from fairrefuse.rules import ensemble, refnet
+from fairrefuse.storage import read_arrays, write_arrays
+
+
+@pytest.mark.parametrize("modalities", [1, 3])
+@pytest.mark.parametrize("rule", registry.entries("rules"))
+def test_every_rule_scores_rows_alone_and_survives_storage(rule, modalities, tmp_path):
+    evidence, roster = make_evidence(modalities=modalities), make_roster(groups=3)
+    fusion, scores, _ = fit_and_predict(rule, evidence, roster, FusionSettings())
+    assert ((scores >= 0) & (scores <= 1)).all()
+    write_arrays(fusion.arrays(), tmp_path / "fusion")
+    restored = Fusion.restore(rule, read_arrays(tmp_path / "fusion")[0])
+    test = roster.rows("test")
+    alone = [restored.apply(evidence.take(row))[0][0] for row in test[:, None]]
+    np.testing.assert_allclose(alone, scores[test], atol=1e-6)
+
+
+def test_refnet_matches_a_hand_worked_case():
+    network = RefNet(modalities=2)
+    weight = torch.tensor([[1.0, 0, 0, 0, 0, 0], [0, 1, 2, 0, 3, -1]])
+    network.linear.load_state_dict({"weight": weight, "bias": torch.tensor([0, 0.5])})
+    logits = network(torch.tensor([[[0.2, 0.8], [0.6, 0.4]]]), torch.tensor([[1.0, 0.6]]))
+    assert logits[0].tolist() == pytest.approx([0.2, 0.8 + 2 + 1.2 - 0.6 + 0.5])
+
+
+def test_the_refnet_rule_matches_a_hand_worked_case_and_fills_a_missing_modality():
+    state = {"weights": np.array([4.0, 2, 1, -1]), "bias": np.array(-3.0), "fill": np.array([0, 0.5, 0, 0.4])}
+    evidence = Evidence(np.array([[math.log(3), np.nan]]), np.array([[0.8, np.nan]]), {})
+    assert refnet.score(state, evidence)[0] == pytest.approx(1 / (1 + math.exp(-(3 + 1 + 0.8 - 0.4 - 3))))
+
+
+def test_the_refnet_rule_is_at_the_optimum_of_the_modules_cross_entropy():
+    roster = make_roster()
+    rows = np.array([row for row in roster.rows("train") if row % 7])
+    evidence, targets = make_evidence().take(rows), roster.targets(rows, balanced=True)
+    network = refnet._network(refnet.fit(evidence, targets, FusionSettings()))
+    positive = torch.tensor(evidence.probabilities)
+    logits = network(torch.stack([1 - positive, positive], dim=2), torch.tensor(evidence.consistency))
+    losses = torch.nn.functional.cross_entropy(logits, torch.tensor(targets.labels), reduction="none")
+    (losses @ torch.tensor(targets.weights) + RIDGE / 2 * network.linear.weight.square().sum()).backward()
+    assert network.linear.weight.grad[1, [1, 2, 4, 5]].abs().max() < 1e-4
+
+
+def test_the_ensemble_follows_the_surest_modality_not_the_average():
+    logits = np.array([[1.5, 1.5, -2], [np.nan, 0.1, np.nan], [np.nan] * 3])
+    scores = ensemble.score({"prior": np.array(0.3)}, Evidence(logits, logits, {}))
+    assert scores == pytest.approx([0.11920292, 0.52497919, 0.3])
+
+
+def test_a_validation_persons_label_does_not_reach_their_own_score():
+    settings, roster = FusionSettings(balanced=False), make_roster(size=30)
+    evidence, validation = make_evidence(size=30), roster.rows("validation")
+    roster.people[validation[-1]] = roster.people[validation[0]]  # five people: a fold each
+    before = fit_and_predict("stacking", evidence, roster, settings)[1][validation]
+    roster.labels[validation[0]] ^= 1
+    after = fit_and_predict("stacking", evidence, roster, settings)[1][validation]
+    assert np.isclose(before, after).tolist() == [True, False, False, False, False, True]
+
+
+def test_the_balanced_threshold_is_the_best_of_all_cuts():
+    roster = make_roster()
+    rows = roster.rows("train")
+    scores, labels = make_evidence().probabilities[rows, 1].round(1), roster.labels[rows]
+    threshold = best_balanced_threshold(scores, roster.targets(rows, balanced=False))
+    best = max(balanced_accuracy_score(labels, scores >= cut) for cut in scores)
+    assert balanced_accuracy_score(labels, scores >= threshold) == best
+
+
+@pytest.mark.parametrize(("soft", "expected"), [(False, [0.5, 0.5, 1, 0.5]), (True, [0.75, 0.75, 1, 0.75])])
+def test_consistency_looks_only_at_training_neighbours(soft, expected):
+    roster = make_roster(size=8)  # two test rows, two validation rows, four training rows
+    places = np.array([[0.1], [0.2], [9], [np.nan], [0], [1], [8], [20]])
+    logits = math.log(3) * np.array([1, -1, -1, np.nan, 1, -1, -1, -1])
+    _, scores = score_cohort(Embedded(logits, places), None, roster, ConsistencySettings(k=2, soft=soft))
+    assert scores[[0, 1, 2, 5]] == pytest.approx(expected)
+    assert np.isnan(scores[3])

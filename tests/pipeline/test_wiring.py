@@ -1,0 +1,83 @@
+"""dvc.yaml says what each stage really reads."""
+
+import ast
+import importlib
+
+import pytest
+import yaml
+from import_graph import ROOT, imported_names, reachable
+
+from fairrefuse.params.base import load_params
+from fairrefuse.params.study import StudyParams
+
+DEFINITIONS = yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"]
+STAGES = {name: stage.get("do", stage) for name, stage in DEFINITIONS.items()}
+PACKAGE = ROOT / "src/fairrefuse"
+# Registry entries are imported by name, which the source does not show.
+ENTRIES = {"ingest": "sources", "train": "variants", "embed": "variants", "refnet": "rules"}
+
+
+def leaves(tree, prefix=""):
+    for key, value in tree.items():
+        if isinstance(value, dict) and value:
+            yield from leaves(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}"
+
+
+def script(stage):
+    return ROOT / "stages" / f"{STAGES[stage]['cmd'].split()[2]}.py"
+
+
+def code_of(stage):
+    entries = (PACKAGE / ENTRIES[stage]).glob("*.py") if stage in ENTRIES else []
+    return {file for file in reachable(script(stage), *entries) if file.parent.name != "variants"}
+
+
+def keys_read_by(stage):
+    for node in ast.walk(ast.parse(script(stage).read_text())):
+        if isinstance(node, ast.Call) and getattr(node.func, "id", None) == "load_params":
+            (name,) = (it for it in imported_names(script(stage)) if it.endswith(f".{node.args[0].id}"))
+            module, _, model = name.rpartition(".")
+            return set(leaves(getattr(importlib.import_module(module), model)().model_dump()))
+    return set()
+
+
+def test_the_shipped_file_has_every_key_at_its_default():
+    shipped = yaml.safe_load((ROOT / "params.yaml").read_text())
+    assert set(leaves(shipped)) == set(leaves(StudyParams().model_dump()))
+    assert load_params(StudyParams, ROOT / "params.yaml") == StudyParams()
+
+
+@pytest.mark.parametrize("stage", sorted(set(STAGES) - {"validate"}))
+def test_a_stage_tracks_exactly_the_keys_that_it_reads(stage):
+    tracked = tuple(f"{key}." for key in STAGES[stage].get("params", []))
+    assert {
+        key for key in leaves(StudyParams().model_dump()) if f"{key}.".startswith(tracked)
+    } == keys_read_by(stage)
+
+
+def test_every_key_is_read_by_a_stage_that_does_work():
+    read = set().union(*(keys_read_by(stage) for stage in STAGES if stage != "validate"))
+    assert set(leaves(StudyParams().model_dump())) - read == {"format"}
+
+
+@pytest.mark.parametrize("stage", STAGES)
+def test_a_stage_depends_on_the_code_that_it_imports_and_no_other(stage):
+    deps = [ROOT / dep for dep in STAGES[stage]["deps"] if dep.startswith(("src/", "stages/"))]
+    code = code_of(stage) | {ROOT / "stages/run"}
+    untracked = {file for file in code if not any(file.is_relative_to(dep) for dep in deps)}
+    assert {file for file in untracked if file.name != "__init__.py"} == set()
+    unused = {dep.name for dep in deps if not any(file.is_relative_to(dep) for file in code)}
+    assert unused == ({"sources", "variants", "rules"} if stage == "validate" else set())
+
+
+def test_only_the_stages_that_run_networks_import_torch_and_none_imports_dvc():
+    def importers(library):
+        names = {
+            stage: [name for file in code_of(stage) for name in imported_names(file)] for stage in STAGES
+        }
+        return {stage for stage in STAGES if any(name.split(".")[0] == library for name in names[stage])}
+
+    assert importers("torch") == set(ENTRIES) - {"ingest"}
+    assert importers("dvc") == set()
