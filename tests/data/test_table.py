@@ -70,7 +70,7 @@ def test_people_without_a_label_or_features_are_left_out_by_name(tmp_path, capsy
 
 
 def test_genders_are_normalised_and_an_unknown_one_keeps_the_person(tmp_path):
-    spellings = ["F", " female", "Woman", "M ", "MALE", "Non-binary", "unknown", ""]
+    spellings = ["F", " female", "Woman.", "M ", "MALE", "Non-binary", "unknown", ""]
     outputs = ingested("table", with_column("gender", spellings * 3), tmp_path)
     assert outputs.samples["group"][:8].fillna("?").tolist() == [
         *["female"] * 3,
@@ -80,6 +80,12 @@ def test_genders_are_normalised_and_an_unknown_one_keeps_the_person(tmp_path):
         *"??",
     ]
     assert outputs.named("unknown_group") == ["p6", "p7", "p14", "p15", "p22", "p23"]
+
+
+def test_a_mistyped_group_is_pointed_out(tmp_path):
+    assert ingested("table", edited("subjects.csv", "female", "femal"), tmp_path).named("lone_group") == [
+        "p0"
+    ]
 
 
 def test_coded_genders_are_decoded_only_on_request(tmp_path):
@@ -104,6 +110,7 @@ def test_any_attribute_can_be_trained_and_personal_columns_are_dropped(tmp_path)
     [
         (["Control", " depressed"], {}),
         (["FALSE", "1.0"], {}),
+        (["0.00E+00", "1E+00"], {}),
         (["1", "2"], {"positive_label": 2}),
         (["well", "Ill"], {"positive_label": "ill"}),
         (["1", "0"], {"positive_label": 0}),

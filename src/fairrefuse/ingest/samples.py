@@ -44,7 +44,7 @@ def person_ids(subjects: pd.DataFrame) -> pd.Series:
 
 
 def _attributes(cohort: Cohort, params: IngestParams) -> dict[str, pd.Series]:
-    columns = [column for column in cohort.subjects if column not in _NOT_ATTRIBUTES]
+    columns = sorted(column for column in cohort.subjects if column not in _NOT_ATTRIBUTES)
     trained = find_column(columns, params.data.attribute)
     if trained is None:
         raise FairReFuseError(
@@ -108,6 +108,9 @@ def sample_findings(samples: pd.DataFrame, attribute: str) -> list[Finding]:
     if mixed := tuple(samples["sample_id"][samples.groupby("person_id")["group"].transform("nunique") > 1]):
         message = f"One person's samples differ in {attribute}: {count(len(mixed), 'sample')}."
         findings.append(Finding("mixed_groups", message, samples=mixed))
+    if alone := tuple(samples["sample_id"][samples.groupby("group")["person_id"].transform("nunique") == 1]):
+        message = f"Some values of {attribute} belong to one person only. Check them for typing errors."
+        findings.append(Finding("lone_group", message, samples=alone))
     if samples["group"].nunique() < 2:
         findings.append(Finding("one_group", f"Everyone has the same {attribute}, so no ratio can be given."))
     return findings

@@ -5,7 +5,7 @@ import unicodedata
 import pandas as pd
 
 from fairrefuse.errors import FairReFuseError
-from fairrefuse.reading.delimited import abridge
+from fairrefuse.reading.delimited import abridge, name_key
 from fairrefuse.reading.ids import loose_id
 from fairrefuse.reading.numbers import MISSING
 
@@ -26,16 +26,20 @@ def normalise_groups(cells: pd.Series, attribute: str, female_code: str | None =
     keys = text.map(loose_id, na_action="ignore").astype("str")
     keys = keys.mask(keys.isin(_UNKNOWN))
     known = set(keys.dropna())
-    if is_gender(attribute) or {_GENDERS.get(key) for key in known} == {FEMALE, MALE}:
-        names = {key: _GENDERS.get(key, key) for key in known - {"u", "none"}}
+    if is_gender(attribute) or {_gender(key) for key in known} == {FEMALE, MALE}:
+        names = {key: _gender(key) for key in known - {"u", "none"}}
         names |= _decode(sorted(key for key in known if key.isdigit()), attribute, female_code)
     else:
         names = {key: spellings.mode().min() for key, spellings in text.groupby(keys)}
     return keys.map(names).astype("str")
 
 
+def _gender(word: str) -> str:
+    return _GENDERS.get(name_key(word), word)
+
+
 def _tidy(cell: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", cell).split())
+    return " ".join(unicodedata.normalize("NFKC", cell).split())
 
 
 def _decode(codes: list[str], attribute: str, female_code: str | None) -> dict[str, str]:

@@ -43,7 +43,7 @@ def parse_numbers(
             position = int(faulty.to_numpy()[codes].argmax())
             raise FairReFuseError(f"{locate(position)}: {cells.iloc[position][:40]!r} {complaint}")
 
-    refuse(~as_point & ~as_comma, "is not a number. Write a plain number, or leave the cell empty.")
+    refuse(~as_point & ~as_comma, "is not a number. Correct or empty the cell, or delete a column of text.")
     if decimal == "auto":
         if as_point.all() and as_comma.all():
             refuse(
