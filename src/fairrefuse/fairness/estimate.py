@@ -1,0 +1,37 @@
+"""A figure with its 95% interval, or the reason that it has none."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """`low` and `high` cover the sampling of people. The range over seeds is kept apart."""
+
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    seed_min: float | None = None
+    seed_max: float | None = None
+    reason: str | None = None
+
+    @classmethod
+    def over_seeds(cls, by_seed: Sequence[Sequence[float] | np.ndarray], reason: str) -> Self:
+        """Average each seed's (value, low, high), so that more seeds never narrow the interval.
+
+        One seed's NaN makes the mean undefined, for `reason`: the rest would be a flattering selection.
+        """
+        table = np.asarray(by_seed, dtype=float)
+        if np.isnan(table).any():
+            return cls(reason=reason)
+        value, low, high = table.mean(axis=0).tolist()
+        return cls(value, low, high, *seed_range(table[:, 0]))
+
+
+def seed_range(values: np.ndarray) -> tuple[float | None, float | None]:
+    if len(values) < 2 or not np.isfinite(values).all():
+        return None, None
+    return float(values.min()), float(values.max())

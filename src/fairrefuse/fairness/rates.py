@@ -1,0 +1,71 @@
+"""The table of rates by group, from which every ratio derives."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairrefuse.fairness.estimate import Estimate, seed_range
+from fairrefuse.fairness.intervals import wilson
+from fairrefuse.fairness.predictions import Predictions, Size
+
+
+@dataclass(frozen=True)
+class Definition:
+    """A rate is the share of the rows with a label in `labels` for which `event(label, prediction)` holds."""
+
+    title: str
+    among: str
+    labels: tuple[bool, ...]
+    event: Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
+BOTH = (False, True)
+RATES = {
+    "base_rate": Definition("base rate", "people", BOTH, lambda label, _: label[None]),
+    "positive_rate": Definition("positive rate", "people", BOTH, lambda _, said: said),
+    "recall": Definition("recall", "people with a positive label", (True,), lambda _, said: said),
+    "false_positive_rate": Definition(
+        "false-positive rate", "people with a negative label", (False,), lambda _, said: said
+    ),
+    "accuracy": Definition("accuracy", "people", BOTH, lambda label, said: label == said),
+}
+
+
+@dataclass(frozen=True)
+class Rate:
+    definition: Definition
+    size: Size
+    by_seed: np.ndarray
+    value: float  # the mean over seeds; NaN over nobody
+
+    def counts(self) -> str:
+        return (
+            f"{round(self.value * self.size.samples, 1):g}/{self.size.samples}" if self.size.people else "0/0"
+        )
+
+    def estimate(self) -> Estimate:
+        if not self.size.people:
+            return Estimate(reason=f"there are no {self.definition.among}")
+        return Estimate(self.value, *wilson(self.value, self.size.effective), *seed_range(self.by_seed))
+
+
+Rates = dict[str, Rate]
+
+
+def rates_of(predictions: Predictions) -> Rates:
+    return {name: _rate(predictions, definition) for name, definition in RATES.items()}
+
+
+def _rate(predictions: Predictions, definition: Definition) -> Rate:
+    rows = np.isin(predictions.label, definition.labels)
+    events = definition.event(predictions.label[rows], predictions.prediction[:, rows])
+    by_seed = weighted_share(events, predictions.weight[rows])
+    return Rate(definition, predictions.size(rows), by_seed, float(by_seed.mean()))
+
+
+def weighted_share(events: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """Along the last axis; exactly 0 or 1 when the events all agree, and NaN when there are none."""
+    hits, misses = events @ weight, ~events @ weight
+    with np.errstate(invalid="ignore"):
+        return hits / (hits + misses)

@@ -1,0 +1,85 @@
+"""The artifacts that the report stage reads, made without training anything."""
+
+import numpy as np
+import pandas as pd
+
+from fairrefuse import layout
+from fairrefuse.features.pooled import Pooled
+from fairrefuse.params.base import parse_params
+from fairrefuse.params.report import ReportParams
+from fairrefuse.report.stage import write_report
+from fairrefuse.storage import read_json, write_json, write_table
+
+# variant, rule, and how far apart the classes' scores lie
+METHODS = {
+    "fairrefuse": ("cid", "refnet", 2.0),
+    "stacking": ("plain", "stacking", 2.0),
+    "ensemble": ("plain", "ensemble", 0.5),
+    "constant": (None, "constant", 0),
+}
+
+
+def cohort(people=300, groups=("female", "male")):
+    rng = np.random.default_rng(0)
+    ids = [f"person-{row:05}" for row in range(people)]
+    group = pd.array(rng.choice(groups, people), dtype="str")
+    label = pd.array(rng.random(people) < 0.4, dtype="Int8")
+    age = rng.choice(["old", "young"], people)
+    return pd.DataFrame(
+        {"sample_id": ids, "person_id": ids, "label": label, "group": group, "gender": group, "age": age}
+    )
+
+
+def splits_of(samples, folds=0):
+    """Of every five samples, the first is for testing and the second for validation; folds rotate that."""
+    names = np.array(["test", "validation", "train", "train", "train"])
+    ids = samples[["sample_id", "person_id"]]
+    place = np.arange(len(samples))
+    return pd.concat(ids.assign(fold=fold, split=names[(place - fold) % 5]) for fold in range(folds or 1))
+
+
+def write_study(root, samples, *, folds=0, seeds=(0,), methods=METHODS, source="simulated", truth=None):
+    """Scores follow the labels of `truth`, so that a test can change `samples` and keep the predictions."""
+    rng = np.random.default_rng(1)
+    splits = splits_of(samples, folds)
+    rows = splits.merge(samples[["sample_id", "label", "group"]])
+    signal = splits.merge(samples if truth is None else truth, on="sample_id")["label"].to_numpy(float) - 0.5
+    tables = []
+    for method, (_, rule, gap, *_) in methods.items():
+        for seed in seeds:
+            score = 1 / (1 + np.exp(-gap * signal - rng.normal(size=len(rows))))
+            score = np.ones_like(score) if rule == "constant" else score
+            tables.append(
+                rows.assign(method=method, seed=seed, score=score, prediction=(score >= 0.5).astype("int8"))
+            )
+    write_table(pd.concat(tables), root / layout.PREDICTIONS)
+    write_table(samples, root / layout.SAMPLES)
+    write_table(splits, root / layout.SPLITS)
+    ones = np.ones(len(samples), dtype=int)
+    for modality in ("audio", "visual"):
+        pooled = Pooled(("x", "y"), rng.normal(size=(len(samples), 2)), ones, ones)
+        pooled.save(root / layout.modality_table(layout.POOLED, modality), samples["sample_id"])
+    usual = {
+        "modality": None,
+        "k": None,
+        "strength": None,
+        "sweep": False,
+        "needs_group": False,
+        "fitting_positives": 25,
+    }
+    details = {
+        name: {"variant": variant, "rule": rule, **usual, **(extra[0] if extra else {})}
+        for name, (variant, rule, _, *extra) in methods.items()
+    }
+    write_json({"format": 1, "methods": details}, root / layout.EVALUATION / "methods.json")
+    findings = {"source": source, "official_split": "none", "excluded": 0, "findings": [], "tables": []}
+    write_json({"format": 1, **findings}, root / layout.FINDINGS)
+    return root
+
+
+def report(root, **params):
+    write_report(parse_params(ReportParams, params, origin="params.yaml"), root)
+    return {
+        name: read_json(root / layout.METRICS / f"{name}.json")
+        for name in ("performance", "fairness", "validation")
+    }
