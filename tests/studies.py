@@ -141,7 +141,7 @@ def write_cohort(folder, people=90, groups=("female", "male")):
     pd.DataFrame(subjects).to_csv(folder / "subjects.csv", index=False)
     survey = pd.DataFrame(random.normal(size=(people, 3)) + labels[:, None], columns=["a", "b", "c"]).round(4)
     survey = survey.mask(random.random(survey.shape) < 0.1).assign(sample_id=ids)
-    survey[number % 11 != 0].to_csv(folder / "survey.csv", index=False)
+    survey[number % 11 != 5].to_csv(folder / "survey.csv", index=False)
     recordings = []
     for sample_id, label in zip(ids[3:], labels[3:], strict=True):
         frames = random.normal(size=(random.integers(2, 40), 2)) + random.normal(label, size=2)

@@ -37,7 +37,7 @@ def test_the_reports_code_reruns_only_the_report(study):
 
 def test_one_modalitys_data_retrains_only_its_models(study):
     file = study.root.parent / "cohort/survey.csv"
-    pd.read_csv(file).iloc[5:].assign(a=lambda table: table.a**2).to_csv(file, index=False)
+    pd.read_csv(file).iloc[:-5].assign(a=lambda table: table.a**2).to_csv(file, index=False)
     ran = study.repro()
     assert trained(ran) == {"survey-cid"}
     assert not any("voice" in stage for stage in ran)
