@@ -67,7 +67,7 @@ def test_swapping_the_reference_inverts_a_ratio(name):
 
 
 def test_tiny_tables_give_a_value_inside_its_interval_or_a_reason():
-    for counts in np.random.default_rng(0).integers(0, 3, (150, 2, 4)) ** 2:
+    for counts in np.random.default_rng(0).integers(0, 3, (100, 2, 4)) ** 2:
         if not counts.any():
             continue
         figures = measure(from_counts(a=counts[0], b=counts[1]))

@@ -1,14 +1,18 @@
 """The artifacts that the report stage reads, made without training anything."""
 
+from contextlib import nullcontext
+from unittest import mock
+
 import numpy as np
 import pandas as pd
+from scipy.special import expit, logit
 
 from fairrefuse import layout
 from fairrefuse.features.pooled import Pooled
 from fairrefuse.params.base import parse_params
 from fairrefuse.params.report import ReportParams
 from fairrefuse.report.stage import write_report
-from fairrefuse.storage import read_json, write_json, write_table
+from fairrefuse.storage import read_json, read_table, write_json, write_table
 
 # variant, rule, and how far apart the classes' scores lie
 METHODS = {
@@ -36,6 +40,30 @@ def splits_of(samples, folds=0):
     ids = samples[["sample_id", "person_id"]]
     place = np.arange(len(samples))
     return pd.concat(ids.assign(fold=fold, split=names[(place - fold) % 5]) for fold in range(folds or 1))
+
+
+def write_diagnostics(root):
+    """A probe that finds the group in `audio` only, and `fairrefuse` with its logit lowered by 1 or by 0."""
+    rows = read_table(root / layout.PREDICTIONS).query("method == 'fairrefuse' and split == 'test'")
+    keys = rows[["seed", "fold", "sample_id"]]
+    probes = [
+        keys.assign(variant="cid", modality=modality, target=target, score=(rows["group"] == target) * gain)
+        for modality, gain in [("audio", 1.0), ("visual", 0.0)]
+        for target in rows["group"].dropna().unique()
+    ]
+    write_table(pd.concat(probes), root / layout.EVALUATION / "probe.parquet")
+    withheld = [
+        keys.assign(method="fairrefuse", modality=modality, score=expit(logit(rows["score"]) - shift))
+        for modality, shift in [("audio", 1), ("visual", 0)]
+    ]
+    table = pd.concat(withheld).assign(prediction=lambda table: (table["score"] >= 0.5).astype("int8"))
+    write_table(table, root / layout.EVALUATION / "without_modality.parquet")
+    return root
+
+
+def results(root, **params):
+    report(root, **params)
+    return read_json(root / layout.REPORTS / "results.json")
 
 
 def write_study(root, samples, *, folds=0, seeds=(0,), methods=METHODS, source="simulated", truth=None):
@@ -77,8 +105,10 @@ def write_study(root, samples, *, folds=0, seeds=(0,), methods=METHODS, source="
     return root
 
 
-def report(root, **params):
-    write_report(parse_params(ReportParams, params, origin="params.yaml"), root)
+def report(root, *, page=False, **params):
+    """Drawing the page is most of the stage's time, so it is left to the tests that look at it."""
+    with nullcontext() if page else mock.patch("fairrefuse.report.stage.write_page"):
+        write_report(parse_params(ReportParams, params, origin="params.yaml"), root)
     return {
         name: read_json(root / layout.METRICS / f"{name}.json")
         for name in ("performance", "fairness", "validation")

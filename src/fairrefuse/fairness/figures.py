@@ -1,15 +1,18 @@
 """Every figure of one method, as plain data."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 
+from fairrefuse.fairness.calibration import calibration_curve, calibration_gap
 from fairrefuse.fairness.consistency import consistency
 from fairrefuse.fairness.groups import Grouping
 from fairrefuse.fairness.performance import performance
 from fairrefuse.fairness.predictions import Predictions
-from fairrefuse.fairness.rates import Rates, rates_of
-from fairrefuse.fairness.ratios import RATIOS, farthest_ratio
+from fairrefuse.fairness.ranking import auc, roc_curve
+from fairrefuse.fairness.rates import Rates, rates_of, worst_recall
+from fairrefuse.fairness.ratios import RATIOS, farthest_ratio, ratio_by_group
 
 Figures = dict[str, Any]
 
@@ -33,30 +36,51 @@ def figures_of(
     figures = {
         "people": size.people,
         "samples": size.samples,
+        "positive_people": predictions.size(predictions.label).people,
         "seeds": len(predictions.seeds),
         "performance": {name: vars(estimate) for name, estimate in performance(predictions).items()},
-        **group_figures(predictions, grouping),
+        **_group_figures(predictions, grouping),
     }
     if neighbours is not None:
         figures["consistency"] = vars(consistency(predictions, neighbours))
     return figures
 
 
-def group_figures(predictions: Predictions, grouping: Grouping) -> Figures:
-    table = {name: rates_of(rows) for name, rows in grouping.split(predictions).items()}
+def breakdowns(predictions: Predictions, grouping: Grouping, others: Mapping[str, Grouping]) -> Figures:
+    """The curves by group, and the group figures again for each other attribute."""
+    curves = {
+        name: {"roc": roc_curve(rows), "calibration": calibration_curve(rows)}
+        for name, rows in grouping.split(predictions).items()
+    }
+    attributes = {name: _group_figures(predictions, other) for name, other in others.items()}
+    return {"curves": curves, "attributes": attributes}
+
+
+def _group_figures(predictions: Predictions, grouping: Grouping) -> Figures:
+    members, reference = grouping.split(predictions), grouping.reference
+    table = {name: rates_of(rows) for name, rows in members.items()}
+    ratios, groups = {}, {name: _of_group(members[name], table[name]) for name in table}
+    for name, rates in {**RATIOS, "base_rate_ratio": ("base_rate",)}.items():
+        by_group = ratio_by_group(table, reference, rates)
+        ratios[name] = vars(farthest_ratio(by_group, table, reference, rates))
+        for group, ratio in by_group.items():
+            groups[group][name] = vars(ratio)
+    worst, recall = worst_recall(table)
     return {
-        "reference": grouping.reference,
-        **{name: vars(farthest_ratio(table, grouping.reference, rates)) for name, rates in RATIOS.items()},
-        "base_rate_ratio": vars(farthest_ratio(table, grouping.reference, ["base_rate"])),
-        "groups": {name: _of_group(rates) for name, rates in table.items()},
+        "reference": reference,
+        **ratios,
+        "worst_group_recall": {**vars(recall), "group": worst},
+        "groups": groups,
     }
 
 
-def _of_group(rates: Rates) -> Figures:
+def _of_group(rows: Predictions, rates: Rates) -> Figures:
     return {
         "people": rates["base_rate"].size.people,
         "samples": rates["base_rate"].size.samples,
         "positive_people": rates["recall"].size.people,
         "negative_people": rates["false_positive_rate"].size.people,
         **{name: vars(rate.estimate()) for name, rate in rates.items()},
+        "auc": vars(auc(rows)),
+        "calibration_gap": vars(calibration_gap(rows)),
     }

@@ -39,6 +39,10 @@ class Grouping:
             )
         return self
 
+    def of_samples(self, sample_ids: pd.Series) -> pd.Series:
+        """Each sample's group by name; missing where unknown."""
+        return self.codes.reindex(sample_ids).map(dict(enumerate(self.names))).astype("str")
+
     def of_rows(self, predictions: Predictions) -> np.ndarray:
         return self.codes.reindex(predictions.sample_ids, fill_value=UNKNOWN).to_numpy()[predictions.sample]
 

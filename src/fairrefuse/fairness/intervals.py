@@ -18,10 +18,10 @@ def critical_z(comparisons: int = 1) -> float:
 Z = critical_z()
 
 
-def wilson(rate: float, n: float) -> tuple[float, float]:
-    centre = rate + Z**2 / (2 * n)
-    half = Z * math.sqrt(max(rate * (1 - rate), 0) / n + Z**2 / (4 * n**2))
-    scale = 1 + Z**2 / n
+def wilson(rate: float, n: float, z: float = Z) -> tuple[float, float]:
+    centre = rate + z**2 / (2 * n)
+    half = z * math.sqrt(max(rate * (1 - rate), 0) / n + z**2 / (4 * n**2))
+    scale = 1 + z**2 / n
     return max((centre - half) / scale, 0.0), min((centre + half) / scale, 1.0)
 
 

@@ -69,6 +69,12 @@ class Predictions:
         effective = samples**2 / float(per_person @ per_person) if samples else 0.0
         return Size(int(np.count_nonzero(per_person)), round(samples), effective)
 
+    def mean_and_error(self, values: np.ndarray) -> tuple[float, float]:
+        """The mean of one value a row, and its standard error with people as the unit."""
+        mean = float(np.average(values, weights=self.weight))
+        by_person = np.bincount(self.person, self.weight * (values - mean))
+        return mean, float(np.linalg.norm(by_person) / self.weight.sum())
+
 
 @dataclass(frozen=True)
 class Size:

@@ -6,6 +6,8 @@ from fairrefuse.fairness.estimate import Estimate
 from fairrefuse.fairness.intervals import newcombe_auc
 from fairrefuse.fairness.predictions import Predictions
 
+ROC_GRID = np.linspace(0, 1, 51)
+
 
 def placements(score: np.ndarray, label: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """For each row, the share of the other class that it is rightly ranked against; a tie counts half.
@@ -32,3 +34,19 @@ def auc(predictions: Predictions) -> Estimate:
         np.average(placements(score, label, weight), weights=weight * label) for score in predictions.score
     ]
     return Estimate.over_seeds([(area, *newcombe_auc(area, *sizes)) for area in areas], "a score is missing")
+
+
+def roc_curve(predictions: Predictions) -> dict[str, list[float]] | None:
+    """Recall on a fixed grid of false-positive rates, averaged over seeds. It reveals nobody's score."""
+    label, weight = predictions.label, predictions.weight
+    if predictions.score is None or label.all() or not label.any():
+        return None
+    recalls = []
+    for score in predictions.score:
+        level = np.unique(-score, return_inverse=True)[1]
+        false, true = (np.r_[0, np.bincount(level, weight * members).cumsum()] for members in (~label, label))
+        recalls.append(np.interp(ROC_GRID, false / false[-1], true / true[-1]))
+    return {
+        "false_positive_rate": [0.0, *ROC_GRID.tolist()],
+        "true_positive_rate": [0.0, *np.mean(recalls, axis=0).tolist()],
+    }

@@ -1,12 +1,12 @@
 """The table of rates by group, from which every ratio derives."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fairrefuse.fairness.estimate import Estimate, seed_range
-from fairrefuse.fairness.intervals import wilson
+from fairrefuse.fairness.intervals import critical_z, wilson
 from fairrefuse.fairness.predictions import Predictions, Size
 
 
@@ -55,6 +55,19 @@ Rates = dict[str, Rate]
 
 def rates_of(predictions: Predictions) -> Rates:
     return {name: _rate(predictions, definition) for name, definition in RATES.items()}
+
+
+def worst_recall(table: Mapping[str, Rates]) -> tuple[str | None, Estimate]:
+    """The lowest recall of any group, and that group. Parity won by lowering everyone shows here."""
+    recalls = {group: rates["recall"] for group, rates in table.items() if rates["recall"].size.people}
+    if not recalls:
+        return None, Estimate(reason="no group has people with a positive label")
+    worst = min(recalls, key=lambda group: recalls[group].value)
+    low = min(wilson(rate.value, rate.size.effective)[0] for rate in recalls.values())
+    # Every group gets a chance to pull the upper limit too low, so they share its error.
+    z = critical_z(len(recalls))
+    high = min(wilson(rate.value, rate.size.effective, z)[1] for rate in recalls.values())
+    return worst, replace(recalls[worst].estimate(), low=low, high=high)
 
 
 def _rate(predictions: Predictions, definition: Definition) -> Rate:

@@ -39,9 +39,10 @@ def ratio_by_group(
     return {group: _of_group(table, group, reference, rates) for group in table if group != reference}
 
 
-def farthest_ratio(table: Mapping[str, Rates], reference: str | None, rates: Sequence[str]) -> Ratio:
+def farthest_ratio(
+    by_group: Mapping[str, Ratio], table: Mapping[str, Rates], reference: str | None, rates: Sequence[str]
+) -> Ratio:
     """The ratio of the group farthest from 1, with a verdict on all the groups together."""
-    by_group = ratio_by_group(table, reference, rates)
     if reference is None or not by_group:
         absent = reference is not None and reference not in table
         lack = (

@@ -1,16 +1,51 @@
 """What the report stage reads."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
-from fairrefuse.params.base import Count, Modalities, Name, Section, View, distinct
+from fairrefuse.params.base import Amount, Count, Modalities, Name, Natural, Section, View, distinct
+
+ComparedFigure = Literal[
+    "auc",
+    "balanced_accuracy",
+    "precision",
+    "recall",
+    "f1",
+    "worst_group_recall",
+    "statistical_parity",
+    "equal_opportunity",
+    "false_positive_parity",
+    "equalised_odds",
+    "equal_accuracy",
+]
+
+
+class Comparison(Section):
+    method: Name
+    against: Name
+    figure: ComparedFigure
+
+    @model_validator(mode="after")
+    def _two_methods(self) -> Self:
+        if self.method == self.against:
+            raise ValueError("`method` and `against` should name two methods")
+        return self
 
 
 class ReportSettings(Section):
     tracked: Annotated[list[Name], AfterValidator(distinct)] = Field(
         default=["fairrefuse", "stacking", "ensemble", "constant"]
     )
+    comparisons: Annotated[list[Comparison], AfterValidator(distinct)] = Field(
+        default=[
+            Comparison(method="fairrefuse", against="stacking", figure="balanced_accuracy"),
+            Comparison(method="fairrefuse", against="stacking", figure="equalised_odds"),
+        ]
+    )
+    baseline: Name = "stacking"
+    attributes: Annotated[list[str], AfterValidator(distinct)] | None = None
 
 
 class ReportedData(View):
@@ -27,3 +62,9 @@ class ReportParams(View):
     data: ReportedData = ReportedData()
     consistency: ReportedConsistency = ReportedConsistency()
     report: ReportSettings = ReportSettings()
+    own_predictions: dict[Name, Path] = Field(default={})
+    # Only quoted, in the model card.
+    lr: Amount | None = None
+    batch_size: Count | None = None
+    epochs: Count | None = None
+    split_seed: Natural | None = None

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 
 from fairrefuse import layout
+from fairrefuse.errors import FairReFuseError
 from fairrefuse.fairness.consistency import input_neighbours
 from fairrefuse.fairness.groups import Grouping
 from fairrefuse.fairness.predictions import Predictions
@@ -15,12 +15,19 @@ from fairrefuse.features.pooled import Pooled
 from fairrefuse.params.report import ReportParams
 from fairrefuse.storage import check_format, read_json, read_table
 
+OWN_PREDICTIONS = layout.EVALUATION / "own"
+# What a method's details say when it is not one of the pipeline's.
+OWN_METHOD = {"rule": "own", "sweep": False, "needs_group": False} | dict.fromkeys(
+    ["variant", "modality", "k", "strength", "fitting_positives"]
+)
+
 
 @dataclass(frozen=True)
 class Split:
     """The labelled people of one split, with each method's predictions for them."""
 
     name: str
+    samples: pd.DataFrame
     methods: dict[str, Predictions]
     grouping: Grouping
     neighbours: pd.DataFrame | None  # None if the split is empty
@@ -28,46 +35,67 @@ class Split:
 
 @dataclass(frozen=True)
 class Study:
+    root: Path
     samples: pd.DataFrame
+    folds: int
+    findings: dict[str, Any]
     details: dict[str, dict[str, Any]]  # what each method is
     validation: Split
-    reported: Split  # the test people; the validation people where test labels are withheld
+    reported: Split  # the test people; the validation people where there are no test labels
 
     @classmethod
     def load(cls, params: ReportParams, root: Path) -> Self:
         samples, splits = read_table(root / layout.SAMPLES), read_table(root / layout.SPLITS)
-        predictions = read_table(root / layout.PREDICTIONS)
-        means = [
-            Pooled.load(root / layout.modality_table(layout.POOLED, name)).means for name in params.modalities
-        ]
-        reference, k = params.data.reference, params.consistency.k
+        reference = params.data.reference
         cohort = Grouping.of(samples, reference=reference).require_reference("params.yaml: `data.reference`")
+        details = _read_stamped(root / layout.EVALUATION / "methods.json")["methods"]
+        if taken := [name for name in params.own_predictions if name in details]:
+            raise FairReFuseError(
+                f"params.yaml: `own_predictions` names {taken[0]}, which is one of this study's methods. "
+                "Give yours another name."
+            )
+        files = [
+            layout.PREDICTIONS,
+            *(OWN_PREDICTIONS / f"{name}.parquet" for name in params.own_predictions),
+        ]
+        predictions = pd.concat([_evaluated(read_table(root / file)) for file in files])
+        pooled = [
+            Pooled.load(root / layout.modality_table(layout.POOLED, name)) for name in params.modalities
+        ]
+
+        def split(name: str, grouping: Grouping) -> Split:
+            rows = predictions[predictions["split"] == name]
+            members = samples["sample_id"].isin(rows["sample_id"].unique()).to_numpy()
+            methods = {
+                str(method): Predictions.of(table) for method, table in rows.groupby("method", sort=False)
+            }
+            means = [modality.means[members] for modality in pooled]
+            neighbours = input_neighbours(samples[members], means, params.consistency.k) if methods else None
+            return Split(name, samples[members], methods, grouping, neighbours)
+
         # Test people must not reach a validation figure, even through which group is the largest.
         seen = samples["sample_id"].isin(splits.loc[splits["split"] != "test", "sample_id"])
-        validation = _split(
-            "validation", predictions, samples, Grouping.of(samples[seen], reference=reference), means, k
+        validation, test = (
+            split("validation", Grouping.of(samples[seen], reference=reference)),
+            split("test", cohort),
         )
-        test = _split("test", predictions, samples, cohort, means, k)
-        details = _read_stamped(root / layout.EVALUATION / "methods.json")["methods"]
-        return cls(samples, details, validation, test if test.methods else validation)
+        if not test.methods and not validation.methods:
+            raise FairReFuseError(
+                f"{layout.PREDICTIONS} has no labelled test or validation people to report on."
+            )
+        return cls(
+            root=root,
+            samples=samples,
+            folds=splits["fold"].nunique(),
+            findings=_read_stamped(root / layout.FINDINGS),
+            details=details | dict.fromkeys(params.own_predictions, OWN_METHOD),
+            validation=validation,
+            reported=test if test.methods else validation,
+        )
 
 
-def _split(
-    name: str,
-    predictions: pd.DataFrame,
-    samples: pd.DataFrame,
-    grouping: Grouping,
-    means: list[np.ndarray],
-    k: int,
-) -> Split:
-    rows = predictions[(predictions["split"] == name) & predictions["label"].notna()]
-    if rows.empty:
-        return Split(name, {}, grouping, None)
-    methods = {str(method): Predictions.of(table) for method, table in rows.groupby("method", sort=False)}
-    members = samples["sample_id"].isin(rows["sample_id"].unique()).to_numpy()
-    return Split(
-        name, methods, grouping, input_neighbours(samples[members], [part[members] for part in means], k)
-    )
+def _evaluated(predictions: pd.DataFrame) -> pd.DataFrame:
+    return predictions[(predictions["split"] != "train") & predictions["label"].notna()]
 
 
 def _read_stamped(path: Path) -> dict[str, Any]:

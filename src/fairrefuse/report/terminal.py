@@ -1,55 +1,93 @@
 """Short tables for the terminal."""
 
-from collections.abc import Iterable, Mapping, Sequence
-
 from rich import box
 from rich.console import Console
-from rich.table import Table
+from rich.table import Table as RichTable
 from rich.text import Text
 
 from fairrefuse.fairness.figures import Figures
+from fairrefuse.fairness.ratios import RATIOS
 from fairrefuse.fairness.verdicts import BAND
-from fairrefuse.report.wording import number, printable, with_interval
+from fairrefuse.report.tables import OF_A_GROUP, pick
+from fairrefuse.report.wording import plain, printable, title, with_interval
 
 VERDICT_STYLES = {"within": "green", "outside": "bold red", "undecided": "yellow"}
+_BAND = f"Brackets hold 95% intervals. The fair band is {BAND[0]} to {BAND[1]}."
+_SHORT = {"balanced_accuracy": "bal. acc.", "consistency": "consist.", "false_positive_rate": "FP rate"}
 
 
-def print_study(methods: Mapping[str, Figures], *, split: str, attribute: str, simulated: bool) -> None:
-    if not methods:
-        return
-    first = next(iter(methods.values()))
-    people = f"{first['people']:,} {'simulated ' * simulated}{split} people"
-    _say(people + (", who were also used for selection: there are no test labels" if split != "test" else ""))
-    rows = [
-        [
-            name,
-            *(number(figures["performance"][key]["value"]) for key in ("auc", "balanced_accuracy", "f1")),
-            with_interval(figures["equalised_odds"]),
-            figures["equalised_odds"]["verdict"],
-            number(figures["consistency"]["value"]),
-        ]
-        for name, figures in methods.items()
-    ]
-    _print_table(["method", "AUC", "bal. acc.", "F1", "equalised odds", "verdict", "consist."], rows)
-    others = [name for name in first["groups"] if name != first["reference"]]
-    if others:
+def print_study(results: Figures) -> None:
+    first, split = next(iter(results["methods"].values())), results["split"]
+    people = f"{first['people']:,} {'simulated ' * (results['source'] == 'simulated')}{split} people"
+    say(people + ", who were also used for selection: there are no test labels" * (split != "test"))
+    rows = []
+    for name in results["tracked"]:
+        figures = results["methods"][name]
+        values = {
+            key: found["value"] for key, found in pick(figures, ["auc", "balanced_accuracy", "f1"]).items()
+        }
+        odds = figures["equalised_odds"]
+        verdict = {"equalised_odds": odds, "verdict": odds["verdict"]}
+        rows.append({"method": name, **values, **verdict, "consistency": figures["consistency"]["value"]})
+    _print_table(rows)
+    if others := [name for name in first["groups"] if name != first["reference"]]:
         group = others[0] if len(others) == 1 else "the farthest group"
-        _say(
-            f"Ratios by {attribute}: {group} over {first['reference']}, [95% interval]. "
-            f"Fair band: {BAND[0]} to {BAND[1]}."
+        say(f"Ratios by {results['attribute']}: {group} over {first['reference']}. {_BAND}")
+
+
+def print_audit(figures: Figures) -> None:
+    say("{people:,} people ({positive_people:,} positive), {samples:,} samples".format_map(figures))
+    shown = pick(figures, ["balanced_accuracy", "auc", "precision", "recall", "f1", "worst_group_recall"])
+    _print_table([{"figure": title(name), "value": found} for name, found in shown.items()])
+    for attribute, block in {figures["attribute"]: figures, **figures["attributes"]}.items():
+        say("")
+        say(f"By {attribute}, over {block['reference']}" if block["reference"] else f"By {attribute}")
+        columns = [name for name in OF_A_GROUP if name not in ("base_rate", "calibration_gap")]
+        _print_table([{"group": name, **pick(group, columns)} for name, group in block["groups"].items()])
+        say("")
+        ratios = pick(block, [*RATIOS, "base_rate_ratio"])
+        _print_table(
+            [
+                {
+                    "ratio": name,
+                    "group": found["group"],
+                    "value": found,
+                    **pick(found, ["verdict", "more_people"]),
+                }
+                for name, found in ratios.items()
+            ]
         )
+        for reason in dict.fromkeys(found["reason"] for found in ratios.values() if found["reason"]):
+            say(f"No ratio where {reason}.")
+    say("")
+    say(f"{_BAND} `more people` would decide a verdict, at the same rates.")
+    for note in figures["notes"]:
+        say(note)
 
 
-def _say(line: str) -> None:
-    Console().print(Text(printable(line)), soft_wrap=True)
+def say(line: str) -> None:
+    Console().print(_text(printable(line)), soft_wrap=True)
 
 
-def _print_table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for column in columns:
-        table.add_column(Text(column), overflow="fold")
+def _text(text: str, style: str = "") -> Text:
+    """Never markup, and never a character that the terminal's encoding lacks."""
+    encoding = Console().encoding
+    return Text(text.encode(encoding, "backslashreplace").decode(encoding), style)
+
+
+def _print_table(rows: list[Figures]) -> None:
+    if not rows:
+        return
+    table = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for column in rows[0]:
+        table.add_column(_SHORT.get(column, title(column)), overflow="fold")
     for row in rows:
-        table.add_row(*(Text(printable(cell), VERDICT_STYLES.get(cell, "")) for cell in row))
+        cells = {
+            key: with_interval(cell) if isinstance(cell, dict) else plain(cell) for key, cell in row.items()
+        }
+        table.add_row(
+            *(_text(cell, VERDICT_STYLES.get(cell, "") * (key == "verdict")) for key, cell in cells.items())
+        )
     console = Console()
     if not console.is_terminal:
         console.width = 200  # a log has no right edge to fold at

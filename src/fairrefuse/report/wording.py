@@ -1,17 +1,44 @@
 """How numbers and names are written, the same in every output."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 DECIMALS = 6
 UNDEFINED = "undefined"
+_TITLES = {
+    "auc": "AUC",
+    "f1": "F1",
+    "k": "k",
+    "p": "p",
+    "adjusted_p": "Holm-adjusted p",
+    "macro_f1": "macro F1",
+    "weighted_f1": "weighted F1",
+    "worst_group_recall": "worst group's recall",
+    "false_positive_rate": "false-positive rate",
+    "false_positive_parity": "false-positive parity",
+    "base_rate_ratio": "base-rate ratio",
+    "positive_people": "positive",
+    "consistency_k": "neighbours (k)",
+    "predictions_sha256": "predictions (SHA-256)",
+    "lr": "learning rate",
+    "version": "fairrefuse version",
+}
+
+
+def title(key: str) -> str:
+    return _TITLES.get(key, key.replace("_", " "))
+
+
+def heading(key: str) -> str:
+    text = title(key)
+    return text if len(text) == 1 else text[0].upper() + text[1:]
 
 
 def rounded(content: Any) -> Any:
     """Drop the last bits of every float, which differ between CPUs."""
     if isinstance(content, float):
         return round(float(content), DECIMALS) + 0.0
-    if isinstance(content, Mapping):
+    if isinstance(content, dict):
         return {key: rounded(value) for key, value in content.items()}
     if isinstance(content, list | tuple):
         return [rounded(value) for value in content]
@@ -31,6 +58,22 @@ def interval(estimate: Mapping[str, Any], decimals: int = 2) -> str:
 
 def with_interval(estimate: Mapping[str, Any], decimals: int = 2) -> str:
     return f"{number(estimate['value'], decimals)} {interval(estimate, decimals)}".rstrip()
+
+
+def plain(cell: object, decimals: int = 2) -> str:
+    """A table's cell, if it is not an estimate."""
+    if cell is None:
+        return ""
+    if isinstance(cell, float):
+        return number(cell, decimals)
+    if isinstance(cell, bool):
+        return "yes" if cell else "no"
+    return f"{cell:,}" if isinstance(cell, int) else printable(str(cell))
+
+
+def listed(items: Sequence[str], most: int = 6) -> str:
+    shown = [*items[:most], f"{len(items) - most} more"] if len(items) > most else items
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def printable(text: str) -> str:

@@ -1,0 +1,123 @@
+"""The report's statistics, for any model's predictions."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from fairrefuse import __version__
+from fairrefuse.errors import FairReFuseError
+from fairrefuse.fairness.attributes import intersections
+from fairrefuse.fairness.figures import Figures, breakdowns, figures_of
+from fairrefuse.fairness.groups import Grouping
+from fairrefuse.fairness.predictions import Predictions
+from fairrefuse.fairness.ratios import RATIOS
+from fairrefuse.reading.ids import loose_id
+from fairrefuse.report.audit_input import Columns, read_groups, read_rows, select_rows
+from fairrefuse.report.user_table import UserTable
+from fairrefuse.report.wording import rounded, with_interval
+from fairrefuse.storage import FORMAT_VERSION
+
+
+def audit(
+    predictions: pd.DataFrame | str | Path,
+    *,
+    label: str = "label",
+    prediction: str = "prediction",
+    group: str | Sequence[str] = "group",
+    reference: object = None,
+    score: str | None = None,
+    person: str | None = None,
+    seed: str | None = None,
+    positive_label: object = None,
+    cutoff: float | None = None,
+    threshold: float | None = None,
+    where: Mapping[str, object] | None = None,
+    html: str | Path | None = None,
+) -> Figures:
+    """Fairness ratios, performance and per-group figures, each with a 95% interval.
+
+    `predictions` is a DataFrame, or a CSV or Parquet file. The options are those of `fairrefuse audit`,
+    and the result is what its `--json` prints: `audit(table)["equalised_odds"]["verdict"]`. Each ratio
+    is a group's rate over the reference group's, so 1 is parity.
+    """
+    attributes = [group] if isinstance(group, str) else list(group)
+    if not attributes:
+        raise FairReFuseError("`group` names no column. Name one at least.")
+    if not all(math.isfinite(limit) for limit in (cutoff, threshold) if limit is not None):
+        raise FairReFuseError("--cutoff and --threshold should be finite numbers.")
+    if isinstance(predictions, pd.DataFrame):
+        name, table = "the model", UserTable.of(predictions, "the table")
+    else:
+        name = Path(predictions).name
+        table = UserTable.read(Path(predictions), label, "Name the column of true labels with --label.")
+        if html is not None and Path(html).resolve() == Path(predictions).resolve():
+            raise FairReFuseError(f"--html would overwrite {predictions}. Name another file.")
+    positive = None if positive_label is None else str(positive_label)
+    columns = Columns(label, prediction, score, person, seed, positive, cutoff, threshold)
+    table, rows, notes = read_rows(select_rows(table, where or {}), columns)
+
+    groupings: dict[str, Grouping] = {}
+    for column in attributes:
+        cells, groups = read_groups(table, column, rows)
+        wanted = None if groupings or reference is None else _as_group(str(reference), cells, groups)
+        grouping = Grouping.of(rows.assign(group=groups), reference=wanted).require_reference("--reference")
+        groupings.setdefault(str(cells.name), grouping)
+        if unknown := int(groups.isna().sum()):
+            notes.append(f"Rows of unknown `{cells.name}`, left out of the ratios only: {unknown:,}.")
+    crossed = intersections(rows.drop_duplicates("sample_id")[["sample_id", "person_id"]], groupings)
+    attribute = next(iter(groupings))
+    grouping, scored = groupings.pop(attribute), Predictions.of(rows)
+    figures = rounded(
+        {
+            "format": FORMAT_VERSION,
+            "attribute": attribute,
+            **figures_of(scored, grouping),
+            **breakdowns(scored, grouping, groupings | crossed),
+            "intersections": list(crossed),
+            "notes": notes,
+        }
+    )
+    if html is not None:
+        _write_page(name, figures, Path(html))
+    return figures
+
+
+def gate_failures(figures: Figures, ratios: Iterable[str], *, strict: bool) -> list[str]:
+    """What fails a gate on those ratios, for every attribute that was named. Intersections are not gated."""
+    failing = {"outside", "undecided", "undefined"} if strict else {"outside"}
+    if unknown := [name for name in ratios if name not in RATIOS]:
+        raise FairReFuseError(f"--gate-on names {unknown[0]!r}, but the ratios are {', '.join(RATIOS)}.")
+    return [
+        f"{name} by {attribute} is {block[name]['verdict']}: "
+        + (block[name]["reason"] if block[name]["value"] is None else with_interval(block[name]))
+        for attribute, block in {figures["attribute"]: figures, **figures["attributes"]}.items()
+        for name in ratios
+        if attribute not in figures["intersections"] and block[name]["verdict"] in failing
+    ]
+
+
+def _as_group(reference: str, cells: pd.Series, groups: pd.Series) -> str:
+    """The reference may be spelled as the file spells it: `F` for the group `female`."""
+    alike = groups[cells.map(loose_id) == loose_id(reference.strip())].dropna()
+    return alike.iloc[0] if len(alike) else reference
+
+
+def _write_page(name: str, figures: Figures, path: Path) -> None:
+    # Late, as only the page needs matplotlib.
+    from fairrefuse.report.page import write_page
+    from fairrefuse.report.study import OWN_METHOD
+    from fairrefuse.report.summary import summarise
+
+    notes = [{"message": note, "warning": False} for note in figures["notes"]]
+    results = {
+        **dict.fromkeys(["source", "split", "paper"]),
+        **{part: [] for part in ("comparisons", "probe", "without_modality")},
+        "attribute": figures["attribute"],
+        "tracked": [name],
+        "methods": {name: {"details": OWN_METHOD, **figures}},
+        "data": {"findings": notes, "tables": [], "official_split": "none", "excluded": 0},
+        "provenance": {"version": __version__},
+    }
+    write_page(results | {"summary": summarise(results)}, path)

@@ -1,0 +1,74 @@
+"""Sentences about differences between methods. Only primary comparisons may call one better."""
+
+from collections.abc import Iterator
+
+from fairrefuse.fairness.figures import Figures
+from fairrefuse.fairness.ratios import RATIOS
+from fairrefuse.report.results import controls
+from fairrefuse.report.tables import tables_of
+from fairrefuse.report.wording import listed, number, title, with_interval
+
+
+def primary(results: Figures) -> Iterator[str]:
+    withheld: dict[str, list[str]] = {}
+    for found in (found for found in results["comparisons"] if found["primary"]):
+        method, against, outcome = found["method"], found["against"], found["outcome"]
+        figure = title(found["figure"])
+        figure = f"closeness to {figure}" if found["figure"] in RATIOS else figure
+        difference = with_interval(found, 3)
+        if outcome in ("better", "worse"):
+            p = "below 0.001" if found["adjusted_p"] < 0.001 else number(found["adjusted_p"], 3)
+            yield f"{method} is {outcome} than {against} in {figure}: {difference}, Holm-adjusted p {p}."
+        elif outcome == "undecided":
+            yield f"{method} cannot be told from {against} in {figure}: {difference}."
+        elif outcome == "withheld":
+            withheld.setdefault(found["reason"], []).append(f"{method} with {against}")
+        else:
+            yield f"{method} and {against} cannot be compared in {figure}: {found['reason']}."
+    for reason, pairs in withheld.items():
+        yield f"No claim comes of comparing {listed(list(dict.fromkeys(pairs)))}: {reason}."
+
+
+def exploratory(results: Figures) -> Iterator[str]:
+    table = tables_of(results).get("exploratory_comparisons")
+    pairs = {(row["method"], row["against"]): row for row in (table.rows if table else [])}
+    if controlled := [pairs[pair] for pair in controls(results["methods"])]:
+        yield _control(controlled, results["attribute"])
+    levelled = [
+        method
+        for (method, _), row in pairs.items()
+        if (row["equalised_odds"]["low"] or 0) > 0 and (row["worst_group_recall"]["high"] or 0) < 0
+    ]
+    if levelled:
+        yield (
+            f"{listed(list(dict.fromkeys(levelled)))} may be levelling down: closer to equalised odds "
+            "than the method compared, but with a lower recall in the worst group."
+        )
+    yield from _probe(results)
+
+
+def _control(rows: list[Figures], attribute: str) -> str:
+    apart = [
+        f"{row['method']}, {title(name)} {with_interval(found, 3)}"
+        for row in rows
+        for name, found in row.items()
+        if isinstance(found, dict) and found["value"] is not None and not found["low"] <= 0 <= found["high"]
+    ]
+    if not apart:
+        return f"CID's effect cannot be told from its control's, which is trained on shuffled {attribute}."
+    return (
+        f"CID and its control on shuffled {attribute} differ in {len(apart)} of {4 * len(rows)} unadjusted "
+        f"comparisons, which is a lead and not a claim: {'; '.join(apart[:3])}."
+    )
+
+
+def _probe(results: Figures) -> Iterator[str]:
+    best = {}
+    for row in sorted(results["probe"], key=lambda row: row["auc"]["value"] or 0):
+        if row["auc"]["value"] is not None:
+            best[row["variant"]] = row
+    if (row := best.get("cid")) and row["auc"]["low"] > 0.5:
+        yield (
+            f"After CID, a linear probe still recovers {results['attribute']} from the {row['modality']} "
+            f"embedding, with an AUC of {with_interval(row['auc'])}."
+        )

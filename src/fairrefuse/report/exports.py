@@ -1,0 +1,90 @@
+"""The tables as CSV and LaTeX, and the curves that `dvc plots` draws."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from fairrefuse.fairness.figures import Figures
+from fairrefuse.report.tables import Table, featured_methods, tables_of
+from fairrefuse.report.wording import heading, plain, printable, with_interval
+from fairrefuse.storage import write_text
+
+_BESIDE_A_VALUE = ("low", "high", "verdict", "group", "more_people")
+_CURVES = {"roc": ("false_positive_rate", "true_positive_rate"), "calibration": ("predicted", "observed")}
+_LATEX = str.maketrans(
+    {char: "\\" + char for char in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+    # At the start of a row, these would be read as part of the `\\` before it.
+    | {"[": "{[}", "]": "{]}", "*": "{*}"}
+)
+_VERDICT_MARKS = {"within": r"$^\circ$", "outside": r"$^\dagger$"}
+
+
+def write_tables(results: Figures, folder: Path) -> None:
+    for name, table in tables_of(results).items():
+        rows = [dict(_flat(row)) for row in table.rows]
+        fullest = max(rows, key=len)
+        header = list(fullest)
+        _write_csv(header, ([row.get(key) for key in header] for row in rows), folder / f"{name}.csv")
+        write_text(_latex(table, simulated=results["source"] == "simulated"), folder / f"{name}.tex")
+
+
+def write_curves(results: Figures, folder: Path) -> None:
+    for kind, axes in _CURVES.items():
+        rows = [
+            (f"{method}: {group}", *point)
+            for method, figures in featured_methods(results).items()
+            for group, curves in figures["curves"].items()
+            if curves[kind]
+            for point in zip(*(curves[kind][axis] for axis in axes), strict=True)
+        ]
+        _write_csv(["series", *axes], rows, folder / f"{kind}.csv")
+
+
+def _flat(row: Figures) -> Iterator[tuple[str, object]]:
+    for name, cell in row.items():
+        if isinstance(cell, dict):
+            yield name, cell["value"]
+            yield from ((f"{name}_{key}", cell[key]) for key in _BESIDE_A_VALUE if key in cell)
+        else:
+            yield name, cell
+
+
+def _write_csv(header: Sequence[str], rows: Iterable[Sequence[object]], path: Path) -> None:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([header, *(map(_inert, row) for row in rows)])
+    write_text(text.getvalue(), path)
+
+
+def _inert(cell: object) -> object:
+    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
+    if not isinstance(cell, str):
+        return cell
+    return "'" * cell.lstrip().startswith(("=", "+", "-", "@")) + printable(cell)
+
+
+def _latex(table: Table, *, simulated: bool) -> str:
+    def cell(content: object) -> str:
+        if not isinstance(content, dict):
+            return plain(content, table.decimals).translate(_LATEX)
+        value, _, limits = with_interval(content, table.decimals).replace("-", "$-$").partition(" ")
+        mark = _VERDICT_MARKS.get(content.get("verdict", ""), "")
+        return value + mark + (rf" {{\scriptsize {limits}}}" if limits else "")
+
+    def line(cells: Iterable[str]) -> str:
+        return " & ".join(cells) + r" \\"
+
+    lines = [
+        f"% {table.title}{', on simulated data' * simulated}. Needs \\usepackage{{booktabs}}.",
+        "% Brackets: 95% intervals. Circle: a ratio within the fair band. Dagger: outside it.",
+        rf"\begin{{tabular}}{{{'l' * len(table.columns)}}}",
+        r"\toprule",
+        line(map(heading, table.columns)),
+        r"\midrule",
+        *(line(map(cell, row.values())) for row in table.rows),
+        r"\bottomrule",
+        r"\end{tabular}",
+    ]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,186 @@
+"""The report's tables. The page, CSV, LaTeX and the terminal each draw them in their own way."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from fairrefuse.fairness.figures import Figures
+from fairrefuse.fairness.performance import HEADLINE
+from fairrefuse.fairness.ratios import RATIOS
+from fairrefuse.report.wording import number
+
+PAPER_RULES = ("alone", "cross_attention", "ensemble", "stacking", "refnet")
+PAPER_VARIANTS = ("plain", "cid", "cid_shuffled")
+PAPER_RATIOS = ("statistical_parity", "equal_opportunity", "equalised_odds", "equal_accuracy")
+TRADE_OFF = ("auc", "balanced_accuracy", "worst_group_recall", "equalised_odds", "consistency")
+AVERAGED = ("accuracy", *(f"{form}_{name}" for form in ("macro", "weighted") for name in HEADLINE[:3]))
+OF_A_GROUP = (
+    "people",
+    "positive_people",
+    "base_rate",
+    "recall",
+    "false_positive_rate",
+    "auc",
+    "calibration_gap",
+)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Every row has the same keys. A cell is text, a number, None, or an estimate's mapping."""
+
+    title: str
+    rows: list[Figures]
+    decimals: int = 2
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.rows[0])
+
+    def only(self, **wanted: Iterable[str]) -> "Table":
+        rows = [row for row in self.rows if all(row[key] in values for key, values in wanted.items())]
+        return Table(self.title, rows, self.decimals)
+
+    def without(self, *columns: str) -> "Table":
+        rows = [{key: cell for key, cell in row.items() if key not in columns} for row in self.rows]
+        return Table(self.title, rows, self.decimals)
+
+
+def main_methods(results: Figures) -> dict[str, Figures]:
+    """All but the extra points of a sweep, which have no breakdowns."""
+    return {name: figures for name, figures in results["methods"].items() if "curves" in figures}
+
+
+def featured_methods(results: Figures) -> dict[str, Figures]:
+    """The tracked methods and the user's own: those that are shown group by group. The first leads."""
+    methods = main_methods(results)
+    real = {name: figures for name, figures in methods.items() if figures["details"]["rule"] != "constant"}
+    chosen = [name for name in real if name in results["tracked"] or real[name]["details"]["rule"] == "own"]
+    return {name: methods[name] for name in chosen or list(real or methods)[:1]}
+
+
+def pick(figures: Figures, names: Iterable[str]) -> Figures:
+    flat = figures.get("performance", {}) | figures
+    return {name: flat[name] for name in names if name in flat}
+
+
+def tables_of(results: Figures) -> dict[str, Table]:
+    """The tables that have rows, by file name."""
+    methods, everything = main_methods(results), results["methods"]
+
+    def by_method(*names: str) -> list[Figures]:
+        return [{"method": method, **pick(figures, names)} for method, figures in methods.items()]
+
+    attributes = [
+        (method, attribute, block)
+        for method, figures in methods.items()
+        for attribute, block in {results["attribute"]: figures, **figures["attributes"]}.items()
+    ]
+    groups = [
+        ({"method": method, "attribute": attribute, "group": name}, block["reference"], group)
+        for method, attribute, block in attributes
+        for name, group in block["groups"].items()
+    ]
+    tables = {
+        "performance": Table("Headline figures", by_method(*reversed(HEADLINE), "worst_group_recall")),
+        "averages": Table("Macro and weighted averages over both classes", by_method(*AVERAGED)),
+        "fairness": Table("Fairness ratios", by_method(*RATIOS)),
+        "consistency": Table("Consistency", _consistency(methods)),
+        "groups": Table("Each group", [names | pick(group, OF_A_GROUP) for names, _, group in groups]),
+        "group_ratios": Table(
+            "Each group over the reference",
+            [
+                names | {"reference": base} | pick(group, RATIOS)
+                for names, base, group in groups
+                if "base_rate_ratio" in group
+            ],
+        ),
+        "attributes": Table(
+            "Each attribute's farthest group",
+            [
+                {"method": method, "attribute": name, **pick(block, RATIOS)}
+                for method, name, block in attributes
+            ],
+        ),
+        "ablation": Table("Ablation", _ablation(methods)),
+        "k_sweep": Table("The number of neighbours", _sweep(everything, "k")),
+        "frontier": Table("The accuracy-fairness frontier", _sweep(everything, "strength")),
+        "seeds": Table("Lowest and highest over seeds", _seed_ranges(methods)),
+        "primary_comparisons": Table("Primary comparisons", _primary(results["comparisons"]), 3),
+        "exploratory_comparisons": Table("Exploratory differences", _exploratory(results["comparisons"]), 3),
+        "probe": Table("What the embeddings hold of the group", results["probe"]),
+        "without_modality": Table("With one modality withheld", results["without_modality"]),
+        "paper": Table("Beside the paper's figures", results["paper"]["rows"] if results["paper"] else []),
+    }
+    return {name: table for name, table in tables.items() if table.rows}
+
+
+def _consistency(methods: Mapping[str, Figures]) -> list[Figures]:
+    return [
+        {"method": name, "consistency": found, **pick(found, ["chance", "above_chance"])}
+        for name, figures in methods.items()
+        if (found := figures.get("consistency"))
+    ]
+
+
+def _ablation(methods: Mapping[str, Figures]) -> list[Figures]:
+    def place(name: str) -> tuple[int, str, int]:
+        details = methods[name]["details"]
+        return (
+            PAPER_RULES.index(details["rule"]),
+            details["modality"] or "",
+            PAPER_VARIANTS.index(details["variant"]),
+        )
+
+    names = [
+        name
+        for name, figures in methods.items()
+        if figures["details"]["rule"] in PAPER_RULES and figures["details"]["variant"] in PAPER_VARIANTS
+    ]
+    shown = (*HEADLINE[:4], *PAPER_RATIOS, "consistency")
+    return [{"method": name, **pick(methods[name], shown)} for name in sorted(names, key=place)]
+
+
+def _sweep(methods: Mapping[str, Figures], setting: str) -> list[Figures]:
+    rows = [
+        {"method": name, setting: figures["details"][setting], **pick(figures, TRADE_OFF)}
+        for name, figures in methods.items()
+        if figures["details"][setting] is not None
+    ]
+    return sorted(rows, key=lambda row: row[setting]) if len(rows) > 1 else []
+
+
+def _seed_ranges(methods: Mapping[str, Figures]) -> list[Figures]:
+    def spread(estimate: Figures) -> str | None:
+        ends = estimate["seed_min"], estimate["seed_max"]
+        return None if None in ends else " to ".join(map(number, ends))
+
+    shown = ("auc", "balanced_accuracy", "f1", "equal_opportunity", "false_positive_parity", "consistency")
+    return [
+        {"method": name, **{key: spread(estimate) for key, estimate in pick(figures, shown).items()}}
+        for name, figures in methods.items()
+        if figures["seeds"] > 1
+    ]
+
+
+def _primary(comparisons: list[Figures]) -> list[Figures]:
+    return [
+        {
+            **pick(found, ["method", "against", "figure"]),
+            "difference": found,
+            **pick(found, ["adjusted_p", "outcome"]),
+        }
+        for found in comparisons
+        if found["primary"]
+    ]
+
+
+def _exploratory(comparisons: list[Figures]) -> list[Figures]:
+    pairs: dict[tuple[str, str], Figures] = {}
+    for found in comparisons:
+        pairs.setdefault((found["method"], found["against"]), {})[found["figure"]] = found
+    shown = TRADE_OFF[:4]
+    return [
+        {"method": method, "against": against, **pick(figures, shown)}
+        for (method, against), figures in pairs.items()
+        if set(shown) <= set(figures)
+    ]

@@ -1,0 +1,95 @@
+import base64
+import csv
+import html
+import json
+import os
+import re
+import shutil
+import subprocess
+from xml.etree import ElementTree
+
+import pytest
+from report.conftest import FORMULA, SCRIPT
+
+from fairrefuse.report.terminal import print_study
+from fairrefuse.storage import read_json
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+# The page allows no script, so another page frames it and says what the browser made of it.
+INSPECTOR = """<iframe src="report.html" width="1100" height="800"></iframe><pre id="seen"></pre><script>
+onload = () => {
+  const page = frames[0].document, all = (query) => [...page.querySelectorAll(query)];
+  const centre = (box) => box.left + box.width / 2, first = (query) => all(query)[0].getBoundingClientRect();
+  document.getElementById("seen").textContent = JSON.stringify({
+    headings: all("h2").map((heading) => heading.innerText),
+    text: page.body.innerText,
+    scripts: page.scripts.length,
+    drawn: all("img").map((image) => image.naturalWidth > 0),
+    overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
+    band: [first(".band").left, first(".band").right],
+    point: centre(first(".forest td circle, .forest td path.outside")),
+  });
+};</script>"""
+
+
+def test_the_page_is_self_contained_and_holds_no_person(full_study):
+    page = (full_study / "reports/report.html").read_text(encoding="utf-8")
+    assert {link[:5] for link in re.findall(r"(?:src|href)=\"([^\"]*)", page)} == {"data:"}
+    assert not re.search(r"url\(|@import|<script|\x1b", page)
+    for path in (full_study / "reports").rglob("*.*"):
+        assert b"person-0" not in path.read_bytes()
+
+
+def test_group_names_stay_text_in_the_charts(full_study):
+    page = (full_study / "reports/report.html").read_text(encoding="utf-8")
+    chart = ElementTree.fromstring(base64.b64decode(re.findall(r"base64,([^\"]*)", page)[-1]))
+    texts = {element.text for element in chart.iter("{http://www.w3.org/2000/svg}text")}
+    assert {SCRIPT, FORMULA} < texts
+    assert any(text.startswith("[red]$\\input{x}$") for text in texts)
+
+
+def test_group_names_stay_text_in_spreadsheets(full_study):
+    cells = set()
+    for path in (full_study / "reports").rglob("*.csv"):
+        cells.update(*csv.reader(path.read_text(encoding="utf-8").splitlines()))
+    assert {"'" + FORMULA, SCRIPT} < cells
+    assert not [cell for cell in cells if re.match(r"[=+@]|-\D", cell)]
+
+
+def test_group_names_stay_text_in_latex(full_study):
+    table = (full_study / "reports/tables/groups.tex").read_text(encoding="utf-8")
+    assert r"\textless{}script\textgreater{}" in table
+    assert r"{[}red{]}\$\textbackslash{}input\{x\}\$ 100\%" in table
+    rows = [line for line in table.splitlines() if line.endswith("\\\\")]
+    assert {len(re.findall(r"(?<!\\)&", row)) for row in rows} == {9}
+
+
+def test_group_names_stay_text_in_the_terminal(full_study, capsys):
+    results = read_json(full_study / "reports/results.json")
+    results["attribute"] = "[red]\x1b[2J"
+    print_study(results)
+    assert r"Ratios by [red]\x1b[2J" in capsys.readouterr().out
+
+
+@pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not installed")
+def test_a_real_browser_draws_the_page(full_study, tmp_path):
+    shutil.copy(full_study / "reports/report.html", tmp_path)
+    (tmp_path / "inspector.html").write_text(INSPECTOR)
+    flags = [
+        *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
+        *("--disable-background-networking", "--disable-component-update", "--allow-file-access-from-files"),
+        *["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0),
+        f"--user-data-dir={tmp_path / 'profile'}",
+    ]
+    command = [CHROMIUM, *flags, "--dump-dom", (tmp_path / "inspector.html").as_uri()]
+    dom = subprocess.run(command, capture_output=True, encoding="utf-8", check=True, timeout=120).stdout
+    seen = json.loads(html.unescape(re.search(r'<pre id="seen">(.*?)</pre>', dom, re.S)[1]))
+
+    assert seen["headings"][:3] == ["Findings", "Fairness ratios", "Accuracy against fairness"]
+    assert {"What each part adds", "The paper", "Model card"} < set(seen["headings"])
+    assert (seen["scripts"], seen["overflow"], seen["drawn"]) == (0, 0, [True] * 7)
+    assert SCRIPT in seen["text"]
+    left, right = seen["band"]
+    shown = 0.8 * (1.2 / 0.8) ** ((seen["point"] - left) / (right - left))
+    ratio = read_json(full_study / "reports/results.json")["methods"]["fairrefuse"]["statistical_parity"]
+    assert shown == pytest.approx(ratio["value"], abs=0.01)

@@ -1,0 +1,133 @@
+import re
+
+import pandas as pd
+import pytest
+from report.artifacts import cohort, results, write_study
+from sklearn.metrics import recall_score
+
+from fairrefuse import layout
+from fairrefuse.errors import FairReFuseError
+from fairrefuse.report.summary import summarise
+from fairrefuse.storage import read_json, read_table
+
+
+@pytest.fixture
+def found(full_study):
+    return read_json(full_study / "reports/results.json")
+
+
+def said(found, topic):
+    return {finding["topic"]: finding["text"] for finding in summarise(found)}.get(topic, "")
+
+
+def differences(found, method, against):
+    return {
+        each["figure"]: each
+        for each in found["comparisons"]
+        if (each["method"], each["against"]) == (method, against)
+    }
+
+
+def test_only_the_real_difference_is_claimed(found):
+    assert "fairrefuse is better than ensemble in AUC" in said(found, "Comparisons")
+    assert "fairrefuse cannot be told from stacking in AUC" in said(found, "Comparisons")
+    assert differences(found, "constant", "stacking")["auc"]["outcome"] == "exploratory"
+
+
+def test_the_sentence_on_cids_control_follows_the_intervals(found):
+    control = differences(found, "fairrefuse", "cid_shuffled_refnet")
+    for difference in control.values():
+        difference.update(value=0.01, low=-0.02, high=0.04)
+    assert "CID's effect cannot be told from its control's" in said(found, "Exploratory")
+    control["auc"]["low"] = 0.005
+    assert "differ in 1 of 4 unadjusted comparisons" in said(found, "Exploratory")
+
+
+def test_levelling_down_is_named(found):
+    rival = differences(found, "audio_alone", "stacking")
+    rival["equalised_odds"]["low"], rival["worst_group_recall"]["high"] = 0.1, -0.01
+    assert re.search(r"audio_alone[^.]* may be levelling down", said(found, "Exploratory"))
+    rival["worst_group_recall"]["high"] = 0.01
+    assert "audio_alone" not in said(found, "Exploratory")
+
+
+def test_base_rates_are_said_to_differ_only_if_their_interval_says_so(found):
+    labels = found["methods"]["fairrefuse"]["base_rate_ratio"]
+    labels.update(value=0.5, low=0.2, high=1.1)
+    assert "Base rates differ" not in said(found, "Fairness")
+    labels["high"] = 0.9
+    assert "Base rates differ" in said(found, "Fairness")
+
+
+def test_cautions_name_the_methods(found):
+    assert "Too few positives fitted audio_alone: as few as 7" in said(found, "Caution")
+    assert "must be known to predict with threshold_optimizer" in said(found, "Caution")
+
+
+def test_the_probe_and_withheld_modalities_give_the_planted_values(found):
+    assert {(row["modality"], row["auc"]["value"]) for row in found["probe"]} == {
+        ("audio", 1),
+        ("visual", 0.5),
+    }
+    assert "still recovers gender from the audio embedding" in said(found, "Exploratory")
+    audio, visual = found["without_modality"]
+    assert (audio["logit_shift"]["value"], visual["logit_shift"]["value"]) == pytest.approx((1, 0))
+    assert audio["decisions_changed"]["value"] > visual["decisions_changed"]["value"] == 0
+    assert audio["auc"] == found["methods"]["fairrefuse"]["performance"]["auc"]
+
+
+def test_an_attribute_that_was_not_trained_against_is_audited_and_crossed(full_study, found):
+    attributes = found["methods"]["stacking"]["attributes"]
+    assert list(attributes) == ["age", "gender & age"]
+    rows = read_table(full_study / layout.PREDICTIONS).query("method == 'stacking' and split == 'test'")
+    rows = rows.merge(read_table(full_study / layout.SAMPLES)[["sample_id", "age"]])
+    rows = rows[(rows["age"] == "old") & (rows["group"] == "=1+1")]
+    expected = recall_score(rows["label"].astype(int), rows["prediction"])
+    assert attributes["gender & age"]["groups"]["=1+1 & old"]["recall"]["value"] == pytest.approx(
+        expected, abs=1e-6
+    )
+
+
+def test_tables_hold_the_results_and_the_papers_figures(full_study, found):
+    def table(name):
+        return pd.read_csv(full_study / f"reports/tables/{name}.csv")
+
+    ours = found["methods"]["fairrefuse"]
+    fairness = table("fairness").set_index("method").loc["fairrefuse"]
+    for key in ("low", "high", "verdict"):
+        assert fairness[f"equalised_odds_{key}"] == ours["equalised_odds"][key]
+    assert table("k_sweep")["k"].tolist() == [1, 9]
+    assert table("frontier")["strength"].tolist() == [0.5, 1]
+    assert table("ablation")["method"].tolist() == [
+        "audio_alone",
+        "ensemble",
+        "stacking",
+        "fairrefuse",
+        "cid_shuffled_refnet",
+    ]
+    paper = table("paper").query("method == 'fairrefuse'")
+    assert paper["f1"].tolist() == [0.70, ours["performance"]["f1"]["value"]]
+    assert pd.read_csv(full_study / "reports/plots/roc.csv")["series"].nunique() == 9
+
+
+def test_an_unknown_attribute_is_refused(tmp_path):
+    with pytest.raises(FairReFuseError, match="names 'income', but the cohort has gender, age"):
+        results(write_study(tmp_path, cohort()), report={"attributes": ["income"]})
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"label": 0}, "no people with a positive label"),
+        ({"group": "female"}, "fewer than two groups"),
+        ({"group": None}, "fewer than two groups"),
+    ],
+)
+def test_a_degenerate_cohort_is_reported_with_reasons(tmp_path, change, reason):
+    samples = cohort(60).assign(**change).astype({"group": "str"})
+    found = results(
+        write_study(tmp_path, samples, seeds=(0, 1)), page=True, report={"tracked": ["fairrefuse"]}
+    )
+    assert found["methods"]["fairrefuse"]["equalised_odds"]["verdict"] == "undefined"
+    assert reason in said(found, "Fairness")
+    assert found["comparisons"][1]["outcome"] == "undefined"
