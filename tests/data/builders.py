@@ -1,6 +1,7 @@
 """Small corpora of invented values, in the layouts of the real downloads."""
 
 import io
+import tarfile
 import zipfile
 
 import numpy as np
@@ -49,6 +50,16 @@ def zipped(files):
     return stream.getvalue()
 
 
+def tarred(files):
+    stream = io.BytesIO()
+    with tarfile.open(fileobj=stream, mode="w:gz", compresslevel=1) as archive:
+        for name, content in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(as_bytes(content))
+            archive.addfile(member, io.BytesIO(as_bytes(content)))
+    return stream.getvalue()
+
+
 def table_rows():
     """Person n has `steps` of n + t/4 at the times t = 0, 1, 2, and an `iron` of n + 0.5."""
     people = range(PEOPLE)
@@ -78,10 +89,3 @@ def dvlog_files():
         files[f"dvlog-dataset/{n}/{n}_acoustic.npy"] = npy(random.normal(label_of(n), size=(12, 25)))
         files[f"dvlog-dataset/{n}/{n}_visual.npy"] = npy(random.normal(size=(12, 136)))
     return files | {"dvlog-dataset/labels.csv": lines(rows)}
-
-
-# Every source that reads files, as it is downloaded.
-DOWNLOADS = {
-    "table": table_files,
-    "dvlog": lambda: {"dvlog-dataset.zip": zipped(dvlog_files())},
-}

@@ -8,6 +8,7 @@ from data.builders import write_files
 from fairrefuse import layout, registry
 from fairrefuse.features.tables import read_recordings
 from fairrefuse.ingest.store import ingest
+from fairrefuse.ingest.stream import open_source
 from fairrefuse.params.ingest import IngestParams
 from fairrefuse.storage import read_json, read_table
 
@@ -38,6 +39,12 @@ class Outputs:
 
     def parquet(self):
         return {str(path.relative_to(self.root)): path.read_bytes() for path in self.root.rglob("*.parquet")}
+
+
+def read_one(source, files, tmp_path, sample_id, **keys):
+    """One sample's recordings, with no labels at hand."""
+    folder = write_files(Path(tempfile.mkdtemp(dir=tmp_path)), files)
+    return open_source(params_for(source, folder, **keys), labelled=False).read(sample_id)
 
 
 def ingested(source, files, tmp_path, *, inside="", **keys):

@@ -97,6 +97,7 @@ def test_numbers_are_read_by_the_files_own_decimal_mark(text, decimal, expected)
         ("id;x\na;7\nb;1,234", "line 3, column `x`: '1,234' may hold.*reading.decimal"),
         ("id;x\na;1.234", "line 2, column `x`: '1.234' may hold"),
         ("id;x\na;1.5\nb;2.5\nc;1,5", "line 4, column `x`: '1,5' does not fit the decimal point"),
+        ("id,x\na,\uff11", "is not a number"),
         ("id,x\na,12%", "'12%' is not a number"),
         ("id;x\na;01.05.2024", "is not a number"),
     ],

@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from data.builders import DOWNLOADS, write_files
+from data.builders import write_files
+from data.corpora import DOWNLOADS
 from data.outputs import Outputs, params_for
 
 from fairrefuse import layout, registry

@@ -2,7 +2,8 @@ from pathlib import Path
 
 import pytest
 import yaml
-from data.builders import DOWNLOADS, write_files
+from data.builders import write_files
+from data.corpora import DOWNLOADS
 
 from fairrefuse.errors import FairReFuseError
 from fairrefuse.study.use import use_source

@@ -1,35 +1,59 @@
-"""`fairrefuse use`."""
+"""`fairrefuse use`, and the options that `check` shares with it."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+SOURCES = "simulated, nhanes, table, dvlog, daic-woz, e-daic, lmvd, or a source of your own."
 
-def use(
-    source: Annotated[str, typer.Argument(help="simulated, nhanes, table, dvlog, or a source of your own.")],
-    path: Annotated[Path | None, typer.Argument(help="The data's folder, if the source reads files.")] = None,
-    attribute: Annotated[
-        str | None, typer.Option(metavar="COL", help="The attribute to debias and audit. Default: gender.")
-    ] = None,
-    id_column: Annotated[str | None, typer.Option(metavar="COL", help="table: the column of ids.")] = None,
-    label_column: Annotated[
-        str | None, typer.Option(metavar="COL", help="table: the column of labels or scores.")
-    ] = None,
-    positive_label: Annotated[
-        str | None, typer.Option(metavar="VALUE", help="table: the label that means depressed.")
-    ] = None,
-    cutoff: Annotated[float | None, typer.Option(help="The lowest score that counts as depressed.")] = None,
-) -> None:
-    """Point this study at other data: rewrite params.yaml with the source's modalities and settings."""
-    from fairrefuse.study.use import use_source
+DataPath = Annotated[Path | None, typer.Argument(help="The data's folder, if the source reads files.")]
+Attribute = Annotated[
+    str | None, typer.Option(metavar="COL", help="The attribute to debias and audit. Default: gender.")
+]
+IdColumn = Annotated[str | None, typer.Option(metavar="COL", help="table: the column of ids.")]
+LabelColumn = Annotated[
+    str | None, typer.Option(metavar="COL", help="table: the column of labels or scores.")
+]
+PositiveLabel = Annotated[
+    str | None, typer.Option(metavar="VALUE", help="table: the label that means depressed.")
+]
+Cutoff = Annotated[float | None, typer.Option(help="The lowest score that counts as depressed.")]
+GenderFile = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="lmvd: your table of sample_id and gender.")
+]
 
-    reading = {
+
+def reading_keys(
+    id_column: str | None,
+    label_column: str | None,
+    positive_label: str | None,
+    cutoff: float | None,
+    gender_file: Path | None,
+) -> dict[str, Any]:
+    return {
         "id_column": id_column,
         "label_column": label_column,
         "positive_label": positive_label,
         "cutoff": cutoff,
+        "gender_file": gender_file and gender_file.expanduser().resolve().as_posix(),
     }
+
+
+def use(
+    source: Annotated[str, typer.Argument(help=SOURCES)],
+    path: DataPath = None,
+    attribute: Attribute = None,
+    id_column: IdColumn = None,
+    label_column: LabelColumn = None,
+    positive_label: PositiveLabel = None,
+    cutoff: Cutoff = None,
+    gender_file: GenderFile = None,
+) -> None:
+    """Point this study at other data: rewrite params.yaml with the source's modalities and settings."""
+    from fairrefuse.study.use import use_source
+
+    reading = reading_keys(id_column, label_column, positive_label, cutoff, gender_file)
     params = use_source(source, path, attribute=attribute, reading=reading)
     print(f"params.yaml now reads {source}: {', '.join(params.modalities)}, by {params.data.attribute}.")
-    print("Next: dvc repro")
+    print("Next: `fairrefuse check` to look at the data, or `dvc repro` to train.")

@@ -59,3 +59,4 @@ class Cohort:
     subjects: pd.DataFrame
     read: Callable[[str], Mapping[str, Recording]]
     findings: list[Finding] = field(default_factory=list)
+    threaded: bool = False  # `read` is slow, and safe to call from several threads

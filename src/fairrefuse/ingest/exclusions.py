@@ -4,6 +4,9 @@ from typing import Literal
 
 from fairrefuse.errors import FairReFuseError, warn
 from fairrefuse.ingest.cohort import Finding
+from fairrefuse.ingest.wording import count, printable
+
+MOST_EXPLAINED = 20
 
 Reason = Literal["unreadable", "no_features", "no_label", "both_sides"]
 
@@ -18,6 +21,7 @@ _BECAUSE: dict[Reason, str] = {
 class Exclusions:
     def __init__(self, *, strict: bool) -> None:
         self._strict = strict
+        self._explained = 0
         self.reasons: dict[str, Reason] = {}
 
     def add(self, sample_id: str, reason: Reason, detail: str = "") -> None:
@@ -26,8 +30,9 @@ class Exclusions:
                 f"Sample {sample_id} cannot be used: {detail or _BECAUSE[reason] + '.'} "
                 "With `reading.strict: false` it would be left out."
             )
-        if detail:
-            warn(f"leaving out {sample_id}: {detail}")
+        if detail and self._explained < MOST_EXPLAINED:
+            self._explained += 1
+            warn(printable(f"leaving out {sample_id}: {detail}"))
         self.reasons[sample_id] = reason
 
     def findings(self) -> list[Finding]:
@@ -37,7 +42,3 @@ class Exclusions:
                 message = f"Left out because {because}: {count(len(samples), 'sample')}."
                 found.append(Finding(reason, message, samples=samples))
         return found
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -5,16 +5,20 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from fairrefuse.errors import FairReFuseError
+from fairrefuse.ingest.checks.counts import count_samples
+from fairrefuse.ingest.checks.coverage import describe_modalities
+from fairrefuse.ingest.checks.duplicates import find_duplicates
+from fairrefuse.ingest.checks.pitch import check_pitch
+from fairrefuse.ingest.checks.shift import find_shift
+from fairrefuse.ingest.checks.shortcuts import find_shortcuts
 from fairrefuse.ingest.cohort import Finding
-from fairrefuse.ingest.exclusions import count
 from fairrefuse.ingest.samples import sample_findings
 from fairrefuse.ingest.survey import Survey
 from fairrefuse.params.ingest import IngestParams
-from fairrefuse.reading.delimited import abridge
 from fairrefuse.reading.ids import natural_order
 from fairrefuse.storage import FORMAT_VERSION
 
-NAMED_ON_TERMINAL = 20
+CHECKS = (count_samples, describe_modalities, find_duplicates, find_shortcuts, find_shift, check_pitch)
 
 
 def gather_findings(survey: Survey, params: IngestParams) -> dict[str, Any]:
@@ -29,17 +33,15 @@ def gather_findings(survey: Survey, params: IngestParams) -> dict[str, Any]:
             "so results are not comparable with published ones."
         )
         findings.append(Finding("dissolved_split", message))
-    for name, pooled in survey.pooled.items():
-        if lacking := tuple(survey.samples["sample_id"][~pooled.present]):
-            message = f"Kept without {name}: {count(len(lacking), 'sample')}."
-            findings.append(Finding("missing_modality", message, warning=False, samples=lacking))
+    results = [check(survey) for check in CHECKS]
+    findings += [finding for result in results for finding in result.findings]
     return {
         "format": FORMAT_VERSION,
         "source": params.data.source,
         "official_split": survey.official_split,
         "excluded": len(survey.exclusions.reasons),
         "findings": [asdict(finding) | {"samples": list(finding.samples)} for finding in findings],
-        "tables": [],
+        "tables": [asdict(result.table) for result in results if result.table and result.table.rows],
     }
 
 
@@ -63,9 +65,3 @@ def _merged(findings: Iterable[Finding]) -> list[Finding]:
         replace(finding, samples=tuple(sorted(samples[finding], key=natural_order)))
         for finding in sorted(samples, key=lambda finding: (finding.kind, finding.message))
     ]
-
-
-def with_names(finding: dict[str, Any]) -> str:
-    """A stored finding for the terminal, the one place where people are named."""
-    names = abridge(finding["samples"], NAMED_ON_TERMINAL)
-    return f"{finding['message']} ({names})" if names else finding["message"]

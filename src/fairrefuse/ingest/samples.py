@@ -4,8 +4,9 @@ import pandas as pd
 
 from fairrefuse.errors import FairReFuseError
 from fairrefuse.ingest.cohort import Cohort, Finding
-from fairrefuse.ingest.exclusions import Exclusions, count
+from fairrefuse.ingest.exclusions import Exclusions
 from fairrefuse.ingest.splits import SIDES, uses_official_split
+from fairrefuse.ingest.wording import count
 from fairrefuse.params.ingest import IngestParams
 from fairrefuse.reading.delimited import abridge, find_column
 from fairrefuse.reading.groups import normalise_groups

@@ -7,9 +7,9 @@ from fairrefuse import layout
 from fairrefuse.errors import warn
 from fairrefuse.features.recording import Recording
 from fairrefuse.features.tables import FeatureWriter
-from fairrefuse.ingest.exclusions import count
-from fairrefuse.ingest.findings import gather_findings, require_training_data, with_names
+from fairrefuse.ingest.findings import gather_findings, require_training_data
 from fairrefuse.ingest.survey import survey_source
+from fairrefuse.ingest.wording import count, with_names
 from fairrefuse.params.ingest import IngestParams
 from fairrefuse.storage import atomically, write_json, write_table
 

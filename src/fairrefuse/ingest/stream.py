@@ -1,9 +1,13 @@
 """A cohort's recordings, validated and one sample at a time. Ingest, check and predict share this."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
+import pyarrow as pa
 
 from fairrefuse import registry
 from fairrefuse.errors import FairReFuseError
@@ -15,6 +19,7 @@ from fairrefuse.reading import limits
 from fairrefuse.reading.delimited import abridge
 from fairrefuse.reading.ids import natural_order
 
+MOST_THREADS = 3
 _LEAD_COLUMNS = {"sample_id", "time"}
 
 
@@ -43,9 +48,9 @@ def read_samples(
     in the same order, and either all have times or none has.
     """
     first: dict[str, tuple[str, Recording]] = {}
-    for sample_id in cohort.subjects["sample_id"] if sample_ids is None else sample_ids:
+    for sample_id, read in _reads(cohort, cohort.subjects["sample_id"] if sample_ids is None else sample_ids):
         try:
-            found = cohort.read(sample_id)
+            found = read()
         except UnreadableSampleError as error:
             exclusions.add(sample_id, "unreadable", str(error))
             continue
@@ -58,6 +63,26 @@ def read_samples(
             yield sample_id, recordings
         else:
             exclusions.add(sample_id, "no_features")
+
+
+def _reads(
+    cohort: Cohort, sample_ids: Iterable[str]
+) -> Iterator[tuple[str, Callable[[], Mapping[str, Recording]]]]:
+    """In order. Inflating and parsing release the interpreter, so threads read a few samples ahead."""
+    if not cohort.threaded:
+        yield from ((sample_id, partial(cohort.read, sample_id)) for sample_id in sample_ids)
+        return
+    threads = min(MOST_THREADS, pa.cpu_count())
+    pool = ThreadPoolExecutor(threads)
+    ahead: deque[tuple[str, Callable[[], Mapping[str, Recording]]]] = deque()
+    try:
+        for sample_id in sample_ids:
+            ahead.append((sample_id, pool.submit(cohort.read, sample_id).result))
+            if len(ahead) > 2 * threads:
+                yield ahead.popleft()
+        yield from ahead
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def validated(recording: Recording, subject: str) -> Recording | None:
@@ -86,10 +111,18 @@ def validated(recording: Recording, subject: str) -> Recording | None:
     return Recording(features, values, times)
 
 
+def _is_summary(recording: Recording, other: Recording) -> bool:
+    return recording.times is None or (other.times is not None and len(recording.values) == 1)
+
+
 def _conform(recording: Recording, model: Recording, subject: str, model_id: str) -> Recording:
-    if (recording.times is None) != (model.times is None):
+    # An array of one row with its own columns is a summary too, though nothing in its file says so.
+    lone = (len(recording.values) == 1) != (len(model.values) == 1)
+    if (recording.times is None) != (model.times is None) or (
+        lone and len(recording.features) != len(model.features)
+    ):
         kinds = ["a sequence of frames", "one summary row"]
-        own, other = kinds[::-1] if recording.times is None else kinds
+        own, other = kinds[::-1] if _is_summary(recording, model) else kinds
         raise FairReFuseError(
             f"{subject} is {own}, but that of {model_id} is {other}. Extract them with the same settings."
         )
@@ -99,7 +132,7 @@ def _conform(recording: Recording, model: Recording, subject: str, model_id: str
     if differing := sorted(position.keys() ^ set(model.features)):
         raise FairReFuseError(
             f"{subject} has {len(position)} features and that of {model_id} has {len(model.features)}; "
-            f"only one of them has {abridge(differing, 6)}. Extract them with the same settings."
+            f"only one of them has {abridge(differing, 6)}. Extract them alike, with frames as rows."
         )
     columns = [position[name] for name in model.features]
     return Recording(model.features, np.ascontiguousarray(recording.values[:, columns]), recording.times)

@@ -17,6 +17,7 @@ from fairrefuse.ingest.exclusions import Exclusions
 from fairrefuse.ingest.samples import build_samples, usable_samples
 from fairrefuse.ingest.splits import has_official_split, make_splits
 from fairrefuse.ingest.stream import open_source, read_samples
+from fairrefuse.ingest.traits import Traits
 from fairrefuse.params.ingest import IngestParams
 
 Keep = Callable[[str, str, Recording], None]  # modality, sample id, recording
@@ -30,6 +31,13 @@ class Survey:
     official_split: Literal["used", "dissolved", "none"]
     exclusions: Exclusions
     source_findings: list[Finding]
+    traits: dict[str, pd.DataFrame]  # by modality: the fields of Traits, in the rows of `samples`
+
+    @property
+    def sides(self) -> pd.Series:
+        """Each sample's split; with folds, where everyone takes every side in turn, "all"."""
+        one_split = len(self.splits) == len(self.samples)
+        return self.splits["split"] if one_split else pd.Series("all", index=self.samples.index)
 
 
 def survey_source(params: IngestParams, keep: Keep | None = None) -> Survey:
@@ -41,9 +49,11 @@ def survey_source(params: IngestParams, keep: Keep | None = None) -> Survey:
     splits = make_splits(samples, folds=params.folds, seed=params.split_seed)
 
     rows: dict[str, dict[str, Pooled]] = {name: {} for name in params.modalities}
+    traits: dict[str, dict[str, Traits]] = {name: {} for name in params.modalities}
     for sample_id, recordings in read_samples(cohort, params.modalities, exclusions, _progress(samples)):
         for name, recording in recordings.items():
             rows[name][sample_id] = Pooled.of([(sample_id, recording)], [sample_id])
+            traits[name][sample_id] = Traits.of(recording)
             if keep:
                 keep(name, sample_id, recording)
     if empty := [name for name in params.modalities if not rows[name]]:
@@ -63,6 +73,7 @@ def survey_source(params: IngestParams, keep: Keep | None = None) -> Survey:
         "none" if not has_official_split(samples) else "dissolved" if params.folds else "used",
         exclusions,
         cohort.findings,
+        {name: _table(traits[name], samples["sample_id"]) for name in params.modalities},
     )
 
 
@@ -72,6 +83,10 @@ def _progress(samples: pd.DataFrame) -> Iterable[str]:
     return (
         track(sample_ids, "Reading", console=console, transient=True) if console.is_terminal else sample_ids
     )
+
+
+def _table(traits: dict[str, Traits], sample_ids: pd.Series) -> pd.DataFrame:
+    return pd.DataFrame(traits.values(), index=list(traits)).reindex(sample_ids).reset_index(drop=True)
 
 
 def _stack(rows: dict[str, Pooled], sample_ids: list[str]) -> Pooled:

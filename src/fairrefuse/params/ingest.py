@@ -6,8 +6,11 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from fairrefuse import layout
-from fairrefuse.params.base import Amount, Modalities, Name, Natural, Section, View
+from fairrefuse.params.base import Amount, Modalities, Name, Natural, Section, Share, View, distinct
 from fairrefuse.params.simulated import SimulatedSettings
+
+FeatureSets = Annotated[list[Name], AfterValidator(distinct)]
+Rate = Annotated[Amount, Field(ge=1e-6, le=1000)]
 
 
 def _not_one(folds: int) -> int:
@@ -37,6 +40,14 @@ class ReadingSettings(Section):
     cutoff: Amount | None = None
     female_code: str | None = None
     decimal: Literal["auto", "point", "comma"] = "auto"
+    label_rule: Literal["score", "flag"] = "score"
+    audio_features: FeatureSets = Field(default=[])
+    visual_features: FeatureSets = Field(default=[])
+    rate: Rate = 1.0
+    array_rate: Rate = 1.0
+    min_confidence: Share = 0.7
+    participant_only: bool = True
+    gender_file: Path = Path("gender.csv")
 
 
 class IngestParams(View):

@@ -6,8 +6,10 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
+import numpy as np
 import pandas as pd
 
 from fairrefuse.errors import FairReFuseError
@@ -48,8 +50,32 @@ class Delimited:
     where: str
     separator: str
     header: Sequence[str]
-    body: memoryview
+    data: bytes
+    start: int = 0  # the offset of the first row
     first_line: int = 1
+    quote: str = '"'
+    positional: bool = False  # a row's place is its time, so a row of empty cells counts
+
+    def __post_init__(self) -> None:
+        limits.check_table(self.lines, len(self.header), self.where)
+
+    @cached_property
+    def lines(self) -> int:
+        return sum(int(np.count_nonzero(block == ord("\n"))) for _, block in self._blocks())
+
+    def line_ends(self) -> np.ndarray:
+        """The offset in `body` just past each line."""
+        ends = [offset + 1 + np.flatnonzero(block == ord("\n")) for offset, block in self._blocks()]
+        unended = [] if self.data.endswith(b"\n") else [np.array([len(self.body)])]
+        return np.concatenate(ends + unended)
+
+    def _blocks(self) -> Iterator[tuple[int, np.ndarray]]:
+        text = np.frombuffer(self.body, np.uint8)
+        return ((offset, text[offset : offset + 2**20]) for offset in range(0, len(text), 2**20))
+
+    @property
+    def body(self) -> memoryview:
+        return memoryview(self.data)[self.start :]
 
     @property
     def columns(self) -> list[str]:
@@ -58,7 +84,9 @@ class Delimited:
     def rows(self, *, pad: bool = False) -> Iterator[tuple[int, list[str]]]:
         """Line numbers and trimmed cells, without empty rows and repeats of the header."""
         text = io.StringIO(decode(self.body, self.where), newline="")
-        reader = csv.reader(text, delimiter=self.separator, skipinitialspace=True, strict=True)
+        reader = csv.reader(
+            text, delimiter=self.separator, quotechar=self.quote, skipinitialspace=True, strict=True
+        )
         header = list(self.header)
         while len(header) > 1 and not header[-1]:
             header.pop()
@@ -66,7 +94,7 @@ class Delimited:
         try:
             for row in reader:
                 cells = [cell.strip() for cell in row]
-                if any(cells) and cells[:width] != header:
+                if (any(cells) or (self.positional and len(cells) > 1)) and cells[:width] != header:
                     if any(cells[width:]) or (len(cells) < width and not pad):
                         raise FairReFuseError(
                             f"{self.where}, line {line}, has {len(cells)} cells where {width} were expected. "
@@ -88,13 +116,19 @@ def decode(data: bytes | memoryview, where: str) -> str:
     try:
         return str(data, "utf-8-sig")
     except UnicodeDecodeError:
-        raise FairReFuseError(f"{where} is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
+        raise _not_text(where) from None
+
+
+def _not_text(where: str) -> FairReFuseError:
+    return FairReFuseError(f"{where} is not UTF-8 text. Save it as 'CSV UTF-8'.")
 
 
 def leading_lines(data: bytes, where: str) -> Iterator[tuple[int, str, int]]:
     """The first lines that hold anything: number, text, and the offset of the next line."""
     lines = ((number, line) for number, line in enumerate(_LINE.finditer(data), 1) if line[0].strip())
     for number, line in islice(lines, HEADER_SEARCH_LINES):
+        if b"\0" in line[0]:
+            raise _not_text(where)
         yield number, decode(line[0], where).strip("\r\n"), line.end()
 
 
@@ -105,10 +139,6 @@ def split_line(line: str, separator: str) -> list[str]:
         return [line]
 
 
-def likeliest_separator(line: str) -> str:
-    return max(SEPARATORS, key=line.count)
-
-
 def open_delimited(file: File, anchors: Sequence[str], advice: str = "") -> Delimited:
     """The header is the first line that names one of the `anchors`."""
     data = file.read()
@@ -117,8 +147,6 @@ def open_delimited(file: File, anchors: Sequence[str], advice: str = "") -> Deli
     lines = [line for _, line, _ in leading_lines(data, file.where)]
     if not lines:
         raise FairReFuseError(f"{file.where} is empty. Save or download it again.")
-    if "\0" in lines[0]:
-        raise FairReFuseError(f"{file.where} is not UTF-8 text. Save it as 'CSV UTF-8'.")
     raise FairReFuseError(
         f"{file.where} has no header with the column `{anchors[0]}`, between commas, semicolons or tabs: "
         f"it starts with {lines[0][:80]!r}. {advice or 'Add that header.'}"
@@ -128,16 +156,26 @@ def open_delimited(file: File, anchors: Sequence[str], advice: str = "") -> Deli
 def find_header(data: bytes, where: str, anchors: Sequence[str]) -> Delimited | None:
     keys = {name_key(anchor) for anchor in anchors}
     for number, line, end in leading_lines(data, where):
-        if "\0" in line:
-            return None
         for separator in sorted(SEPARATORS, key=line.count, reverse=True):
             limits.check_table(0, line.count(separator) + 1, where)
             cells = split_line(line, separator)
             if any(name_key(cell) in keys for cell in cells):
-                return Delimited(
-                    where, separator, header_names(cells, where), memoryview(data)[end:], number + 1
-                )
+                return Delimited(where, separator, header_names(cells, where), data, end, number + 1)
     return None
+
+
+def open_headerless(file: File, least_columns: int = 0) -> Delimited:
+    """Columns are named 1, 2, 3 and so on. A comma separates only if nothing else does."""
+    data = file.read()
+    for _, line, _ in leading_lines(data, file.where):
+        separator = next((mark for mark in ";\t|" if mark in line.strip()), ",")
+        limits.check_table(0, line.count(separator) + 1, file.where)
+        cells = split_line(line, separator)
+        header = [str(number + 1) for number in range(len(cells))]
+        if len(cells) > max(1, least_columns) and not cells[-1]:
+            header[-1] = ""  # each line ends in a separator
+        return Delimited(file.where, separator, header, data, positional=True)
+    raise FairReFuseError(f"{file.where} is empty. Save or download it again.")
 
 
 def header_names(cells: Sequence[str], where: str) -> list[str]:

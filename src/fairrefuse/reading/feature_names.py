@@ -21,4 +21,11 @@ EGEMAPS = (
     *(f"{name}_sma3nz" for name in _VOICED),
     *(f"F{formant}{part}_sma3nz" for formant in (1, 2, 3) for part in _FORMANT_PARTS),
 )
+COVAREP = (
+    *("F0", "VUV", "NAQ", "QOQ", "H1H2", "PSP", "MDQ", "peakSlope", "Rd", "Rd_conf", "creak"),
+    *numbered("MCEP_", 25),
+    *numbered("HMPDM_", 25),
+    *numbered("HMPDD_", 13),
+)
+FORMANTS = numbered("F", 5, start=1)
 LANDMARKS = numbered("x_", 68) + numbered("y_", 68)

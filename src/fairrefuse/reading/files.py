@@ -1,27 +1,14 @@
-"""A source's files, on disk or inside zip archives. Members go to memory: nothing is ever unpacked."""
+"""A source's files, named for messages and read only on demand."""
 
 import os
-import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from fairrefuse import layout
 from fairrefuse.errors import FairReFuseError
 from fairrefuse.reading import limits
-
-# zipfile raises the last two for encrypted members and unknown compression methods.
-_ZIP_FAULTS = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    OSError,
-    ValueError,
-    RuntimeError,
-    NotImplementedError,
-)
 
 
 @dataclass(frozen=True)
@@ -72,33 +59,3 @@ def _read_file(path: Path) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise FairReFuseError(f"{path} cannot be read: {error.strerror}.") from None
-
-
-def in_zip(path: Path) -> list[File]:
-    """The archive stays open for as long as any of its members is held."""
-    try:
-        archive = zipfile.ZipFile(path)
-    except _ZIP_FAULTS as error:
-        raise damaged(str(path), error) from None
-    members = []
-    for member in archive.infolist():
-        name = PurePosixPath(member.filename.replace("\\", "/")).name
-        if not member.is_dir() and not is_clutter(name):
-            where = f"{path}:{member.filename}"
-            members.append(File(name, where, partial(_read_member, archive, member, where)))
-    return members
-
-
-def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, where: str) -> bytes:
-    limits.check_size(member.file_size, where)
-    limits.check_expansion(member.compress_size, member.file_size, where)
-    try:
-        with archive.open(member) as stream:
-            # Asking for the declared size bounds memory even if the declaration lies.
-            return stream.read(member.file_size)
-    except _ZIP_FAULTS as error:
-        raise damaged(where, error) from None
-
-
-def damaged(where: str, error: Exception) -> FairReFuseError:
-    return FairReFuseError(f"{where} is truncated or damaged ({error}). Download it again.")

@@ -1,11 +1,11 @@
-"""The largest inputs that are read. Each is several times what the real corpora need."""
+"""The largest inputs that are read. Each is at least twice what the real corpora need."""
 
 from fairrefuse.errors import FairReFuseError
 
 FILE_BYTES = 2 * 2**30
 FRAMES = 2_000_000
 COLUMNS = 10_000
-CELLS = 500_000_000
+CELLS = 250_000_000
 # Feature text packs about 3 to 1. A small file may pack far better, and does no harm.
 EXPANSION = 100
 EXPANSION_FREE_BYTES = 256 * 2**20

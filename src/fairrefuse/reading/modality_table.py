@@ -19,6 +19,8 @@ from fairrefuse.reading.numbers import parse_numbers
 from fairrefuse.reading.numeric_table import read_columns
 from fairrefuse.reading.subjects import ID_ADVICE
 
+_ADVICE = f"{ID_ADVICE} If the file is not a modality, move it away."
+
 
 @dataclass(frozen=True)
 class ModalityTable:
@@ -44,7 +46,7 @@ def read_modality_table(
     if path.suffix.lower() == ".parquet":
         columns, values, ids = _read_parquet(path, settings, not_features)
     else:
-        table = open_delimited(on_disk(path), [settings.id_column, "sample_id"], ID_ADVICE)
+        table = open_delimited(on_disk(path), [settings.id_column, "sample_id"], _ADVICE)
         columns = _choose_columns(table.columns, path, settings, not_features)
         # An unnamed first column is a program's row numbers. Any other should have been a feature.
         if "" in table.header[1:]:
@@ -60,7 +62,7 @@ def _choose_columns(
     id_column = find_column(names, settings.id_column, "sample_id")
     if id_column is None:
         raise FairReFuseError(
-            f"{path} has no column `{settings.id_column}`, only {abridge(names)}. {ID_ADVICE}"
+            f"{path} has no column `{settings.id_column}`, only {abridge(names)}. {_ADVICE}"
         )
     time = find_column(names, "time")
     rest = [name for name in names if name not in (id_column, time)]

@@ -33,3 +33,14 @@ def read_npy(file: File) -> np.ndarray:
         raise FairReFuseError(
             f"{file.where} is not a whole .npy file ({error}). Save or fetch it again."
         ) from None
+
+
+def read_frames(file: File, width: int, *, mask_zeros: bool = False) -> np.ndarray:
+    """[frame, feature] of a known width. With `mask_zeros`, a row of zeros is a frame without a face."""
+    values = read_npy(file)
+    if values.size and values.shape[1:] != (width,):
+        raise FairReFuseError(
+            f"{file.where} has the shape {values.shape}, not (frames, {width}). Download it again."
+        )
+    values = values.reshape(-1, width)
+    return np.where(values.any(axis=1, keepdims=True), values, np.nan) if mask_zeros else values

@@ -22,7 +22,7 @@ _SPACED_THOUSANDS = "[+-]?\\d{1,3}([ '\u00a0\u202f\u2019]\\d{3})+([.,]\\d*)?"
 
 def _number(mark: str, thousands: str) -> str:
     whole = rf"(\d+|[1-9]\d{{0,2}}([{thousands}]\d{{3}})+)"
-    return rf"[+-]?(({whole}([{mark}]\d*)?|[{mark}]\d+)(e[+-]?\d+)?|nan|inf|infinity)"
+    return rf"[+-]?(({whole}([{mark}]\d*)?|[{mark}]\d+)(e[+-]?\d+)?|nan|inf|infinity)".replace(r"\d", "[0-9]")
 
 
 def parse_numbers(

@@ -1,7 +1,9 @@
 """The numeric columns of a delimited table: Arrow's parser for regular files, cell by cell for the rest."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -22,7 +24,9 @@ def read_columns(
     table: Delimited, numeric: Sequence[str], text: Sequence[str] = (), *, decimal: Decimal = "auto"
 ) -> tuple[np.ndarray, pd.DataFrame]:
     """The `numeric` columns as float64 [row, column], NaN where missing; and the `text` columns."""
-    if decimal != "comma" and (table.separator == "," or _DECIMAL_POINT.search(table.body)):
+    if decimal == "point" or (
+        decimal == "auto" and (table.separator == "," or _DECIMAL_POINT.search(table.body))
+    ):
         try:
             return _read_regular(table, numeric, text)
         except pa.ArrowInvalid:
@@ -30,13 +34,37 @@ def read_columns(
     return _read_irregular(table, numeric, text, decimal)
 
 
+def read_some_rows(
+    table: Delimited, wanted: Callable[[np.ndarray], np.ndarray], *, decimal: Decimal = "auto"
+) -> tuple[np.ndarray, np.ndarray]:
+    """Every column of at least the rows whose numbers are `wanted`, and the numbers of the rows given.
+
+    Parsing is the slow part of reading, so where each line is a row the others are skipped unparsed.
+    """
+    edges = np.append(0, table.line_ends())
+    # A line too short for its separators is blank, or broken.
+    if table.separator == "," and table.lines and np.diff(edges).min() > max(2, len(table.header) - 1):
+        kept = wanted(np.arange(len(edges) - 1))
+        kept[[0, -1]] = True  # a title would shift every time, and a cut-off file must be noticed
+        runs = edges[np.flatnonzero(np.diff(kept, prepend=False, append=False))].reshape(-1, 2)
+        part = replace(table, data=b"".join(table.body[start:stop] for start, stop in runs), start=0)
+        with suppress(pa.ArrowInvalid):
+            values, _ = _read_regular(part, table.columns, ())
+            if len(values) == kept.sum():
+                return values, np.flatnonzero(kept)
+    values, _ = read_columns(table, table.columns, decimal=decimal)
+    return values, np.arange(len(values))
+
+
 def _read_regular(
     table: Delimited, numeric: Sequence[str], text: Sequence[str]
 ) -> tuple[np.ndarray, pd.DataFrame]:
+    # Blocks that fit the processor's cache parse twice as fast as large ones.
+    block = max(2**19, 2**11 * len(table.header))
     arrow = csv.read_csv(
         pa.BufferReader(table.body),
-        csv.ReadOptions(column_names=list(table.header), use_threads=False, block_size=2**22),
-        csv.ParseOptions(delimiter=table.separator),
+        csv.ReadOptions(column_names=list(table.header), use_threads=False, block_size=block),
+        csv.ParseOptions(delimiter=table.separator, quote_char=table.quote),
         csv.ConvertOptions(
             column_types=dict.fromkeys(numeric, pa.float64()) | dict.fromkeys(text, pa.string()),
             include_columns=[*numeric, *text],
@@ -49,6 +77,8 @@ def _read_regular(
     words = pd.DataFrame(
         {name: arrow[name].to_pandas().str.strip() for name in text}, index=range(len(values))
     )
+    if not text:
+        return values, words
     filled = ~np.isnan(values).all(axis=1) | (words != "").any(axis=1).to_numpy()
     return (values, words) if filled.all() else (values[filled], words[filled].reset_index(drop=True))
 

@@ -4,6 +4,9 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from fairrefuse.errors import FairReFuseError
+from fairrefuse.params.ingest import ReadingSettings
+
+PHQ_CUTOFF = 10
 
 
 def paper_settings(
@@ -27,6 +30,23 @@ def paper_settings(
         "train": {"balanced": False, "threads": 0},
         "fusion": {"balanced": False, "threshold": "argmax"},
     }
+
+
+def feature_sets(
+    settings: ReadingSettings, modality: str, offered: Collection[str], default: Sequence[str]
+) -> Sequence[str]:
+    chosen = settings.audio_features if modality == "audio" else settings.visual_features
+    if unknown := [name for name in chosen if name not in offered]:
+        raise FairReFuseError(
+            f"`reading.{modality}_features` names {', '.join(unknown)}. Choose among {', '.join(offered)}."
+        )
+    return chosen or default
+
+
+def interview_preset(audio: list[str], visual: list[str]) -> dict[str, Any]:
+    reading = {"audio_features": audio, "visual_features": visual, "cutoff": PHQ_CUTOFF}
+    paper = paper_settings(lr=0.0005, batch_size=64, long_sequences="windows", reference="male")
+    return paper | {"reading": reading}
 
 
 def check_modalities(wanted: Sequence[str], offered: Collection[str], source: str) -> None:

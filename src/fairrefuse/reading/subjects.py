@@ -18,26 +18,36 @@ _TAKEN = ("sample_id", "person_id", "label", "split")
 
 
 def read_subjects(file: File, settings: ReadingSettings, *, labelled: bool) -> pd.DataFrame:
-    """Columns other than the id, label, person and split are attributes, under lower-case names."""
     table = open_delimited(file, [settings.id_column, "sample_id"], ID_ADVICE).text()
-    _refuse_twins(table, file.where)
     id_column = require_column(table, file.where, settings.id_column, "sample_id")
     subjects = pd.DataFrame({"sample_id": unique_ids(table[id_column], file.where)})
-    if person := find_column(table.columns, "person_id"):
-        subjects["person_id"] = table[person].mask(table[person].str.lower().isin(MISSING))
     if not labelled:
-        return subjects
+        return subjects.join(_people(table))
 
     advice = "Rename the column of labels or scores, or name it in `reading.label_column`."
     label = require_column(table, file.where, settings.label_column, advice=advice)
+    refuse_twins(table, file.where)
     subjects["label"] = _labels(table[label], file.where, settings)
-    split = find_column(table.columns, "split")
+    return subjects.join(described(table.drop(columns=[id_column, label]), file.where))
+
+
+def described(table: pd.DataFrame, where: str) -> pd.DataFrame:
+    """The person and the split, and all other columns as attributes under lower-case names."""
+    subjects = _people(table)
+    person, split = find_column(table.columns, "person_id"), find_column(table.columns, "split")
     if split and (table[split] != "").any():
-        subjects["split"] = parse_splits(table[split], file.where)
-    for column in table.columns.difference([id_column, label, person or "", split or ""], sort=False):
+        subjects["split"] = parse_splits(table[split], where)
+    for column in table.columns.difference([person or "", split or ""], sort=False):
         name = re.sub(r"[\W_]+", "_", column.casefold()).strip("_") or column
         subjects[f"{name}_column" if name in _TAKEN else name] = table[column]
     return subjects
+
+
+def _people(table: pd.DataFrame) -> pd.DataFrame:
+    people = pd.DataFrame(index=table.index)
+    if column := find_column(table.columns, "person_id"):
+        people["person_id"] = table[column].mask(table[column].str.lower().isin(MISSING))
+    return people
 
 
 def _labels(cells: pd.Series, where: str, settings: ReadingSettings) -> pd.Series:
@@ -52,7 +62,7 @@ def _labels(cells: pd.Series, where: str, settings: ReadingSettings) -> pd.Serie
     return labels
 
 
-def _refuse_twins(table: pd.DataFrame, where: str) -> None:
+def refuse_twins(table: pd.DataFrame, where: str) -> None:
     keys = table.columns.map(name_key)
     if len(twins := table.columns[keys.duplicated(keep=False) & (keys != "")]):
         raise FairReFuseError(

@@ -6,17 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairrefuse.errors import FairReFuseError
 from fairrefuse.features.recording import Recording
 from fairrefuse.ingest.cohort import Cohort, Finding, unreadable_sample
 from fairrefuse.params.ingest import IngestParams
 from fairrefuse.reading.delimited import open_delimited
-from fairrefuse.reading.download import Download
+from fairrefuse.reading.download import Download, untracked
 from fairrefuse.reading.feature_names import EGEMAPS, LANDMARKS
 from fairrefuse.reading.files import File, on_disk, required_path
 from fairrefuse.reading.ids import loose_id
 from fairrefuse.reading.labels import parse_labels
-from fairrefuse.reading.npy import read_npy
+from fairrefuse.reading.npy import read_frames
 from fairrefuse.reading.numbers import MISSING
 from fairrefuse.reading.presets import check_modalities, paper_settings
 from fairrefuse.reading.subjects import parse_splits, require_column, unique_ids
@@ -32,10 +31,10 @@ def preset(path: Path | None) -> dict[str, Any]:
 def open_cohort(params: IngestParams, *, labelled: bool) -> Cohort:
     check_modalities(params.modalities, _ARRAYS, "dvlog")
     path = required_path(params.data.path, "dvlog")
-    download = Download(path, "dvlog*.zip")
+    download = Download(path, r"dvlog.*\.zip")
     vlogs = sorted({match[1] for match in download.matching(r"(\d+)_(?:acoustic|visual)\.npy")})
     if not vlogs:
-        raise download.lacks("file such as 0_acoustic.npy", path, _ADVICE)
+        raise download.lacks("file such as 0_acoustic.npy", _ADVICE)
 
     def read(sample_id: str) -> dict[str, Recording]:
         with unreadable_sample():
@@ -47,7 +46,7 @@ def open_cohort(params: IngestParams, *, labelled: bool) -> Cohort:
     findings: list[Finding] = []
     labels = _find(download, path, "labels.csv", findings)
     if labels is None:
-        raise download.lacks("labels.csv", path, _ADVICE)
+        raise download.lacks("labels.csv", _ADVICE)
     subjects = _subjects(labels)
     if links := _find(download, path, "dvlog-video-links*.csv", findings):
         subjects["person_id"] = subjects["sample_id"].map(_channels(links))
@@ -67,10 +66,7 @@ def _find(download: Download, path: Path, pattern: str, findings: list[Finding])
     path = path.absolute()
     for folder in path.parents[: 2 if path.parent.name == path.name else 1]:
         for file in sorted(folder.glob(pattern)):
-            message = (
-                f"{file.name} lies outside `data.path`, where DVC does not notice changes. Move it inside."
-            )
-            findings.append(Finding("untracked_file", message))
+            findings.append(untracked(file))
             return on_disk(file)
     return None
 
@@ -99,13 +95,5 @@ def _channels(file: File) -> dict[str, str]:
 
 def _recording(file: File, modality: str) -> Recording:
     features = _ARRAYS[modality][1]
-    values = read_npy(file)
-    if values.size and values.shape[1:] != (len(features),):
-        raise FairReFuseError(
-            f"{file.where} has the shape {values.shape}, not (frames, {len(features)}). Download it again."
-        )
-    values = values.reshape(-1, len(features))
-    if modality == "visual":
-        # A second without a face is a row of zeros.
-        values = np.where(values.any(axis=1, keepdims=True), values, np.nan)
+    values = read_frames(file, len(features), mask_zeros=modality == "visual")
     return Recording(features, values, np.arange(len(values), dtype=np.float64))

@@ -1,6 +1,8 @@
-"""The user's own folder: subjects.csv, and one table for each modality."""
+"""The user's own folder: subjects.csv, and for each modality one table or a folder of one file a sample."""
 
 import re
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,17 +10,23 @@ import pandas as pd
 
 from fairrefuse.errors import FairReFuseError
 from fairrefuse.features.recording import Recording
-from fairrefuse.ingest.cohort import Cohort, Finding
+from fairrefuse.ingest.cohort import Cohort, Finding, unreadable_sample
 from fairrefuse.params.ingest import IngestParams
+from fairrefuse.reading import openface
 from fairrefuse.reading.delimited import abridge
 from fairrefuse.reading.files import listing, on_disk, required_path
 from fairrefuse.reading.ids import match_ids
 from fairrefuse.reading.modality_table import read_modality_table
-from fairrefuse.reading.presets import check_modalities
+from fairrefuse.reading.presets import check_modalities, feature_sets
+from fairrefuse.reading.sample_file import SUFFIXES, read_sample_file
 from fairrefuse.reading.subjects import read_subjects
 
 SUBJECTS = "subjects"
 _TABLES = (".csv", ".tsv", ".parquet")
+_MEDIA = "wav|flac|mp3|m4a|ogg|mp4|avi|mov|mkv|webm|jpg|jpeg|png"
+
+# A recording that is already in memory, or the way to read it.
+Entry = Recording | Callable[[], Recording]
 
 
 def preset(path: Path | None) -> dict[str, Any]:
@@ -30,6 +38,7 @@ def preset(path: Path | None) -> dict[str, Any]:
 
 def open_cohort(params: IngestParams, *, labelled: bool) -> Cohort:
     folder, settings = params.data.path, params.reading
+    feature_sets(settings, "visual", openface.BLOCKS, ())
     entries = _entries(folder)
     subjects = None
     if SUBJECTS in entries:
@@ -40,45 +49,87 @@ def open_cohort(params: IngestParams, *, labelled: bool) -> Cohort:
     if labelled or not paths:
         check_modalities([name.lower() for name in params.modalities], entries, str(folder))
 
-    findings = []
-    found = {}
+    findings: list[Finding] = []
+    found = {name: _open_modality(name, path, params, findings) for name, path in paths.items()}
+    if subjects is None:
+        subjects = pd.DataFrame({"sample_id": sorted(set().union(*found.values()))}, dtype="str")
+    known = subjects["sample_id"].tolist()
+    matched = {name: _match(found[name], known, paths[name], findings) for name in found}
+
+    def read(sample_id: str) -> dict[str, Recording]:
+        own = {name: by_id[sample_id] for name, by_id in matched.items() if sample_id in by_id}
+        with unreadable_sample():
+            return {name: entry() if callable(entry) else entry for name, entry in own.items()}
+
+    return Cohort(subjects, read, findings, threaded=any(path.is_dir() for path in paths.values()))
+
+
+def _open_modality(
+    name: str, path: Path, params: IngestParams, findings: list[Finding]
+) -> Mapping[str, Entry]:
+    settings = params.reading
     not_features = ["label", "person_id", "split", settings.label_column, params.data.attribute]
-    for name, path in paths.items():
+    if not path.is_dir():
         table = read_modality_table(path, settings, not_features)
-        found[name] = table.recordings
         if table.ignored:
             message = f"Not used as {name} features, as they describe the person: {abridge(table.ignored)}."
             findings.append(Finding("ignored_columns", message))
-    if subjects is None:
-        subjects = pd.DataFrame({"sample_id": sorted(set().union(*found.values()))}, dtype="str")
+        return table.recordings
 
-    by_sample: dict[str, dict[str, Recording]] = {sample_id: {} for sample_id in subjects["sample_id"]}
-    for name, recordings in found.items():
-        matches = match_ids(recordings, by_sample)
-        for spelling, sample_id in matches.items():
-            if name in by_sample[sample_id]:
-                raise FairReFuseError(f"{paths[name]} spells the id {sample_id!r} in two ways. Keep to one.")
-            by_sample[sample_id][name] = recordings[spelling]
-        if recordings and not matches:
-            raise FairReFuseError(
-                f"No id in {paths[name]} ({abridge(recordings, 3)}) is in subjects.csv "
-                f"({abridge(by_sample, 3)}). Spell them alike."
+    def read(file: Path) -> Recording:
+        recording = read_sample_file(on_disk(file), settings, not_features)
+        if recording.times is None and len(recording.values):
+            message = (
+                f"The {name} files hold one summary row each, not frames, so no dynamics can be learned. "
+                "For frames from openSMILE, use -lldcsvoutput or LowLevelDescriptors."
             )
-        if strangers := sorted(recordings.keys() - matches.keys()):
-            message = f"Some ids in {name} are not in subjects.csv, so their features are not used."
-            findings.append(Finding("unlisted", message, samples=tuple(strangers)))
-    return Cohort(subjects, by_sample.__getitem__, findings)
+            findings.append(Finding("summary_rows", message))
+        return recording
+
+    files: dict[str, list[Path]] = {}
+    for file in _sample_files(path):
+        sample_id = re.sub(
+            rf"(?<=.)(\.({_MEDIA})|_{re.escape(path.name)})$", "", file.stem, flags=re.IGNORECASE
+        )
+        files.setdefault(sample_id, []).append(file)
+    return {sample_id: partial(read, _only(own)) for sample_id, own in files.items()}
+
+
+def _match(
+    found: Mapping[str, Entry], known: list[str], path: Path, findings: list[Finding]
+) -> dict[str, Entry]:
+    matches = match_ids(found, known)
+    if found and not matches:
+        raise FairReFuseError(
+            f"No id in {path} ({abridge(found, 3)}) is in subjects.csv ({abridge(known, 3)}). "
+            "Spell them alike."
+        )
+    if strangers := sorted(found.keys() - matches.keys()):
+        message = f"Some ids in {path.name} are not in subjects.csv, so their features are not used."
+        findings.append(Finding("unlisted", message, samples=tuple(strangers)))
+    matched = {}
+    for spelling, sample_id in matches.items():
+        if sample_id in matched:
+            raise FairReFuseError(f"{path} spells the id {sample_id!r} in two ways. Keep to one.")
+        matched[sample_id] = found[spelling]
+    return matched
+
+
+def _sample_files(folder: Path) -> list[Path]:
+    return [path for path in listing(folder) if path.suffix.lower() in SUFFIXES]
 
 
 def _entries(path: Path | None) -> dict[str, list[Path]]:
-    """The folder's tables, by a lower-case name that is safe as a stage's name."""
+    """The folder's tables and folders of features, by a lower-case name that is safe as a stage's name."""
     folder = required_path(path, "table")
     if not folder.is_dir():
         raise FairReFuseError(f"{folder} is a file. Give the folder that holds subjects.csv.")
     entries: dict[str, list[Path]] = {}
     for entry in listing(folder):
-        if entry.suffix.lower() in _TABLES:
-            name = re.sub(r"[^a-z0-9_-]+", "_", entry.stem.lower()).strip("_-")
+        if _sample_files(entry) if entry.is_dir() else entry.suffix.lower() in _TABLES:
+            name = re.sub(r"[^a-z0-9_-]+", "_", (entry.name if entry.is_dir() else entry.stem).lower()).strip(
+                "_-"
+            )
             if not name:
                 raise FairReFuseError(f"{entry} cannot name a modality. Rename it with the letters a to z.")
             entries.setdefault(name, []).append(entry)

@@ -15,7 +15,7 @@ from fairrefuse import layout, registry
 from fairrefuse.errors import FairReFuseError
 from fairrefuse.ingest.samples import build_samples
 from fairrefuse.ingest.stream import open_source
-from fairrefuse.params.base import parse_params
+from fairrefuse.params.base import load_params, parse_params
 from fairrefuse.params.ingest import IngestParams
 from fairrefuse.params.study import StudyParams
 from fairrefuse.storage import write_text
@@ -37,8 +37,42 @@ def use_source(
 
     `reading` holds keys of that section; those that are None stay as they are.
     """
-    editor = _editor()
-    document = _load(editor, params_file)
+    if path is not None and (params_file.parent / layout.SAMPLES).resolve().is_relative_to(_absolute(path)):
+        raise FairReFuseError(
+            f"{_absolute(path)} holds this study's outputs, so DVC cannot depend on it. "
+            "Move the data into a folder of its own, such as data/raw."
+        )
+    text, params = _rewrite(_load(params_file), source, path, attribute, reading, params_file)
+    build_samples(open_source(params, labelled=True), params)
+    write_text(text, params_file)
+    return params
+
+
+def preview_source(
+    source: str | None, path: Path | None, *, attribute: str | None, reading: Mapping[str, Any]
+) -> IngestParams:
+    """The parameters that `use_source` would leave, even outside a study. No source means the study's."""
+    if source is None:
+        params = load_params(IngestParams).model_dump()
+        params["data"]["attribute"] = attribute or params["data"]["attribute"]
+        params["reading"] |= {key: value for key, value in reading.items() if value is not None}
+        return parse_params(IngestParams, params, origin="The options")
+    document = _load(layout.PARAMS) if layout.PARAMS.exists() else {}
+    return _rewrite(document, source, path, attribute, reading, layout.PARAMS)[1]
+
+
+def _absolute(path: Path) -> Path:
+    return path.expanduser().resolve()
+
+
+def _rewrite(
+    document: Any,
+    source: str,
+    path: Path | None,
+    attribute: str | None,
+    reading: Mapping[str, Any] | None,
+    params_file: Path,
+) -> tuple[str, IngestParams]:
     defaults = dict(_leaves(StudyParams().model_dump(mode="json")))
     changes = {key: defaults[key] for key in [*_ALWAYS_RESET, *_earlier_preset(document)] if key in defaults}
     changes |= _leaves(_source_settings(source, path))
@@ -50,26 +84,18 @@ def use_source(
         _assign(document, key, value)
 
     text = io.StringIO()
-    editor.dump(document, text)
+    _editor().dump(document, text)
     content = yaml.safe_load(text.getvalue())
     parse_params(StudyParams, content, origin=str(params_file))
-    params = parse_params(IngestParams, content, origin=str(params_file))
-    build_samples(open_source(params, labelled=True), params)
-    write_text(text.getvalue(), params_file)
-    return params
+    return text.getvalue(), parse_params(IngestParams, content, origin=str(params_file))
 
 
 def _source_settings(source: str, path: Path | None) -> dict[str, Any]:
     module = registry.load("sources", source)
     if path is not None:
-        path = path.expanduser().resolve()
+        path = _absolute(path)
         if not path.exists():
             raise FairReFuseError(f"{path} does not exist. Give the place of the {source} data.")
-        if (Path.cwd() / layout.SAMPLES).resolve().is_relative_to(path):
-            raise FairReFuseError(
-                f"{path} holds this study's outputs, so DVC cannot depend on it. "
-                "Move the data into a folder of its own, such as data/raw."
-            )
     settings = module.preset(path)
     place = {"source": source, "path": (path or layout.NO_PATH).as_posix()}
     return {**settings, "data": place | settings.get("data", {})}
@@ -128,11 +154,11 @@ def _editor() -> YAML:
     return editor
 
 
-def _load(editor: YAML, params_file: Path) -> Any:
+def _load(params_file: Path) -> Any:
     if not params_file.is_file():
         raise FairReFuseError(f"{params_file} is not here. Run this in a study's folder.")
     try:
-        document = editor.load(params_file.read_bytes())
+        document = _editor().load(params_file.read_bytes())
     except YAMLError as error:
         raise FairReFuseError(f"{params_file} is not valid YAML: {error}") from None
     if not isinstance(document, Mapping):

@@ -1,0 +1,38 @@
+"""`fairrefuse check`: read a source, write nothing, and say what it holds."""
+
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from fairrefuse.ingest.findings import gather_findings, require_training_data
+from fairrefuse.ingest.survey import survey_source
+from fairrefuse.ingest.wording import count, printable, with_names
+from fairrefuse.params.ingest import IngestParams
+
+
+def check_source(params: IngestParams) -> dict[str, Any]:
+    """What ingest would store in data/findings.json."""
+    survey = survey_source(params)
+    require_training_data(survey)
+    return gather_findings(survey, params)
+
+
+def print_findings(findings: dict[str, Any]) -> None:
+    console = Console()
+    for stored in findings["tables"]:
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+        for name, *cells in zip(stored["columns"], *stored["rows"], strict=True):
+            is_text = any(isinstance(cell, str) for cell in cells)
+            table.add_column(Text(name), justify="left" if is_text else "right", overflow="fold")
+        for row in stored["rows"]:
+            table.add_row(*(Text("-" if cell is None else printable(str(cell))) for cell in row))
+        console.print(Text(stored["title"], "bold"), table, "", sep="\n")
+    for finding in sorted(findings["findings"], key=lambda finding: finding["warning"]):
+        lead = ("warning: ", "yellow") if finding["warning"] else ("note: ", "dim")
+        console.print(Text.assemble(lead, with_names(finding)), soft_wrap=True)
+    warnings = sum(finding["warning"] for finding in findings["findings"])
+    summary = f"{count(warnings, 'warning')}; {count(findings['excluded'], 'sample')} left out."
+    console.print(Text(summary, "bold"))

@@ -1,0 +1,127 @@
+"""`fairrefuse check`: planted faults are found, and a clean cohort raises no alarm."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+import typer
+from data.builders import write_files
+from data.outputs import ingested, params_for
+from scipy.stats import mannwhitneyu
+from sklearn.metrics import roc_auc_score
+from typer.testing import CliRunner
+
+from fairrefuse.cli.check import check
+from fairrefuse.ingest.check import check_source
+from fairrefuse.ingest.checks.separation import separation
+
+N = np.arange(120)
+LABELS, FEMALE, TEST = N % 2, N % 4 < 2, N >= 80
+
+
+def cohort(*, lengths=None, shift=0.0, copies=(), absent=(), **columns):
+    random = np.random.default_rng(0)
+    split = np.select([TEST, N >= 60], ["test", "dev"], "train")
+    subjects = pd.DataFrame(
+        {"sample_id": N, "label": LABELS, "gender": np.where(FEMALE, "f", "m"), "split": split}
+    )
+    lengths = random.integers(5, 30, len(N)) if lengths is None else lengths
+    frames = [random.normal([100 + 90 * FEMALE[n], shift * TEST[n]], size=(lengths[n], 2)) for n in N]
+    for copy, original in dict(copies).items():
+        frames[copy] = frames[original]
+    voice = pd.DataFrame(np.vstack([frames[n] for n in N]), columns=["F0", "energy"])
+    voice["sample_id"] = np.repeat(N, [len(own) for own in frames])
+    voice["time"] = voice.groupby("sample_id").cumcount()
+    return {
+        "subjects.csv": subjects.assign(**columns).to_csv(index=False),
+        "voice.csv": voice[~voice["sample_id"].isin(absent)].to_csv(index=False),
+        "survey.csv": pd.DataFrame({"sample_id": N, "answer": N % 3}).to_csv(index=False),
+    }
+
+
+@pytest.fixture
+def checked(tmp_path):
+    def checked(files, **keys):
+        findings = check_source(params_for("table", write_files(tmp_path, files), **keys))
+        warnings = {}
+        for finding in findings["findings"]:
+            if finding["warning"]:
+                warnings.setdefault(finding["kind"], []).append(finding)
+        return warnings, {table["title"].split()[0]: table["rows"] for table in findings["tables"]}
+
+    return checked
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_separation_matches_scipy_and_scikit_learn(seed):
+    random = np.random.default_rng(seed)
+    marked = random.random(50) < 0.4
+    values = random.integers(0, 2 + 3 * seed, 50) + 1.0 * marked
+    found = separation(np.append(values, np.nan), np.append(marked, True))
+    expected = mannwhitneyu(values[marked], values[~marked], use_continuity=False, method="asymptotic")
+    assert found == pytest.approx((roc_auc_score(marked, values), expected.pvalue))
+
+
+def test_a_clean_cohort_is_only_too_small_and_its_counts_are_right(checked):
+    warnings, tables = checked(cohort(lengths=1 + N // 2 % 5, absent=[0, 1]))
+    assert list(warnings) == ["small_cells"]
+    assert (
+        "test set to judge a fairness ratio: 10 female depressed, 10" in warnings["small_cells"][0]["message"]
+    )
+    assert tables["Samples"][3:6] == [
+        ["validation", "female", 10, 10, 5, 5, 50.0],
+        ["validation", "male", 10, 10, 5, 5, 50.0],
+        ["validation", "(all)", 20, 20, 10, 10, 50.0],
+    ]
+    assert tables["Lengths"] == [["survey", 1, 0, 1, 1, 1, 0, 0], ["voice", 2, 2, 1, 3, 5, 0, 0]]
+    assert list(checked(cohort(), folds=5)[0]) == ["dissolved_split"]
+
+
+def test_length_as_a_shortcut_is_measured_without_the_test_people(checked):
+    lengths = np.where(TEST, 10, 5 + N % 7 + 4 * LABELS)
+    warnings, tables = checked(cohort(lengths=lengths))
+    auc = roc_auc_score(LABELS[~TEST], lengths[~TEST])
+    assert tables["Shortcuts"][0][:3] == ["the length of voice", round(auc, 3), "depressed"]
+    assert (
+        f"length of voice alone predicts the label with an AUC of {auc:.2f}"
+        in warnings["shortcut"][0]["message"]
+    )
+
+
+def test_missingness_as_a_shortcut(checked):
+    _, tables = checked(cohort(absent=range(0, 40, 2)))
+    assert ["the absence of voice", 0.75, "not depressed"] in [row[:3] for row in tables["Shortcuts"]]
+
+
+def test_shift_in_features_and_in_labels_by_group(checked):
+    warnings, _ = checked(cohort(shift=1.0, label=np.where(TEST, FEMALE, LABELS)))
+    in_labels, in_voice = (finding["message"] for finding in warnings["shift"])
+    assert "labels by group: the test set" in in_labels
+    assert "voice: the test set differs from the training set, with a mean energy" in in_voice
+
+
+def test_identical_recordings_are_named_but_equal_answers_are_not(checked):
+    people = np.where(N == 9, 8, N)
+    warnings, _ = checked(cohort(copies={100: 0, 5: 4, 9: 8}, person_id=people))
+    assert [finding["samples"] for finding in warnings["duplicates_across_splits"]] == [["0", "100"]]
+    assert [finding["samples"] for finding in warnings["duplicates"]] == [["4", "5"]]
+
+
+def test_pitch_contradicts_a_swapped_coding_and_explains_a_numeric_one(checked):
+    assert "gender_against_pitch" in checked(cohort(gender=np.where(FEMALE, "m", "f")))[0]
+    warnings, _ = checked(cohort(gender=1 + FEMALE))
+    assert "`reading.female_code: 2`" in warnings["gender_codes"][0]["message"]
+
+
+def test_the_command_prints_text_as_text_writes_nothing_and_agrees_with_ingest(tmp_path, monkeypatch):
+    files = cohort(site=np.where(FEMALE, "[bold]a[/x]", "b\x1b[2J"))
+    stored = ingested("table", files, tmp_path, attribute="site").findings
+    monkeypatch.chdir(write_files(tmp_path / "data", files))
+    (app := typer.Typer()).command()(check)
+    arguments = ["table", ".", "--attribute", "site"]
+    assert json.loads(CliRunner().invoke(app, [*arguments, "--json"]).stdout) == stored
+    printed = CliRunner().invoke(app, arguments).stdout
+    assert "[bold]a[/x]" in printed
+    assert "\x1b" not in printed
+    assert len(list((tmp_path / "data").iterdir())) == len(files)
