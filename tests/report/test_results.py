@@ -96,7 +96,7 @@ def test_tables_hold_the_results_and_the_papers_figures(full_study, found):
     fairness = table("fairness").set_index("method").loc["fairrefuse"]
     for key in ("low", "high", "verdict"):
         assert fairness[f"equalised_odds_{key}"] == ours["equalised_odds"][key]
-    assert table("k_sweep")["k"].tolist() == [1, 9]
+    assert table("k_sweep")["k"].tolist() == [1, 5, 9]
     assert table("frontier")["strength"].tolist() == [0.5, 1]
     assert table("ablation")["method"].tolist() == [
         "audio_alone",

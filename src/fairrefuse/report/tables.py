@@ -102,7 +102,9 @@ def tables_of(results: Figures) -> dict[str, Table]:
             ],
         ),
         "ablation": Table("Ablation", _ablation(methods)),
-        "k_sweep": Table("The number of neighbours", _sweep(everything, "k")),
+        "k_sweep": Table(
+            "The number of neighbours", _sweep(everything, "k", results["provenance"].get("consistency_k"))
+        ),
         "frontier": Table("The accuracy-fairness frontier", _sweep(everything, "strength")),
         "seeds": Table("Lowest and highest over seeds", _seed_ranges(methods)),
         "primary_comparisons": Table("Primary comparisons", _primary(results["comparisons"]), 3),
@@ -140,11 +142,15 @@ def _ablation(methods: Mapping[str, Figures]) -> list[Figures]:
     return [{"method": name, **pick(methods[name], shown)} for name in sorted(names, key=place)]
 
 
-def _sweep(methods: Mapping[str, Figures], setting: str) -> list[Figures]:
+def _sweep(methods: Mapping[str, Figures], setting: str, usual: int | None = None) -> list[Figures]:
+    """`usual` is the setting of the method that was swept, where its details do not give it."""
+    details = {name: figures["details"] for name, figures in methods.items()}
+    swept = {(found["variant"], found["rule"]) for found in details.values() if found[setting] is not None}
     rows = [
-        {"method": name, setting: figures["details"][setting], **pick(figures, TRADE_OFF)}
-        for name, figures in methods.items()
-        if figures["details"][setting] is not None
+        {"method": name, setting: usual if found[setting] is None else found[setting]}
+        | pick(methods[name], TRADE_OFF)
+        for name, found in details.items()
+        if (found["variant"], found["rule"]) in swept
     ]
     return sorted(rows, key=lambda row: row[setting]) if len(rows) > 1 else []
 
