@@ -21,4 +21,4 @@ with exit_on_error():
             for variant in params.methods:
                 embedded = Embedded.load(run.file(layout.EMBEDDINGS / modality / variant))
                 bank, scores = score_cohort(embedded, pooled, roster, params.consistency)
-                write_arrays({"scores": scores, **nest("bank", bank.arrays())}, run.file(draft / variant))
+                write_arrays({**scores, **nest("bank", bank.arrays())}, run.file(draft / variant))

@@ -1,11 +1,13 @@
 """Check one of the user's own predictions files against the splits, and store it for the report."""
 
 import sys
-from pathlib import Path
 
 from fairrefuse.errors import exit_on_error
+from fairrefuse.params.base import load_params
+from fairrefuse.params.report import OwnParams
 from fairrefuse.report.own import admit_own_predictions
 
 with exit_on_error():
-    name, path = sys.argv[1:]
-    admit_own_predictions(name, Path(path))
+    # The path is read here, not passed, so that no shell sees it.
+    name = sys.argv[1]
+    admit_own_predictions(name, load_params(OwnParams).own_predictions[name])

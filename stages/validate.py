@@ -3,7 +3,9 @@
 from fairrefuse.errors import exit_on_error
 from fairrefuse.params.base import load_params
 from fairrefuse.params.study import StudyParams
-from fairrefuse.plan import write_plan
+from fairrefuse.plan import check_plan, write_plan
 
 with exit_on_error():
-    write_plan(load_params(StudyParams))
+    params = load_params(StudyParams)
+    check_plan(params)
+    write_plan(params)

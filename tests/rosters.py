@@ -45,4 +45,4 @@ def make_evidence(size=120, modalities=2):
         frames = np.where(np.isnan(column), 0, random.integers(5, 20, size) + 10 * (row % 2))
         means = (column[:, None] + random.normal(size=(size, 2))).astype(np.float32)
         pooled[f"m{index}"] = Pooled(("a", "b"), means, frames, frames)
-    return Evidence(logits, consistency, pooled)
+    return Evidence(logits, consistency, pooled, held_out=make_roster(size).part < 1)

@@ -80,7 +80,11 @@ class Study:
                 self.stage("train", modality, variant)
             self.stage("embed", modality)
             self.stage("consistency", modality)
+        for variant in params["cross_attention"]:
+            self.stage("cross_attention", variant)
         self.stage("refnet")
+        self.stage("probe")
+        self.stage("export")
         self.stage("report")
         return self
 

@@ -61,15 +61,22 @@ class Bank:
         )
 
 
+def scores_key(swept_k: int | None) -> str:
+    return "scores" if swept_k is None else f"scores_k{swept_k}"
+
+
 def score_cohort(
     embedded: Embedded, pooled: Pooled, roster: Roster, settings: ConsistencySettings
-) -> tuple[Bank, np.ndarray]:
+) -> tuple[Bank, Arrays]:
     """Build the bank from the roster's training samples, and score every sample against it."""
     rows = np.flatnonzero((roster.split == "train") & embedded.present)
     scaler = Scaler.fit(pooled.means[rows]) if settings.space == "inputs" else None
     points, predictions = _points(embedded, pooled, scaler), _predictions(embedded, settings.soft)
     bank = Bank(points[rows], predictions[rows], settings.soft, scaler)
-    return bank, bank.score(embedded, pooled, settings.k, roster.people, roster.people[rows])
+    return bank, {
+        scores_key(k): bank.score(embedded, pooled, k or settings.k, roster.people, roster.people[rows])
+        for k in [None, *settings.sweep]
+    }
 
 
 def _points(embedded: Embedded, pooled: Pooled, scaler: Scaler | None) -> np.ndarray:

@@ -19,6 +19,7 @@ class Embedded:
 
     logits: np.ndarray  # [sample], the log odds of the positive class
     embeddings: np.ndarray  # [sample, width]
+    held_out: np.ndarray  # [sample], whether the logit comes from networks that did not train on it
 
     @property
     def probabilities(self) -> np.ndarray:
@@ -34,4 +35,4 @@ class Embedded:
     @classmethod
     def load(cls, path: Path) -> Self:
         arrays, _ = read_arrays(path)
-        return cls(arrays["logits"], arrays["embeddings"])
+        return cls(arrays["logits"], arrays["embeddings"], arrays["held_out"])

@@ -25,11 +25,16 @@ def exit_on_error() -> Iterator[None]:
         raise SystemExit(EXIT_INTERRUPTED) from None
 
 
+def printable(text: str) -> str:
+    """Control characters in a user's text must not drive their terminal."""
+    return "".join(it if it.isprintable() else repr(it)[1:-1] for it in text)
+
+
 def warn(message: str) -> None:
-    print(f"warning: {message}", file=sys.stderr)
+    print(f"warning: {printable(message)}", file=sys.stderr)
 
 
 def _describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return f"the disk is full while writing {error.filename or 'an output'}. Free space and run again."
-    return str(error)
+    return "\n".join(map(printable, str(error).split("\n")))

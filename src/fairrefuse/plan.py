@@ -1,4 +1,4 @@
-"""Fingerprints of the registry entries that a study uses.
+"""The first stage: the checks that need more than params.yaml, and fingerprints of registry entries.
 
 DVC cannot depend on a file that is either built in or in `plugins/`. A stage depends on the
 fingerprint of its own entries instead, so editing one variant retrains that variant alone.
@@ -6,23 +6,38 @@ fingerprint of its own entries instead, so editing one variant retrains that var
 
 import hashlib
 from collections.abc import Iterable
+from contextlib import suppress
+from importlib import metadata
 
-from fairrefuse import layout, registry
-from fairrefuse.errors import FairReFuseError
+from fairrefuse import __version__, layout, registry
+from fairrefuse.errors import FairReFuseError, warn
+from fairrefuse.fusion.methods import choose_method, plan_methods
 from fairrefuse.params.study import StudyParams
 from fairrefuse.storage import atomically, write_text
 
 
-def write_plan(params: StudyParams) -> None:
+def check_plan(params: StudyParams) -> None:
     if not params.data.path.exists():
         raise FairReFuseError(
             f"`data.path` is {params.data.path}, which does not exist. Run `fairrefuse use SOURCE PATH`."
         )
+    choose_method(params, params.model.method)
+    names = [method.name for method in plan_methods(params)] + list(params.own_predictions)
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise FairReFuseError(
+            f"Two methods are called {repeated[0]}. Rename yours, in `own_predictions` or plugins/."
+        )
+    with suppress(metadata.PackageNotFoundError):
+        if (installed := metadata.version("fairrefuse")) != __version__:
+            warn(f"this study runs {__version__}, but {installed} is installed. See `fairrefuse upgrade`.")
+
+
+def write_plan(params: StudyParams) -> None:
     rules = sorted({rule for rules in params.methods.values() for rule in rules})
     with atomically(layout.PLAN) as draft:
         write_text(_fingerprint("sources", [params.data.source]), draft / "source")
         write_text(_fingerprint("rules", rules), draft / "rules")
-        for variant in params.methods:
+        for variant in {*params.methods, *params.cross_attention}:
             write_text(_fingerprint("variants", [variant]), draft / "variants" / variant)
 
 

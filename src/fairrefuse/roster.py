@@ -37,14 +37,34 @@ class Targets:
 
     labels: np.ndarray  # [row], 0 or 1
     membership: np.ndarray  # [row, group], one-hot; all zero where the group is unknown
+    people: np.ndarray  # [row], integer codes
     shares: np.ndarray  # [row], summing to 1 within each person
     weights: np.ndarray  # [row], the weight in a loss
 
-    def take(self, rows: np.ndarray) -> Self:
-        return type(self)(self.labels[rows], self.membership[rows], self.shares[rows], self.weights[rows])
+    @property
+    def groups(self) -> np.ndarray:
+        return (self.membership @ np.arange(1, self.membership.shape[1] + 1)).astype(np.int64) + UNKNOWN
 
-    def reweighted(self, weights: np.ndarray) -> Self:
-        return replace(self, weights=weights)
+    def take(self, rows: np.ndarray) -> Self:
+        return type(self)(**{name: column[rows] for name, column in vars(self).items()})
+
+    def balanced(self) -> Self:
+        """Weights under which the classes count equally."""
+        classes = np.bincount(self.labels, self.shares)
+        return replace(self, weights=self.shares * self.shares.sum() / (2 * classes[self.labels]))
+
+    def deconfounded(self) -> Self:
+        """Weights times P(y) / P(y | group), under which the label does not depend on the group.
+
+        Each group gets one more person at the overall rate, so that a tiny group's weights stay near 1.
+        """
+        labels = np.eye(2)[self.labels]
+        overall = np.average(labels, axis=0, weights=self.shares)
+        cells = (self.membership.T * self.shares) @ labels + overall
+        given_group = self.membership @ (cells / cells.sum(axis=1, keepdims=True))
+        own = (given_group * labels).sum(axis=1)
+        factors = np.divide(overall[self.labels], own, out=np.ones(len(own)), where=own > 0)
+        return replace(self, weights=self.weights * factors)
 
 
 @dataclass(frozen=True)
@@ -85,11 +105,9 @@ class Roster:
         """Every person weighs the same, however many rows they have; if `balanced`, so does each class."""
         labels, people = self.labels[rows], self.people[rows]
         shares = 1 / np.bincount(people)[people]
-        weights = shares
-        if balanced:
-            weights = shares * shares.sum() / (2 * np.bincount(labels, shares)[labels])
-        membership = self.groups[rows, None] == np.arange(len(self.group_names))
-        return Targets(labels, membership.astype(np.float64), shares, weights)
+        membership = self.groups[rows, None] == np.arange(max(1, len(self.group_names)))
+        targets = Targets(labels, membership.astype(np.float64), people, shares, weights=shares)
+        return targets.balanced() if balanced else targets
 
 
 def load_runs(seeds: Sequence[int]) -> Iterator[tuple[Run, Roster]]:

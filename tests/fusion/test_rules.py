@@ -43,7 +43,7 @@ def test_refnet_matches_a_hand_worked_case():
 
 def test_the_refnet_rule_matches_a_hand_worked_case_and_fills_a_missing_modality():
     state = {"weights": np.array([4.0, 2, 1, -1]), "bias": np.array(-3.0), "fill": np.array([0, 0.5, 0, 0.4])}
-    evidence = Evidence(np.array([[math.log(3), np.nan]]), np.array([[0.8, np.nan]]), {})
+    evidence = Evidence(np.array([[math.log(3), np.nan]]), np.array([[0.8, np.nan]]), {}, None)
     assert refnet.score(state, evidence)[0] == pytest.approx(1 / (1 + math.exp(-(3 + 1 + 0.8 - 0.4 - 3))))
 
 
@@ -61,7 +61,7 @@ def test_the_refnet_rule_is_at_the_optimum_of_the_modules_cross_entropy():
 
 def test_the_ensemble_follows_the_surest_modality_not_the_average():
     logits = np.array([[1.5, 1.5, -2], [np.nan, 0.1, np.nan], [np.nan] * 3])
-    scores = ensemble.score({"prior": np.array(0.3)}, Evidence(logits, logits, {}))
+    scores = ensemble.score({"prior": np.array(0.3)}, Evidence(logits, logits, {}, None))
     assert scores == pytest.approx([0.11920292, 0.52497919, 0.3])
 
 
@@ -89,6 +89,7 @@ def test_consistency_looks_only_at_training_neighbours(soft, expected):
     roster = make_roster(size=8)  # two test rows, two validation rows, four training rows
     places = np.array([[0.1], [0.2], [9], [np.nan], [0], [1], [8], [20]])
     logits = math.log(3) * np.array([1, -1, -1, np.nan, 1, -1, -1, -1])
-    _, scores = score_cohort(Embedded(logits, places), None, roster, ConsistencySettings(k=2, soft=soft))
+    _, by_k = score_cohort(Embedded(logits, places, None), None, roster, ConsistencySettings(k=2, soft=soft))
+    scores = by_k["scores"]
     assert scores[[0, 1, 2, 5]] == pytest.approx(expected)
     assert np.isnan(scores[3])

@@ -4,7 +4,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairrefuse.models.packing import Batch, lay_out
+from fairrefuse.models.packing import SequenceBatch, lay_out
 from fairrefuse.models.transformer import SequenceEncoder, sinusoids
 from fairrefuse.params.training import EncoderSettings
 
@@ -26,14 +26,19 @@ def sequence(length, seed, masked=0.0):
 
 def encode(encoder, *sequences):
     frames, outlines = zip(*(lay_out(*it) for it in sequences), strict=True)
-    return encoder(Batch.of(torch.from_numpy(np.concatenate(frames)), outlines))
+    return encoder(SequenceBatch.of([torch.from_numpy(it) for it in frames], outlines))
+
+
+def convolve(ours, frames):
+    kernel = ours.weight.unflatten(1, (4, -1)).mT
+    return torch.nn.functional.conv1d(frames, kernel, ours.bias, stride=2, padding=1)
 
 
 def stock_encoding(encoder, frames, observed):
     """The same weights through torch's own convolution and transformer layer, on one unpacked sequence."""
     tokeniser, seen = encoder.tokeniser, torch.from_numpy(observed)
-    halved = tokeniser.first(torch.from_numpy(frames).T).relu() * seen.view(-1, 2).any(dim=1)
-    tokens = tokeniser.widen(tokeniser.second(halved).T.relu())
+    halved = convolve(tokeniser.first, torch.from_numpy(frames).T).relu() * seen.view(-1, 2).any(dim=1)
+    tokens = tokeniser.widen(convolve(tokeniser.second, halved).T.relu())
     tokens = (tokens + sinusoids(len(tokens), 16))[seen.view(-1, 4).any(dim=1)]
     for ours in [*encoder.layers, encoder.last_layer]:
         stock = torch.nn.TransformerEncoderLayer(16, 2, 24, dropout=0, norm_first=True)

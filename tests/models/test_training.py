@@ -11,8 +11,9 @@ from fairrefuse.errors import FairReFuseError
 from fairrefuse.params.training import TrainParams
 from fairrefuse.roster import Run
 from fairrefuse.training import dataset
-from fairrefuse.training.fitting import Fit, embed, open_trainer, plan_fits
-from fairrefuse.training.network import Checkpoint
+from fairrefuse.training.checkpoint import Checkpoint
+from fairrefuse.training.fitting import Fit, embed, plan_fits
+from fairrefuse.training.fitting import train_to_end as train
 
 ENCODER = {"width": 8, "heads": 2, "feed_forward": 8}
 
@@ -21,13 +22,6 @@ def make_fit(variant="cid", *, sequence=True, roster=None, **changes):
     roster = roster or make_roster()
     params = TrainParams(**{"lr": 0.01, "epochs": 3, "batch_size": 16, "encoder": ENCODER, **changes})
     return Fit(variant, {"m": make_recordings(roster, sequence=sequence).items}, roster, params, Run(0, 0), 0)
-
-
-def train(fit):
-    with open_trainer(fit, threads=1) as trainer:
-        while not trainer.finished:
-            trainer.run_epoch()
-        return trainer.checkpoint()
 
 
 def logits(fit, checkpoints):

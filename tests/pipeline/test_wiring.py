@@ -14,7 +14,13 @@ DEFINITIONS = yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"]
 STAGES = {name: stage.get("do", stage) for name, stage in DEFINITIONS.items()}
 PACKAGE = ROOT / "src/fairrefuse"
 # Registry entries are imported by name, which the source does not show.
-ENTRIES = {"ingest": "sources", "train": "variants", "embed": "variants", "refnet": "rules"}
+ENTRIES = {
+    "ingest": "sources",
+    "train": "variants",
+    "embed": "variants",
+    "cross_attention": "variants",
+    "refnet": "rules",
+}
 
 
 def leaves(tree, prefix=""):

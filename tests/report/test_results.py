@@ -107,7 +107,7 @@ def test_tables_hold_the_results_and_the_papers_figures(full_study, found):
     ]
     paper = table("paper").query("method == 'fairrefuse'")
     assert paper["f1"].tolist() == [0.70, ours["performance"]["f1"]["value"]]
-    assert pd.read_csv(full_study / "reports/plots/roc.csv")["series"].nunique() == 9
+    assert pd.read_csv(full_study / "reports/plots/roc.csv")["series"].nunique() == 12
 
 
 def test_an_unknown_attribute_is_refused(tmp_path):

@@ -1,20 +1,44 @@
 """The `fairrefuse` command. Each subcommand imports its library call late, to keep start-up short."""
 
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from fairrefuse import __version__
+from fairrefuse.cli.audit import audit
+from fairrefuse.cli.check import check
+from fairrefuse.cli.predict import predict
+from fairrefuse.cli.study import init, methods, share, upgrade
 from fairrefuse.cli.use import use
 from fairrefuse.cli.verify import verify
 from fairrefuse.errors import exit_on_error
 
 app = typer.Typer(
-    help="Train a multimodal depression detector and learn whom it fails. For research, not diagnosis.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
+    no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
 )
-for command in (use, verify):
+for command in (init, use, check, methods, audit, predict, share, verify, upgrade):
     app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    context: typer.Context,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Train a multimodal depression detector and learn whom it fails. For research, not diagnosis."""
+    from fairrefuse.study.template import warn_of_mismatch
+
+    if context.invoked_subcommand != "upgrade":
+        warn_of_mismatch(Path())
 
 
 def main() -> None:

@@ -6,6 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
+from fairrefuse.errors import printable
+
 EXIT_GATE = 1
 
 
@@ -50,7 +52,6 @@ def audit(
     """Audit any model's predictions: fairness ratios, with intervals and verdicts."""
     from fairrefuse.report import audit as library
     from fairrefuse.report.terminal import print_audit
-    from fairrefuse.report.wording import printable
 
     if any("=" not in condition for condition in where or []):
         raise typer.BadParameter("write COL=VALUE, as in split=test", param_hint="--where")

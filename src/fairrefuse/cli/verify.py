@@ -1,3 +1,5 @@
+"""`fairrefuse verify`."""
+
 from pathlib import Path
 from typing import Annotated
 

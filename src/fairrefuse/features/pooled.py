@@ -24,12 +24,16 @@ class Pooled:
     observed: np.ndarray  # [sample]
 
     @classmethod
-    def of(cls, recordings: Iterable[tuple[str, Recording]], sample_ids: Sequence[str]) -> Self:
-        """Pool at least one recording into the rows of `sample_ids`, passing over other samples."""
+    def of(
+        cls,
+        recordings: Iterable[tuple[str, Recording]],
+        sample_ids: Sequence[str],
+        features: tuple[str, ...] = (),
+    ) -> Self:
+        """Pool into the rows of `sample_ids`, and skip others. `features` is for when none come."""
         row_of = {sample_id: row for row, sample_id in enumerate(sample_ids)}
         frames, observed = np.zeros((2, len(sample_ids)), dtype=np.int64)
-        features: tuple[str, ...] = ()
-        means = np.empty((len(sample_ids), 0), dtype=np.float32)
+        means = np.full((len(sample_ids), len(features)), np.nan, dtype=np.float32)
         for sample_id, recording in recordings:
             if not features:
                 features = recording.features

@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 from fairrefuse.features.recording import Recording
 from fairrefuse.storage import parquet_details, stamp
 
-ROW_GROUP_CELLS = 4_000_000
+ROW_GROUP_CELLS = 500_000
 
 
 class FeatureWriter:

@@ -6,7 +6,11 @@ A rule is a module with two functions:
     score(state: Arrays, evidence: Evidence) -> np.ndarray    # the positive class's probability
 
 Its state is named arrays, so that it is stored without a pickle. A row's score must not depend
-on the other rows.
+on the other rows. Optionally:
+
+    ROWS = "train"               # its own fitting rows, in place of `fusion.rows`
+    state["threshold"]           # its own threshold, in place of `fusion.threshold`
+    decide(state, scores, groups)    # the chance of a positive prediction, if it needs the group
 """
 
 from collections.abc import Mapping
@@ -15,7 +19,7 @@ from typing import Self
 
 import numpy as np
 
-from fairrefuse.embedded import sigmoid
+from fairrefuse.embedded import Embedded, sigmoid
 from fairrefuse.features.pooled import Pooled
 
 
@@ -26,6 +30,23 @@ class Evidence:
     logits: np.ndarray  # [sample, modality]
     consistency: np.ndarray  # [sample, modality]
     pooled: Mapping[str, Pooled]
+    held_out: np.ndarray  # [sample], whether its logits come from networks that did not train on it
+
+    @classmethod
+    def of(
+        cls,
+        embedded: Mapping[str, Embedded],
+        consistency: Mapping[str, np.ndarray],
+        pooled: Mapping[str, Pooled],
+    ) -> Self:
+        """A column for each network in `embedded`, which may be none."""
+        samples = len(next(iter(pooled.values())).means)
+        logits, scores = np.full((2, samples, len(embedded)), np.nan)
+        held_out = np.ones(samples, dtype=bool)
+        for column, (name, outputs) in enumerate(embedded.items()):
+            logits[:, column], scores[:, column] = outputs.logits, consistency.get(name, np.nan)
+            held_out &= outputs.held_out
+        return cls(logits, scores, pooled, held_out)
 
     def __len__(self) -> int:
         return len(self.logits)
@@ -36,4 +57,12 @@ class Evidence:
 
     def take(self, rows: np.ndarray) -> Self:
         pooled = {name: modality.take(rows) for name, modality in self.pooled.items()}
-        return type(self)(self.logits[rows], self.consistency[rows], pooled)
+        return type(self)(self.logits[rows], self.consistency[rows], pooled, self.held_out[rows])
+
+    def without(self, modality: str) -> Self:
+        """As if nobody had this modality."""
+        gone = np.array([name == modality for name in self.pooled])
+        features, means, frames, _ = vars(self.pooled[modality]).values()
+        pooled = {**self.pooled, modality: Pooled(features, means * np.nan, frames * 0, frames * 0)}
+        logits, consistency = (np.where(gone, np.nan, it) for it in (self.logits, self.consistency))
+        return type(self)(logits, consistency, pooled, self.held_out)

@@ -18,7 +18,7 @@ def fit_linear(inputs: np.ndarray, targets: Targets, *, ridge: float = RIDGE) ->
     state = {"fill": fill, "weights": np.zeros(inputs.shape[1]), "bias": np.zeros(())}
     if len(set(targets.labels)) < 2:
         return state
-    model = LogisticRegression(C=1 / ridge, solver="newton-cholesky", tol=1e-8)
+    model = LogisticRegression(C=1 / ridge, tol=1e-7, max_iter=2000)
     model.fit(filled(state, inputs), targets.labels, sample_weight=targets.weights)
     return {**state, "weights": model.coef_[0], "bias": np.array(model.intercept_[0])}
 

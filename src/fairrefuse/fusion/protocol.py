@@ -1,4 +1,4 @@
-"""Fitting a rule: on the same rows, with the same balancing and threshold, whichever rule it is."""
+"""Fitting a rule: the same rows, balancing and threshold for all, unless its module says otherwise."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -9,15 +9,19 @@ from fairrefuse import registry
 from fairrefuse.fusion.evidence import Evidence
 from fairrefuse.fusion.threshold import ARGMAX, best_balanced_threshold
 from fairrefuse.params.fusion import FusionSettings, Rows
-from fairrefuse.roster import Roster
+from fairrefuse.roster import UNKNOWN, Roster, Targets
 from fairrefuse.storage import Arrays, nest, unnest
 
-VALIDATION_FOLDS = 5
+INNER_FOLDS = 5
 _SPLITS: dict[Rows, tuple[str, ...]] = {
     "validation": ("validation",),
     "train": ("train",),
     "cross_fit": ("train", "validation"),
 }
+
+
+def needs_group(rule: str) -> bool:
+    return hasattr(registry.load("rules", rule), "decide")
 
 
 @dataclass(frozen=True)
@@ -28,10 +32,15 @@ class Fusion:
     state: Arrays
     threshold: float
 
-    def apply(self, evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
-        """Scores and 0/1 predictions."""
-        scores = registry.load("rules", self.rule).score(self.state, evidence)
-        return scores, (scores >= self.threshold).astype(np.int8)
+    def apply(
+        self, evidence: Evidence, groups: np.ndarray | None = None, draws: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Scores and 0/1 predictions. Only a rule that needs the group uses `groups` and uniform `draws`."""
+        module = registry.load("rules", self.rule)
+        scores = module.score(self.state, evidence)
+        if groups is None or not hasattr(module, "decide"):
+            return scores, (scores >= self.threshold).astype(np.int8)
+        return scores, (draws < module.decide(self.state, scores, groups)).astype(np.int8)
 
     def arrays(self) -> Arrays:
         return {**nest("state", self.state), "threshold": np.array(self.threshold)}
@@ -41,8 +50,8 @@ class Fusion:
         return cls(rule, unnest("state", arrays), float(arrays["threshold"]))
 
 
-def fitting_rows(roster: Roster, settings: FusionSettings) -> np.ndarray:
-    return roster.rows(*_SPLITS[settings.rows])
+def fitting_rows(rule: str, roster: Roster, settings: FusionSettings) -> np.ndarray:
+    return roster.rows(*_SPLITS[getattr(registry.load("rules", rule), "ROWS", settings.rows)])
 
 
 def fit_fusion(
@@ -51,32 +60,46 @@ def fit_fusion(
     module = registry.load("rules", rule)
     fitting, targets = evidence.take(rows), roster.targets(rows, balanced=settings.balanced)
     state = module.fit(fitting, targets, settings)
+    if "threshold" in state:
+        return Fusion(rule, state, float(state.pop("threshold")))
     if settings.threshold == "argmax":
         return Fusion(rule, state, ARGMAX)
     return Fusion(rule, state, best_balanced_threshold(module.score(state, fitting), targets))
 
 
 def fit_and_predict(
-    rule: str, evidence: Evidence, roster: Roster, settings: FusionSettings
+    rule: str,
+    evidence: Evidence,
+    roster: Roster,
+    settings: FusionSettings,
+    groups: np.ndarray | None = None,
+    draws: np.ndarray | None = None,
 ) -> tuple[Fusion, np.ndarray, np.ndarray]:
     """The fitted rule, and every sample's score and prediction.
 
     Users choose between experiments on validation figures. So where validation people fitted the
     rule, each of them is scored by a refit that left them out.
     """
-    rows = fitting_rows(roster, settings)
+    groups = np.full(len(evidence), UNKNOWN) if groups is None else groups
+    draws = np.full(len(evidence), 0.5) if draws is None else draws
+    rows = fitting_rows(rule, roster, settings)
     fusion = fit_fusion(rule, evidence, roster, rows, settings)
-    scores, predictions = fusion.apply(evidence)
-    for left_out in _folds_by_person(roster, np.intersect1d(rows, roster.rows("validation"))):
-        if len(others := np.setdiff1d(rows, left_out)):
-            refit = fit_fusion(rule, evidence, roster, others, settings)
-            scores[left_out], predictions[left_out] = refit.apply(evidence.take(left_out))
+    scores, predictions = fusion.apply(evidence, groups, draws)
+    validation = np.intersect1d(rows, roster.rows("validation"))
+    for fold in folds_by_person(roster.targets(validation, balanced=False)):
+        left_out = validation[fold]
+        refit = fit_fusion(rule, evidence, roster, np.setdiff1d(rows, left_out), settings)
+        scores[left_out], predictions[left_out] = refit.apply(
+            evidence.take(left_out), groups[left_out], draws[left_out]
+        )
     return fusion, scores, predictions
 
 
-def _folds_by_person(roster: Roster, rows: np.ndarray) -> list[np.ndarray]:
+def folds_by_person(targets: Targets) -> list[np.ndarray]:
     """People are dealt out in turn, by label and group, so that each fold gets its share of each."""
-    _, first, person = np.unique(roster.people[rows], return_index=True, return_inverse=True)
-    turn = np.lexsort((roster.groups[rows[first]], roster.labels[rows[first]])).argsort()
-    fold = (turn % VALIDATION_FOLDS)[person]
-    return [rows[fold == number] for number in np.unique(fold)]
+    _, first, person = np.unique(targets.people, return_index=True, return_inverse=True)
+    if len(first) < 2:
+        return []
+    turn = np.lexsort((targets.groups[first], targets.labels[first])).argsort()
+    fold = (turn % INNER_FOLDS)[person]
+    return [np.flatnonzero(fold == number) for number in np.unique(fold)]

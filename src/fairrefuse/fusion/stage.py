@@ -1,20 +1,21 @@
 """The refnet stage: every method in every run, from files to files."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fairrefuse import layout
+from fairrefuse.consistency import scores_key
 from fairrefuse.embedded import Embedded
 from fairrefuse.errors import warn
 from fairrefuse.features.pooled import Pooled
 from fairrefuse.fusion.evidence import Evidence
-from fairrefuse.fusion.methods import Method, plan_methods
-from fairrefuse.fusion.protocol import fit_and_predict, fitting_rows
+from fairrefuse.fusion.methods import CROSS_ATTENTION, Method, plan_methods
+from fairrefuse.fusion.protocol import Fusion, fit_and_predict, fitting_rows, needs_group
 from fairrefuse.params.fusion import FusionParams
-from fairrefuse.roster import Run, load_runs
+from fairrefuse.roster import Roster, Run, load_runs
 from fairrefuse.storage import (
     FORMAT_VERSION,
     atomically,
@@ -26,61 +27,82 @@ from fairrefuse.storage import (
 )
 
 FEW_POSITIVES = 20
+WITHHELD_COLUMNS = ["method", "modality", "seed", "fold", "sample_id", "score", "prediction"]
 
 
 def fuse_runs(params: FusionParams) -> None:
     samples = read_table(layout.SAMPLES)
     pooled = {name: Pooled.load(layout.modality_table(layout.POOLED, name)) for name in params.modalities}
-    methods = plan_methods(params)
-    tables, positives = [], []
+    methods, runs = plan_methods(params), list(load_runs(params.seeds))
+    tables, withheld = [], []
     with atomically(layout.FUSION) as draft:
-        for run, roster in load_runs(params.seeds):
-            rows = fitting_rows(roster, params.fusion)
-            positives.append(len(set(roster.people[rows[roster.labels[rows] == 1]])))
+        for run, roster in runs:
+            groups = pd.Index(roster.group_names, dtype="str").get_indexer(samples["group"])
+            draws = np.random.default_rng([run.seed, run.fold]).random(len(samples))
             for method in methods:
-                evidence = _load_evidence(method, run, pooled)
-                fusion, scores, predictions = fit_and_predict(method.rule, evidence, roster, params.fusion)
+                evidence = load_evidence(method, run, pooled)
+                fusion, scores, predictions = fit_and_predict(
+                    method.rule, evidence, roster, method.settings(params.fusion), groups, draws
+                )
                 write_arrays(fusion.arrays(), run.file(draft / method.name), {"rule": method.rule})
-                columns = {
-                    "method": method.name,
-                    "seed": run.seed,
-                    "fold": run.fold,
+                keys = {"method": method.name, "seed": run.seed, "fold": run.fold}
+                people = {
                     **samples[["sample_id", "person_id"]],
                     "split": roster.split,
                     **samples[["label", "group"]],
-                    "score": scores,
-                    "prediction": predictions,
                 }
-                tables.append(pd.DataFrame(columns)[roster.split != ""])
-    if min(positives) < FEW_POSITIVES:
+                table = pd.DataFrame({**keys, **people, "score": scores, "prediction": predictions})
+                tables.append(table[roster.split != ""])
+                if len(method.networks) > 1 and not method.is_sweep and not needs_group(method.rule):
+                    withheld += [it.assign(**keys) for it in _without_each_modality(fusion, evidence, roster)]
+    write_table(pd.concat(tables, ignore_index=True), layout.PREDICTIONS)
+    without = pd.concat(withheld, ignore_index=True) if withheld else pd.DataFrame(columns=WITHHELD_COLUMNS)
+    write_table(without[WITHHELD_COLUMNS], layout.EVALUATION / "without_modality.parquet")
+    described = {method.name: _describe(method, [roster for _, roster in runs], params) for method in methods}
+    write_json({"format": FORMAT_VERSION, "methods": described}, layout.EVALUATION / "methods.json")
+    fewest = min(it["fitting_positives"] for it in described.values() if it["variant"])
+    if fewest < FEW_POSITIVES:
         warn(
-            f"only {min(positives)} positive people fitted the fusion rules. "
+            f"only {fewest} positive people fitted the fusion rules. "
             "For more, set `train.cross_fit: true` and `fusion.rows: cross_fit`."
         )
-    write_table(pd.concat(tables, ignore_index=True), layout.PREDICTIONS)
-    described = {method.name: _describe(method, min(positives)) for method in methods}
-    write_json({"format": FORMAT_VERSION, "methods": described}, layout.EVALUATION / "methods.json")
 
 
-def _load_evidence(method: Method, run: Run, pooled: Mapping[str, Pooled]) -> Evidence:
-    if method.variant is None:
-        nothing = np.empty((len(next(iter(pooled.values())).means), 0))
-        return Evidence(nothing, nothing, pooled)
-    logits = [Embedded.load(run.file(layout.EMBEDDINGS / name / method.variant)).logits for name in pooled]
-    scores = [
-        read_arrays(run.file(layout.CONSISTENCY / name / method.variant))[0]["scores"] for name in pooled
-    ]
-    return Evidence(np.column_stack(logits), np.column_stack(scores), pooled)
+def load_evidence(method: Method, run: Run, pooled: Mapping[str, Pooled]) -> Evidence:
+    folders = {network: f"{network}/{method.variant}" for network in method.networks}
+    embedded = {name: Embedded.load(run.file(layout.EMBEDDINGS / folder)) for name, folder in folders.items()}
+    consistency = {
+        name: read_arrays(run.file(layout.CONSISTENCY / folder))[0][scores_key(method.k)]
+        for name, folder in folders.items()
+        if name != CROSS_ATTENTION
+    }
+    return Evidence.of(embedded, consistency, pooled)
 
 
-def _describe(method: Method, positives: int) -> dict[str, Any]:
+def _without_each_modality(fusion: Fusion, evidence: Evidence, roster: Roster) -> Iterator[pd.DataFrame]:
+    """The people that the report judges, scored as if each modality in turn were missing."""
+    rows = roster.rows("test")
+    sample_ids = [roster.sample_ids[row] for row in rows]
+    for modality in evidence.pooled if len(rows) else ():
+        scores, predictions = fusion.apply(evidence.take(rows).without(modality))
+        yield pd.DataFrame(
+            {"modality": modality, "sample_id": sample_ids, "score": scores, "prediction": predictions}
+        )
+
+
+def _describe(method: Method, rosters: list[Roster], params: FusionParams) -> dict[str, Any]:
+    def positives(roster: Roster) -> int:
+        rows = fitting_rows(method.rule, roster, params.fusion)
+        return len(set(roster.people[rows[roster.labels[rows] == 1]]))
+
+    joint = method.networks == (CROSS_ATTENTION,)
     return {
         "variant": method.variant,
-        "rule": method.rule,
-        "modality": None,
-        "k": None,
-        "strength": None,
-        "sweep": False,
-        "needs_group": False,
-        "fitting_positives": positives if method.variant else None,
+        "rule": CROSS_ATTENTION if joint else method.rule,
+        "modality": method.networks[0] if method.rule == "alone" and not joint else None,
+        "k": method.k,
+        "strength": method.settings(params.fusion).plus.strength if method.rule == "plus" else None,
+        "sweep": method.is_sweep,
+        "needs_group": needs_group(method.rule),
+        "fitting_positives": min(map(positives, rosters)) if method.variant else None,
     }

@@ -16,3 +16,17 @@ def best_balanced_threshold(scores: np.ndarray, targets: Targets) -> float:
     gain = (negatives.cumsum() / negatives.sum() - positives.cumsum() / positives.sum())[:-1]
     best = gain.argmax()
     return float(values[best : best + 2].mean()) if gain[best] > 0 else ARGMAX
+
+
+def recall_threshold(scores: np.ndarray, targets: Targets, recall: float) -> float:
+    """The cut that a new positive person passes with at least this chance, if there are enough positives.
+
+    Of n positives, a new one outscores the k-th highest with chance k / (n + 1).
+    """
+    positive = targets.labels == 1
+    if not positive.any():
+        return float(scores.min())
+    order = np.argsort(-scores[positive])
+    people = targets.shares[positive][order].cumsum()
+    reached = np.searchsorted(people, recall * (people[-1] + 1) - 1e-9)
+    return float(scores[positive][order][min(reached, len(order) - 1)])

@@ -7,9 +7,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from fairrefuse.errors import printable
 from fairrefuse.ingest.findings import gather_findings, require_training_data
 from fairrefuse.ingest.survey import survey_source
-from fairrefuse.ingest.wording import count, printable, with_names
+from fairrefuse.ingest.wording import count, with_names
 from fairrefuse.params.ingest import IngestParams
 
 

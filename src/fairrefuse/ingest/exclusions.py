@@ -4,7 +4,7 @@ from typing import Literal
 
 from fairrefuse.errors import FairReFuseError, warn
 from fairrefuse.ingest.cohort import Finding
-from fairrefuse.ingest.wording import count, printable
+from fairrefuse.ingest.wording import count
 
 MOST_EXPLAINED = 20
 
@@ -32,7 +32,7 @@ class Exclusions:
             )
         if detail and self._explained < MOST_EXPLAINED:
             self._explained += 1
-            warn(printable(f"leaving out {sample_id}: {detail}"))
+            warn(f"leaving out {sample_id}: {detail}")
         self.reasons[sample_id] = reason
 
     def findings(self) -> list[Finding]:

@@ -58,7 +58,7 @@ def read_samples(
         for name in modalities:
             if name in found and (recording := validated(found[name], f"The {name} of {sample_id}")):
                 model_id, model = first.setdefault(name, (sample_id, recording))
-                recordings[name] = _conform(recording, model, f"The {name} of {sample_id}", model_id)
+                recordings[name] = conform(recording, model, f"The {name} of {sample_id}", model_id)
         if recordings:
             yield sample_id, recordings
         else:
@@ -115,7 +115,7 @@ def _is_summary(recording: Recording, other: Recording) -> bool:
     return recording.times is None or (other.times is not None and len(recording.values) == 1)
 
 
-def _conform(recording: Recording, model: Recording, subject: str, model_id: str) -> Recording:
+def conform(recording: Recording, model: Recording, subject: str, model_id: str) -> Recording:
     # An array of one row with its own columns is a summary too, though nothing in its file says so.
     lone = (len(recording.values) == 1) != (len(model.values) == 1)
     if (recording.times is None) != (model.times is None) or (

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from fairrefuse.errors import printable
 from fairrefuse.reading.delimited import abridge
 
 NAMED_ON_TERMINAL = 20
@@ -9,11 +10,6 @@ NAMED_ON_TERMINAL = 20
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def printable(text: str) -> str:
-    """Control characters in a user's text must not drive their terminal."""
-    return text if text.isprintable() else repr(text)[1:-1]
 
 
 def with_names(finding: dict[str, Any]) -> str:

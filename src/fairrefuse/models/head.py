@@ -4,7 +4,7 @@ A variant's module defines `Variant`, a subclass of `Head`, and overrides what i
 """
 
 from collections.abc import Callable
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -27,8 +27,6 @@ class StepTargets(NamedTuple):
 class Head(nn.Module):
     """Dropout and a linear map, trained by weighted cross-entropy (Eq. 9)."""
 
-    always_cross_fit: ClassVar[bool] = False
-
     def __init__(self, width: int, groups: int, dropout: float) -> None:
         super().__init__()
         self.classify = nn.Sequential(nn.Dropout(dropout), nn.Linear(width, 2))
@@ -46,10 +44,10 @@ class Head(nn.Module):
 
     def loss(self, features: torch.Tensor, targets: StepTargets) -> torch.Tensor:
         """A sum over the rows, as one step may come in several chunks."""
-        return self.row_losses(features, targets).sum()
+        return functional.cross_entropy(self(features), targets.labels, reduction="none") @ targets.weights
 
-    def row_losses(self, features: torch.Tensor, targets: StepTargets) -> torch.Tensor:
-        return functional.cross_entropy(self(features), targets.labels, reduction="none") * targets.weights
+    def end_step(self) -> None:
+        """Called after each optimiser step."""
 
     def end_epoch(self) -> None:
         """Called after each epoch. Whatever must outlast an epoch belongs in a buffer."""

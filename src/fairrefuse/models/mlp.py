@@ -3,6 +3,7 @@
 import torch
 from torch import nn
 
+from fairrefuse.models.packing import RowBatch
 from fairrefuse.params.training import EncoderSettings
 
 
@@ -13,6 +14,9 @@ class RowEncoder(nn.Module):
             nn.Dropout(settings.dropout), nn.Linear(features, settings.width), nn.GELU()
         )
 
-    def forward(self, rows: torch.Tensor) -> torch.Tensor:
+    def forward(self, batch: RowBatch) -> torch.Tensor:
         """phi(x), as [sample, width]."""
-        return self.layers(rows)
+        return self.layers(batch.rows)
+
+    def tokens(self, batch: RowBatch) -> torch.Tensor:
+        return self(batch)

@@ -1,4 +1,7 @@
-"""Sequences laid end to end, so that no arithmetic is spent on padding or on masked stretches."""
+"""Sequences laid end to end, so that no arithmetic is spent on padding or on masked stretches.
+
+Indices are built on the host, so a GPU is never waited for.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,6 +12,26 @@ import torch
 
 FRAMES_PER_TOKEN = 4
 GAP = -1
+# Finite, so that a sample without tokens gives no NaN; low enough that its weight is exactly 0.
+MASKED = -1e9
+# Sizes are rounded up to these, as bfloat16 kernels are compiled once for each shape.
+TOKEN_STEP = 32
+LENGTH_STEP = 4
+
+
+def round_up(size: int, step: int) -> int:
+    return -(-size // step) * step
+
+
+def pad_index(index: np.ndarray) -> np.ndarray:
+    """Spare tokens repeat the first. Nothing attends to them, and no mean includes them."""
+    padded = np.zeros(round_up(len(index), TOKEN_STEP), dtype=index.dtype)
+    padded[: len(index)] = index
+    return padded
+
+
+def send(array: np.ndarray, device: torch.device) -> torch.Tensor:
+    return torch.from_numpy(array).to(device, non_blocking=True)
 
 
 @dataclass(frozen=True)
@@ -21,13 +44,10 @@ class Outline:
 
     positions: np.ndarray  # [slot], the token's place in time, or GAP
     pairs: np.ndarray  # [slot * 2], whether each pair of frames has an observed one
-
-    @property
-    def tokens(self) -> int:
-        return int((self.positions != GAP).sum())
+    tokens: int
 
 
-EMPTY = Outline(np.empty(0, dtype=np.int64), np.empty(0, dtype=bool))
+EMPTY = Outline(np.empty(0, dtype=np.int64), np.empty(0, dtype=bool), 0)
 
 
 def lay_out(frames: np.ndarray, observed: np.ndarray) -> tuple[np.ndarray, Outline]:
@@ -37,45 +57,74 @@ def lay_out(frames: np.ndarray, observed: np.ndarray) -> tuple[np.ndarray, Outli
     seen = np.append(observed, np.zeros(padding, dtype=bool))
     pairs = (seen[::2] | seen[1::2]).reshape(slots, 2)
     is_token = pairs[:, 0] | pairs[:, 1]
-    kept = is_token | np.roll(is_token, 1)
+    kept = is_token | np.append(False, is_token[:-1])
     padded = np.concatenate([frames, np.zeros((padding, frames.shape[1]), dtype=frames.dtype)])
     positions = np.where(is_token, np.arange(slots), GAP)
-    return padded[np.repeat(kept, FRAMES_PER_TOKEN)], Outline(positions[kept], pairs[kept].ravel())
+    outline = Outline(positions[kept], pairs[kept].ravel(), int(is_token.sum()))
+    return padded[np.repeat(kept, FRAMES_PER_TOKEN)], outline
 
 
 @dataclass(frozen=True)
-class Batch:
-    """Several samples of one modality. Indices are built on the host, so a GPU is never waited for."""
+class Grid:
+    """Whose the packed tokens are. Only attention needs them side by side, padded."""
 
-    frames: torch.Tensor  # [frame, feature]
-    pairs: torch.Tensor  # [frame / 2, 1], 1 where observed
-    slots: torch.Tensor  # [token], the slots that are tokens
-    positions: torch.Tensor  # [token]
-    grid: torch.Tensor  # [sample, longest], each sample's tokens, padded with token 0
-    real: torch.Tensor  # [sample, longest], False on the grid's padding
+    counts: np.ndarray  # [sample]
+    tokens: torch.Tensor  # [sample, longest], padded with token 0
+    mask: torch.Tensor  # [sample, longest], 0, or MASKED on padding
     cells: torch.Tensor  # [token], each token's place in the flattened grid
     averaging: torch.Tensor  # [sample, token], whose product with the tokens is their mean by sample
 
     @classmethod
-    def of(cls, frames: torch.Tensor, outlines: Sequence[Outline]) -> Self:
-        positions = np.concatenate([outline.positions for outline in outlines])
-        slots = np.flatnonzero(positions != GAP)
-        counts = np.array([outline.tokens for outline in outlines])
-        real = np.arange(counts.max()) < counts[:, None]
-        grid = np.zeros(real.shape, dtype=np.int64)
-        grid[real] = np.arange(len(slots))
+    def of(cls, counts: np.ndarray, device: torch.device) -> Self:
+        real = np.arange(round_up(counts.max(), LENGTH_STEP)) < counts[:, None]
+        every = np.arange(counts.sum())
+        tokens = np.zeros(real.shape, dtype=np.int64)
+        tokens[real] = every
         owners = np.repeat(np.arange(len(counts)), counts)
-        averaging = np.zeros((len(counts), len(slots)), dtype=np.float32)
-        averaging[owners, np.arange(len(slots))] = 1 / counts[owners]
-        pairs = np.concatenate([outline.pairs for outline in outlines])[:, None].astype(np.float32)
-        indices = (pairs, slots, positions[slots], grid, real, np.flatnonzero(real), averaging)
+        cells = pad_index(np.flatnonzero(real))
+        averaging = np.zeros((len(counts), len(cells)), dtype=np.float32)
+        averaging[owners, every] = 1 / counts[owners]
+        mask = np.where(real, np.float32(0), np.float32(MASKED))
+        return cls(counts, *(send(it, device) for it in (tokens, mask, cells, averaging)))
+
+    def spread(self, packed: torch.Tensor) -> torch.Tensor:
+        """[token, width] -> [sample, longest, width]"""
+        return packed.index_select(0, self.tokens.ravel()).unflatten(0, self.tokens.shape)
+
+    def pack(self, spread: torch.Tensor) -> torch.Tensor:
+        return spread.flatten(0, 1).index_select(0, self.cells)
+
+
+@dataclass(frozen=True)
+class SequenceBatch:
+    frames: torch.Tensor  # [frame, feature]
+    pairs: torch.Tensor  # [frame / 2, 1], True where observed
+    slots: torch.Tensor  # [token], the slots that are tokens
+    positions: torch.Tensor  # [token]
+    grid: Grid
+
+    @classmethod
+    def of(cls, clips: Sequence[torch.Tensor], outlines: Sequence[Outline]) -> Self:
+        """`clips` are the frames that `lay_out` kept, in any number of pieces."""
+        positions = np.concatenate([outline.positions for outline in outlines])
+        spare = round_up(len(positions), TOKEN_STEP) - len(positions)
+        frames = torch.cat([*clips, clips[0].new_zeros(spare * FRAMES_PER_TOKEN, clips[0].shape[1])])
+        pairs = np.concatenate([*(outline.pairs for outline in outlines), np.zeros(2 * spare, dtype=bool)])
+        slots, device = pad_index(np.flatnonzero(positions != GAP)), frames.device
+        grid = Grid.of(np.array([outline.tokens for outline in outlines]), device)
         return cls(
-            frames, *(torch.from_numpy(index).to(frames.device, non_blocking=True) for index in indices)
+            frames, send(pairs[:, None], device), send(slots, device), send(positions[slots], device), grid
         )
 
-    def to_grid(self, tokens: torch.Tensor) -> torch.Tensor:
-        """[token, width] -> [sample, longest, width]"""
-        return tokens.index_select(0, self.grid.ravel()).unflatten(0, self.grid.shape)
+    @property
+    def counts(self) -> np.ndarray:
+        return self.grid.counts
 
-    def from_grid(self, grid: torch.Tensor) -> torch.Tensor:
-        return grid.flatten(0, 1).index_select(0, self.cells)
+
+@dataclass(frozen=True)
+class RowBatch:
+    rows: torch.Tensor  # [sample that has the modality, feature]
+    counts: np.ndarray  # [sample], 1 or 0
+
+
+Batch = SequenceBatch | RowBatch

@@ -2,9 +2,9 @@
 
 import torch
 from torch import nn
-from torch.nn import functional
 
-from fairrefuse.models.packing import FRAMES_PER_TOKEN, Batch
+from fairrefuse.models.kernels import Dropout, HalvingConvolution, attend
+from fairrefuse.models.packing import FRAMES_PER_TOKEN, Grid, SequenceBatch
 from fairrefuse.params.training import EncoderSettings
 
 FEWEST_CHANNELS = 32
@@ -27,16 +27,16 @@ class Tokeniser(nn.Module):
     def __init__(self, features: int, settings: EncoderSettings) -> None:
         super().__init__()
         channels = conv_channels(features, settings.width)
-        self.first = nn.Conv1d(features, channels, kernel_size=4, stride=2, padding=1)
-        self.second = nn.Conv1d(channels, channels, kernel_size=4, stride=2, padding=1)
+        self.first = HalvingConvolution(features, channels)
+        self.second = HalvingConvolution(channels, channels)
         self.widen = nn.Linear(channels, settings.width)
         codes = sinusoids(settings.max_frames // FRAMES_PER_TOKEN + 1, settings.width)
         self.register_buffer("position_codes", codes, persistent=False)
 
-    def forward(self, batch: Batch) -> torch.Tensor:
-        halved = self.first(batch.frames.T).T.relu() * batch.pairs
-        quartered = self.second(halved.T).T.index_select(0, batch.slots).relu()
-        return self.widen(quartered) + self.position_codes[batch.positions]
+    def forward(self, batch: SequenceBatch) -> torch.Tensor:
+        halved = (self.first(batch.frames) * batch.pairs).relu_()
+        quartered = self.second(halved).index_select(0, batch.slots).relu_()
+        return self.widen(quartered) + self.position_codes.index_select(0, batch.positions)
 
 
 class Layer(nn.Module):
@@ -51,24 +51,25 @@ class Layer(nn.Module):
         self.feed_norm = nn.LayerNorm(settings.width)
         self.feed_in = nn.Linear(settings.width, settings.feed_forward)
         self.feed_out = nn.Linear(settings.feed_forward, settings.width)
-        self.dropout = nn.Dropout(settings.dropout)
+        self.dropout = Dropout(settings.dropout)
+        self.inner_dropout = Dropout(settings.dropout if settings.dropout_at == "everywhere" else 0)
 
-    def forward(self, tokens: torch.Tensor, batch: Batch) -> torch.Tensor:
-        tokens, hidden = self._up_to_hidden(tokens, batch)
+    def forward(self, tokens: torch.Tensor, grid: Grid) -> torch.Tensor:
+        tokens, hidden = self._up_to_hidden(tokens, grid)
         return tokens + self.dropout(self.feed_out(hidden))
 
-    def pooled(self, tokens: torch.Tensor, batch: Batch) -> torch.Tensor:
+    def pooled(self, tokens: torch.Tensor, grid: Grid) -> torch.Tensor:
         """Each sample's mean output. A mean commutes with the last linear map, which is thus nearly free."""
-        tokens, hidden = self._up_to_hidden(tokens, batch)
-        return batch.averaging @ tokens + self.feed_out(batch.averaging @ hidden)
+        if self.training and self.inner_dropout.p:  # dropout between the map and the mean forbids that
+            return grid.averaging @ self(tokens, grid)
+        tokens, hidden = self._up_to_hidden(tokens, grid)
+        return grid.averaging @ tokens + self.feed_out(grid.averaging @ hidden)
 
-    def _up_to_hidden(self, tokens: torch.Tensor, batch: Batch) -> tuple[torch.Tensor, torch.Tensor]:
-        grid = batch.to_grid(self.query_key_value(self.attention_norm(tokens)))
-        # Each is [sample, head, token, width / heads].
-        query, key, value = grid.unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        mixed = functional.scaled_dot_product_attention(query, key, value, batch.real[:, None, None])
-        tokens = tokens + self.dropout(self.attention_out(batch.from_grid(mixed.transpose(1, 2).flatten(2))))
-        return tokens, self.feed_in(self.feed_norm(tokens)).relu()
+    def _up_to_hidden(self, tokens: torch.Tensor, grid: Grid) -> tuple[torch.Tensor, torch.Tensor]:
+        query, key, value = grid.spread(self.query_key_value(self.attention_norm(tokens))).chunk(3, dim=2)
+        mixed = grid.pack(attend(query, key, value, grid.mask, self.heads, self.inner_dropout))
+        tokens = tokens + self.dropout(self.attention_out(mixed))
+        return tokens, self.inner_dropout(self.feed_in(self.feed_norm(tokens)).relu_())
 
 
 class SequenceEncoder(nn.Module):
@@ -79,12 +80,16 @@ class SequenceEncoder(nn.Module):
         self.last_layer = Layer(settings)
         self.norm = nn.LayerNorm(settings.width)
 
-    def forward(self, batch: Batch) -> torch.Tensor:
+    def forward(self, batch: SequenceBatch) -> torch.Tensor:
         """phi(x), as [sample, width]."""
-        return self.norm(self.last_layer.pooled(self._before_last_layer(batch), batch))
+        return self.norm(self.last_layer.pooled(self._before_last_layer(batch), batch.grid))
 
-    def _before_last_layer(self, batch: Batch) -> torch.Tensor:
+    def tokens(self, batch: SequenceBatch) -> torch.Tensor:
+        """The packed tokens, before any mean."""
+        return self.norm(self.last_layer(self._before_last_layer(batch), batch.grid))
+
+    def _before_last_layer(self, batch: SequenceBatch) -> torch.Tensor:
         tokens = self.tokeniser(batch)
         for layer in self.layers:
-            tokens = layer(tokens, batch)
+            tokens = layer(tokens, batch.grid)
         return tokens

@@ -1,21 +1,39 @@
 """What the refnet stage reads."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
-from fairrefuse.params.base import Modalities, Section
-from fairrefuse.params.methods import MethodParams
+from fairrefuse.params.base import Amount, Section, Share, View, distinct
+from fairrefuse.params.methods import Names, ProbeParams, Sweep
 
+Baseline = Literal["logistic", "length"]
 Rows = Literal["validation", "train", "cross_fit"]
+
+
+Strength = Annotated[Amount, Field(le=2)]
+
+
+class PlusSettings(Section):
+    strength: Strength = 1.0
+    frontier: Annotated[list[Strength], AfterValidator(distinct)] = Field(default=[0.0, 0.5, 1.5])
+    smoothing: Share = 0.6
+    recall: Annotated[Share, Field(gt=0)] | None = None
 
 
 class FusionSettings(Section):
     rows: Rows = "validation"
     balanced: bool = True
     threshold: Literal["argmax", "balanced_accuracy"] = "argmax"
+    plus: PlusSettings = PlusSettings()
 
 
-class FusionParams(MethodParams):
-    modalities: Modalities = Field(default=["audio", "visual"])
+class SweptConsistency(View):
+    sweep: Sweep = Field(default=[])
+
+
+class FusionParams(ProbeParams):
+    cross_attention: Names = Field(default=[])
+    baselines: Annotated[list[Baseline], AfterValidator(distinct)] = Field(default=["logistic"])
+    consistency: SweptConsistency = SweptConsistency()
     fusion: FusionSettings = FusionSettings()

@@ -36,12 +36,14 @@ class Comparison(Section):
 
 class ReportSettings(Section):
     tracked: Annotated[list[Name], AfterValidator(distinct)] = Field(
-        default=["fairrefuse", "stacking", "ensemble", "constant"]
+        default=["fairrefuse", "fairrefuse_plus", "stacking", "ensemble", "constant"]
     )
     comparisons: Annotated[list[Comparison], AfterValidator(distinct)] = Field(
         default=[
             Comparison(method="fairrefuse", against="stacking", figure="balanced_accuracy"),
             Comparison(method="fairrefuse", against="stacking", figure="equalised_odds"),
+            Comparison(method="fairrefuse_plus", against="fairrefuse", figure="balanced_accuracy"),
+            Comparison(method="fairrefuse_plus", against="fairrefuse", figure="equalised_odds"),
         ]
     )
     baseline: Name = "stacking"
@@ -57,12 +59,15 @@ class ReportedConsistency(View):
     k: Count = 5
 
 
-class ReportParams(View):
+class OwnParams(View):
+    own_predictions: dict[Name, Path] = Field(default={})
+
+
+class ReportParams(OwnParams):
     modalities: Modalities = Field(default=["audio", "visual"])
     data: ReportedData = ReportedData()
     consistency: ReportedConsistency = ReportedConsistency()
     report: ReportSettings = ReportSettings()
-    own_predictions: dict[Name, Path] = Field(default={})
     # Only quoted, in the model card.
     lr: Amount | None = None
     batch_size: Count | None = None

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from fairrefuse.params.base import Amount, Count, Natural, Section, Seeds, Share, View
+from fairrefuse.params.base import Amount, Count, Modalities, Natural, Section, Seeds, Share, View
 
 
 class EncoderSettings(Section):
@@ -13,6 +13,7 @@ class EncoderSettings(Section):
     layers: Annotated[Count, Field(le=48)] = 1
     feed_forward: Annotated[Count, Field(le=16384)] = 64
     dropout: Annotated[Share, Field(lt=1)] = 0.1
+    dropout_at: Literal["residuals", "everywhere"] = "residuals"
     max_frames: Annotated[Count, Field(ge=4, le=20_000)] = 596
     long_sequences: Literal["cut", "windows"] = "cut"
 
@@ -27,7 +28,9 @@ class TrainSettings(Section):
     balanced: bool = True
     patience: Natural = 6
     cross_fit: bool = False
+    precision: Literal["float32", "bfloat16"] = "float32"
     threads: Natural = 1
+    deterministic: bool = True
 
 
 class TrainParams(View):
@@ -37,3 +40,7 @@ class TrainParams(View):
     seeds: Seeds = Field(default=[0])
     encoder: EncoderSettings = EncoderSettings()
     train: TrainSettings = TrainSettings()
+
+
+class JointParams(TrainParams):
+    modalities: Modalities = Field(default=["audio", "visual"])

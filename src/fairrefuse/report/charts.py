@@ -12,9 +12,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
+from fairrefuse.errors import printable
 from fairrefuse.fairness.figures import Figures
 from fairrefuse.fairness.verdicts import BAND
-from fairrefuse.report.wording import printable
 
 INK, FAINT, BAND_FILL = "#1c2430", "#b9c0ca", "#e4efe6"
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.

@@ -1,13 +1,12 @@
 """The tables as CSV and LaTeX, and the curves that `dvc plots` draws."""
 
-import csv
-import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from fairrefuse.fairness.figures import Figures
 from fairrefuse.report.tables import Table, featured_methods, tables_of
-from fairrefuse.report.wording import heading, plain, printable, with_interval
+from fairrefuse.report.wording import heading, plain, with_interval
+from fairrefuse.spreadsheet import write_csv
 from fairrefuse.storage import write_text
 
 _BESIDE_A_VALUE = ("low", "high", "verdict", "group", "more_people")
@@ -27,7 +26,7 @@ def write_tables(results: Figures, folder: Path) -> None:
         rows = [dict(_flat(row)) for row in table.rows]
         fullest = max(rows, key=len)
         header = list(fullest)
-        _write_csv(header, ([row.get(key) for key in header] for row in rows), folder / f"{name}.csv")
+        write_csv(header, ([row.get(key) for key in header] for row in rows), folder / f"{name}.csv")
         write_text(_latex(table, simulated=results["source"] == "simulated"), folder / f"{name}.tex")
 
 
@@ -40,7 +39,7 @@ def write_curves(results: Figures, folder: Path) -> None:
             if curves[kind]
             for point in zip(*(curves[kind][axis] for axis in axes), strict=True)
         ]
-        _write_csv(["series", *axes], rows, folder / f"{kind}.csv")
+        write_csv(["series", *axes], rows, folder / f"{kind}.csv")
 
 
 def _flat(row: Figures) -> Iterator[tuple[str, object]]:
@@ -50,19 +49,6 @@ def _flat(row: Figures) -> Iterator[tuple[str, object]]:
             yield from ((f"{name}_{key}", cell[key]) for key in _BESIDE_A_VALUE if key in cell)
         else:
             yield name, cell
-
-
-def _write_csv(header: Sequence[str], rows: Iterable[Sequence[object]], path: Path) -> None:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([header, *(map(_inert, row) for row in rows)])
-    write_text(text.getvalue(), path)
-
-
-def _inert(cell: object) -> object:
-    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
-    if not isinstance(cell, str):
-        return cell
-    return "'" * cell.lstrip().startswith(("=", "+", "-", "@")) + printable(cell)
 
 
 def _latex(table: Table, *, simulated: bool) -> str:

@@ -5,11 +5,12 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
+from fairrefuse.errors import printable
 from fairrefuse.fairness.figures import Figures
 from fairrefuse.fairness.ratios import RATIOS
 from fairrefuse.fairness.verdicts import BAND
 from fairrefuse.report.tables import OF_A_GROUP, pick
-from fairrefuse.report.wording import plain, printable, title, with_interval
+from fairrefuse.report.wording import plain, title, with_interval
 
 VERDICT_STYLES = {"within": "green", "outside": "bold red", "undecided": "yellow"}
 _BAND = f"Brackets hold 95% intervals. The fair band is {BAND[0]} to {BAND[1]}."

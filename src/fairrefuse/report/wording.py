@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from fairrefuse.errors import printable
+
 DECIMALS = 6
 UNDEFINED = "undefined"
 _TITLES = {
@@ -74,8 +76,3 @@ def plain(cell: object, decimals: int = 2) -> str:
 def listed(items: Sequence[str], most: int = 6) -> str:
     shown = [*items[:most], f"{len(items) - most} more"] if len(items) > most else items
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
-
-
-def printable(text: str) -> str:
-    """A user's text with its control characters spelled out, so that it cannot drive a terminal."""
-    return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)

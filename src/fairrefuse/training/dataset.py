@@ -11,12 +11,12 @@ import numpy as np
 import torch
 
 from fairrefuse.features.recording import observed_frames
-from fairrefuse.models.packing import EMPTY, Batch, Outline, lay_out
+from fairrefuse.models.packing import EMPTY, Batch, Outline, RowBatch, SequenceBatch, lay_out, send
 from fairrefuse.training.blueprint import Blueprint, Input, Stream, windows
 
 RESIDENT_BYTES = 400_000_000
 # Chunks of this many activations stay in the CPU's cache, and their memory is reused.
-CHUNK_ACTIVATIONS = 1_500_000
+CHUNK_ACTIVATIONS = 4_000_000
 INFERENCE_ITEMS = 256
 
 Key = tuple[int, int]  # a sample's row, and the number of one of its windows
@@ -56,24 +56,24 @@ class Clips:
         on_gpu = self._device.type == "cuda"
         room = torch.cuda.mem_get_info(self._device)[0] // 4 if on_gpu else RESIDENT_BYTES
         if self._spool.tell() <= room:
-            self._resident = self._read([Clip(0, self._rows, EMPTY, 0)])
+            self._resident = self._read(0, self._rows)
             self._spool.close()
 
-    def batch(self, keys: list[Key]) -> Batch | torch.Tensor:
+    def batch(self, keys: list[Key]) -> Batch:
         clips = [self.index.get(key, ABSENT) for key in keys]
         if self._resident is None:
-            frames = self._read(clips)
+            frames = [self._read(clip.start, clip.stop) for clip in clips]
         else:
-            frames = torch.cat([self._resident[clip.start : clip.stop] for clip in clips])
-        return Batch.of(frames, [clip.outline for clip in clips]) if self._spec.sequence else frames
+            frames = [self._resident[clip.start : clip.stop] for clip in clips]
+        if self._spec.sequence:
+            return SequenceBatch.of(frames, [clip.outline for clip in clips])
+        return RowBatch(torch.cat(frames), np.array([clip.observed for clip in clips]))
 
-    def _read(self, clips: list[Clip]) -> torch.Tensor:
-        lengths = [clip.stop - clip.start for clip in clips]
-        frames = np.empty((sum(lengths), self._spec.width), dtype=np.float32)
-        for clip, target in zip(clips, np.split(frames, np.cumsum(lengths)[:-1]), strict=True):
-            self._spool.seek(clip.start * self._spec.width * frames.itemsize)
-            self._spool.readinto(target)  # type: ignore[attr-defined]
-        return torch.from_numpy(frames).to(self._device, non_blocking=True)
+    def _read(self, start: int, stop: int) -> torch.Tensor:
+        frames = np.empty((stop - start, self._spec.width), dtype=np.float32)
+        self._spool.seek(start * self._spec.width * frames.itemsize)
+        self._spool.readinto(frames)  # type: ignore[attr-defined]
+        return send(frames, self._device)
 
 
 class Dataset:
@@ -101,7 +101,7 @@ class Dataset:
             yield items[:size]
             items = items[size:]
 
-    def batch(self, items: np.ndarray) -> list[Batch | torch.Tensor]:
+    def batch(self, items: np.ndarray) -> list[Batch]:
         keys = [self._keys[item] for item in items]
         return [modality.batch(keys) for modality in self._clips.values()]
 

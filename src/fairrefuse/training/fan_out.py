@@ -4,14 +4,12 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from functools import partial
 
 import joblib
 
 from fairrefuse.errors import FairReFuseError
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
+from fairrefuse.training.cluster import Result, Task, run_on_cluster
 
 
 def local_workers(tasks: int, threads: int) -> int:
@@ -26,6 +24,9 @@ def local_workers(tasks: int, threads: int) -> int:
 
 def fan_out(work: Callable[[Task, int], Result], tasks: Sequence[Task], *, threads: int) -> Iterator[Result]:
     """Yield `work(task, threads)` for each task, as they finish."""
+    if address := os.environ.get("FAIRREFUSE_SCHEDULER"):
+        yield from run_on_cluster(address, partial(_on_worker, work, threads), tasks)
+        return
     workers = local_workers(len(tasks), threads)
     threads = threads or max(1, joblib.cpu_count() // workers)
     if workers == 1:
@@ -34,6 +35,10 @@ def fan_out(work: Callable[[Task, int], Result], tasks: Sequence[Task], *, threa
     with joblib.parallel_config("loky", initializer=_die_with, initargs=(os.getpid(),)):
         pool = joblib.Parallel(workers, return_as="generator_unordered", batch_size=1, max_nbytes=None)
         yield from pool(joblib.delayed(work)(task, threads) for task in tasks)
+
+
+def _on_worker(work: Callable[[Task, int], Result], threads: int, task: Task) -> Result:
+    return work(task, threads or joblib.cpu_count())
 
 
 def _die_with(parent: int) -> None:

@@ -6,14 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import torch
 
 from fairrefuse.embedded import Embedded
 from fairrefuse.params.training import TrainParams
 from fairrefuse.roster import Roster, Run
 from fairrefuse.training.blueprint import Blueprint, Input, Stream
+from fairrefuse.training.checkpoint import Checkpoint
 from fairrefuse.training.dataset import open_dataset
 from fairrefuse.training.device import torch_session
-from fairrefuse.training.network import Checkpoint, head_class
+from fairrefuse.training.network import Network
 from fairrefuse.training.trainer import Trainer
 
 
@@ -36,8 +38,7 @@ class Fit:
 def plan_fits(
     variant: str, streams: Mapping[str, Stream], roster: Roster, params: TrainParams, run: Run
 ) -> list[Fit]:
-    cross_fit = params.train.cross_fit or head_class(variant).always_cross_fit
-    parts = np.unique(roster.part[roster.part >= 0]).tolist() if cross_fit else [0]
+    parts = np.unique(roster.part[roster.part >= 0]).tolist() if params.train.cross_fit else [0]
     return [Fit(variant, streams, roster, params, run, part) for part in parts]
 
 
@@ -49,11 +50,18 @@ def open_trainer(fit: Fit, *, threads: int, scratch: Path | None = None) -> Iter
     blueprint = Blueprint(fit.variant, inputs, encoder, max(1, len(roster.group_names)))
     row_of = {roster.sample_ids[row]: int(row) for row in roster.rows("train", "validation")}
     with (
-        torch_session(threads) as device,
+        torch_session(threads, deterministic=fit.params.train.deterministic) as device,
         open_dataset(blueprint, fit.streams, row_of, device, scratch) as dataset,
     ):
         seed = (fit.run.seed, fit.run.fold, fit.held_out_part)
         yield Trainer(blueprint, dataset, roster, fit.params, held_out_part=fit.held_out_part, seed=seed)
+
+
+def train_to_end(fit: Fit) -> Checkpoint:
+    with open_trainer(fit, threads=fit.params.train.threads or torch.get_num_threads()) as trainer:
+        while not trainer.finished:
+            trainer.run_epoch()
+        return trainer.checkpoint()
 
 
 def embed(
@@ -75,14 +83,14 @@ def embed(
     logits = np.zeros(len(rows))
     # One thread, so that the bytes do not depend on the machine's cores.
     with (
-        torch_session(threads=1) as device,
+        torch_session(threads=1, deterministic=True) as device,
         open_dataset(checkpoints[0].blueprint, streams, row_of, device, scratch) as dataset,
     ):
         for part, checkpoint in sorted(checkpoints.items()):
             shares = np.where(unseen, 1 / len(checkpoints), parts == part)
             wanted = rows if part == 0 else np.flatnonzero(shares)
-            part_logits, features = checkpoint.network(device).apply_to(dataset, wanted)
+            part_logits, features = Network.restore(checkpoint).to(device).apply_to(dataset, wanted)
             logits[wanted] += shares[wanted] * part_logits
             if part == 0:
                 embeddings = features
-    return Embedded(logits, embeddings)
+    return Embedded(logits, embeddings, held_out=(parts < 0) | ~unseen)

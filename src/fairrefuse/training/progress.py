@@ -11,11 +11,9 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedCo
 REFRESH_SECONDS = 0.25
 
 
-def tick(tally: Path) -> None:
-    """Count a finished epoch. The file's size is the count, which any process can read at any moment."""
-    tally.parent.mkdir(parents=True, exist_ok=True)
-    with tally.open("ab") as file:
-        file.write(b".")
+def tally_epochs(tally: Path, epochs: int) -> None:
+    """The file's size is the count, which any process can read at any moment."""
+    tally.write_bytes(b"." * epochs)
 
 
 @contextmanager

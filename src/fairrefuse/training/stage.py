@@ -1,6 +1,7 @@
 """The train and embed stages: every run of a variant, from files to files."""
 
 import shutil
+import threading
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -8,16 +9,20 @@ from pathlib import Path
 import numpy as np
 
 from fairrefuse import layout
+from fairrefuse.errors import FairReFuseError
 from fairrefuse.features.tables import read_recordings
 from fairrefuse.params.training import TrainParams
 from fairrefuse.roster import load_runs
-from fairrefuse.storage import atomically, write_text
+from fairrefuse.storage import atomically, read_arrays, write_arrays, write_text
 from fairrefuse.training.blueprint import Stream
+from fairrefuse.training.checkpoint import Checkpoint, load_checkpoints
 from fairrefuse.training.fan_out import fan_out
 from fairrefuse.training.fitting import Fit, embed, open_trainer, plan_fits
-from fairrefuse.training.network import load_checkpoints
-from fairrefuse.training.progress import show_progress, tick
-from fairrefuse.training.workshop import local_folder, open_workshop
+from fairrefuse.training.progress import show_progress, tally_epochs
+from fairrefuse.training.workshop import Workshop, code_digest, local_folder, open_workshop
+
+# torch's random stream and thread count belong to the process, and a Dask worker may have threads.
+_ONE_FIT_A_PROCESS = threading.Lock()
 
 
 def feature_streams(modalities: Sequence[str]) -> dict[str, Stream]:
@@ -27,32 +32,49 @@ def feature_streams(modalities: Sequence[str]) -> dict[str, Stream]:
 
 def train_runs(name: str, modalities: Sequence[str], variant: str, params: TrainParams) -> None:
     """Write `data/checkpoints/<name>/<variant>` and its learning curves."""
-    streams = feature_streams(modalities)
-    fits = [
-        fit
-        for run, roster in load_runs(params.seeds)
-        for fit in plan_fits(variant, streams, roster, params, run)
-    ]
-    with open_workshop() as workshop:
-        tallies = {fit.name: workshop / f"{fit.name}.epochs" for fit in fits}
-        curves = {}
+    streams, runs = feature_streams(modalities), load_runs(params.seeds)
+    fits = [fit for run, roster in runs for fit in plan_fits(variant, streams, roster, params, run)]
+    with open_workshop(name, modalities, variant, params) as workshop:
+        pending = [fit for fit in fits if not workshop.checkpoint(fit.name).exists()]
+        if len(pending) < len(fits):
+            print(f"{name} {variant}: {len(fits) - len(pending)} of {len(fits)} fits were already finished")
+        tallies = {fit.name: workshop.tally(fit.name) for fit in pending}
         with show_progress(f"{name} {variant}", tallies, params.epochs) as finish:
-            for fit_name, curve in fan_out(partial(_train, workshop), fits, threads=params.train.threads):
-                curves[fit_name] = curve
-                best = curve[:, 1].argmin()
-                finish(fit_name, f"epoch {best + 1} of {len(curve)}, validation loss {curve[best, 1]:.4f}")
+            for fit_name, outcome in fan_out(
+                partial(_train, workshop), pending, threads=params.train.threads
+            ):
+                finish(fit_name, outcome)
         with atomically(layout.CHECKPOINTS / name / variant) as draft:
-            shutil.copytree(workshop / "finished", draft)
-        _write_curves([curves[fit.name] for fit in fits], name, variant)
+            shutil.copytree(
+                workshop.finished, draft, ignore=shutil.ignore_patterns(".*"), copy_function=shutil.copyfile
+            )
+        _write_curves([Checkpoint.load(workshop.checkpoint(fit.name)).curve for fit in fits], name, variant)
 
 
-def _train(workshop: Path, fit: Fit, threads: int) -> tuple[str, np.ndarray]:
-    with open_trainer(fit, threads=threads, scratch=workshop) as trainer:
+def _train(workshop: Workshop, fit: Fit, threads: int) -> tuple[str, str]:
+    if not workshop.folder.is_dir():
+        raise FairReFuseError(
+            f"A worker cannot see {workshop.folder}. Workers must share the study's folder."
+        )
+    if code_digest(fit.variant) != workshop.code:
+        raise FairReFuseError(
+            "A worker has other training code, torch or numpy than this study. "
+            "Start the workers in the study's folder and environment, with PYTHONPATH=src."
+        )
+    state = workshop.state(fit.name)
+    with _ONE_FIT_A_PROCESS, open_trainer(fit, threads=threads, scratch=workshop.folder) as trainer:
+        if state.exists():
+            trainer.restore(read_arrays(state)[0])
+        resumed = f", resumed after epoch {len(trainer.curve)}" if len(trainer.curve) else ""
         while not trainer.finished:
             trainer.run_epoch()
-            tick(workshop / f"{fit.name}.epochs")
-        trainer.checkpoint().save(workshop / "finished" / f"{fit.name}.safetensors")
-    return fit.name, trainer.curve
+            write_arrays(trainer.state(), state)
+            tally_epochs(workshop.tally(fit.name), len(trainer.curve))
+        checkpoint = trainer.checkpoint()
+    checkpoint.save(workshop.checkpoint(fit.name))
+    state.unlink(missing_ok=True)
+    best, epochs, loss = checkpoint.best_epoch, len(checkpoint.curve), checkpoint.curve[:, 1].min()
+    return fit.name, f"epoch {best} of {epochs}, validation loss {loss:.4f}{resumed}"
 
 
 def _write_curves(curves: list[np.ndarray], name: str, variant: str) -> None:
@@ -70,6 +92,5 @@ def embed_runs(name: str, variant: str, seeds: Sequence[int], out: Path) -> None
     for run, roster in load_runs(seeds):
         checkpoints = load_checkpoints(layout.CHECKPOINTS / name / variant / run.name)
         streams = feature_streams(list(checkpoints[0].blueprint.inputs))
-        embed(checkpoints, streams, roster.sample_ids, roster.part, local_folder("scratch")).save(
-            run.file(out)
-        )
+        embedded = embed(checkpoints, streams, roster.sample_ids, roster.part, local_folder("scratch"))
+        embedded.save(run.file(out))

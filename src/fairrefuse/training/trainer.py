@@ -7,13 +7,15 @@ import torch
 
 from fairrefuse.errors import FairReFuseError
 from fairrefuse.models.head import StepTargets
+from fairrefuse.models.packing import send
 from fairrefuse.params.training import TrainParams
 from fairrefuse.roster import Roster
 from fairrefuse.storage import Arrays, nest, unnest
 from fairrefuse.training.adam import Adam
 from fairrefuse.training.blueprint import Blueprint
+from fairrefuse.training.checkpoint import Checkpoint, best_epoch
 from fairrefuse.training.dataset import Dataset
-from fairrefuse.training.network import Checkpoint, Network
+from fairrefuse.training.network import Network
 
 
 class Trainer:
@@ -58,7 +60,7 @@ class Trainer:
     @property
     def finished(self) -> bool:
         epochs, patience = len(self.curve), self._params.train.patience
-        return epochs >= self._params.epochs or 0 < patience <= epochs - self._best_epoch
+        return epochs >= self._params.epochs or 0 < patience <= epochs - best_epoch(self.curve)
 
     def run_epoch(self) -> None:
         if not len(self.curve):
@@ -72,7 +74,7 @@ class Trainer:
                 f"Lower `lr`, which is {self._params.lr}."
             )
         self.curve = np.vstack([self.curve, losses])
-        if self._best_epoch == len(self.curve):
+        if best_epoch(self.curve) == len(self.curve):
             self._best = self.network.weights()
 
     def checkpoint(self) -> Checkpoint:
@@ -91,14 +93,15 @@ class Trainer:
     def _subject(self) -> str:
         return " + ".join(f"`{modality}`" for modality in self._blueprint.inputs)
 
-    @property
-    def _best_epoch(self) -> int:
-        return int(self.curve[:, 1].argmin()) + 1 if len(self.curve) else 0
-
     def _reseed(self, epoch: int) -> np.random.Generator:
         random = np.random.default_rng([*self._seed, epoch])
         torch.manual_seed(int(random.integers(2**62)))
         return random
+
+    def _precision(self) -> torch.autocast:
+        """Only the encoder's arithmetic is narrowed; weights, heads and losses stay float32."""
+        narrow = self._params.train.precision == "bfloat16"
+        return torch.autocast(self._dataset.device.type, torch.bfloat16, enabled=narrow)
 
     def _train(self) -> float:
         order = self._reseed(len(self.curve) + 1).permutation(self._items)
@@ -107,18 +110,21 @@ class Trainer:
         self.network.train()
         for start in range(0, len(order), batch_size):
             for chunk in self._dataset.chunks(order[start : start + batch_size]):
-                places = torch.from_numpy(np.searchsorted(self._items, chunk))
-                places = places.to(self._dataset.device, non_blocking=True)
+                places = send(np.searchsorted(self._items, chunk), self._dataset.device)
                 targets = StepTargets(*(column[places] for column in self._targets))
-                loss = self.network.head.loss(self.network.encode(self._dataset, chunk), targets)
+                with self._precision():
+                    features = self.network.encode(self._dataset, chunk)
+                loss = self.network.head.loss(features.float(), targets)
                 (loss / batch_size).backward()
                 total += loss.detach()
             self._optimiser.step()
+            self.network.head.end_step()
         self.network.head.end_epoch()
         return total.item() / len(order)
 
     def _validate(self) -> float:
-        logits, _ = self.network.apply_to(self._dataset, self._held_out)
+        with self._precision():
+            logits, _ = self.network.apply_to(self._dataset, self._held_out)
         targets = self._held_out_targets
         with np.errstate(invalid="ignore"):
             losses = np.logaddexp(0, np.where(targets.labels == 1, -logits, logits))

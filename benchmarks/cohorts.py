@@ -1,0 +1,62 @@
+"""Cohorts with trained encoders, made by the stages' own code and kept between runs of a benchmark.
+
+They are kept in .fairrefuse/benchmarks; delete that folder to train again.
+"""
+
+from contextlib import chdir
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from fairrefuse import layout
+from fairrefuse.consistency import score_cohort
+from fairrefuse.embedded import Embedded
+from fairrefuse.features.pooled import Pooled
+from fairrefuse.fusion.evidence import Evidence
+from fairrefuse.ingest.store import ingest
+from fairrefuse.params.study import StudyParams
+from fairrefuse.roster import Roster, Run, load_runs
+from fairrefuse.storage import atomically, read_table
+from fairrefuse.training.stage import embed_runs, train_runs
+
+CACHE = Path(__file__).resolve().parents[1] / layout.LOCAL / "benchmarks"
+
+
+@dataclass(frozen=True)
+class TrainedCohort:
+    folder: Path
+    params: StudyParams
+    samples: pd.DataFrame
+    pooled: dict[str, Pooled]
+    runs: list[tuple[Run, Roster]]
+
+    def embedded(self, modality: str, variant: str, run: Run) -> Embedded:
+        embeddings = self.folder / layout.EMBEDDINGS / modality / variant
+        if not embeddings.exists():
+            with chdir(self.folder), atomically(embeddings) as draft:
+                train_runs(modality, [modality], variant, self.params)
+                embed_runs(modality, variant, self.params.seeds, draft)
+        return Embedded.load(run.file(embeddings))
+
+    def evidence(self, variant: str, run: Run, roster: Roster) -> Evidence:
+        embedded = {name: self.embedded(name, variant, run) for name in self.pooled}
+        consistency = {
+            name: score_cohort(embedded[name], pooled, roster, self.params.consistency)[1]["scores"]
+            for name, pooled in self.pooled.items()
+        }
+        return Evidence.of(embedded, consistency, self.pooled)
+
+
+def open_cohort(name: str, **settings: Any) -> TrainedCohort:
+    """`settings` are changes to the default params.yaml. Encoders are trained when first asked for."""
+    params, folder = StudyParams(**settings), CACHE / name
+    folder.mkdir(parents=True, exist_ok=True)
+    with chdir(folder):
+        if not layout.FINDINGS.exists():
+            ingest(params)
+        pooled = {it: Pooled.load(layout.modality_table(layout.POOLED, it)) for it in params.modalities}
+        return TrainedCohort(
+            folder, params, read_table(layout.SAMPLES), pooled, list(load_runs(params.seeds))
+        )

@@ -1,0 +1,85 @@
+"""An epoch of D-Vlog's shape: the stock model against ours, on all cores or on a GPU if there is one.
+
+    python benchmarks/epoch_speed.py
+
+Our epochs include their validation pass and the baseline's do not. Each figure is the faster of two
+epochs, in a process of its own.
+"""
+
+import json
+import sys
+import time
+from collections.abc import Callable
+
+import numpy as np
+import stock
+import torch
+from dvlog_shape import TRAINING, in_new_process, make_fit
+from torch.utils.flop_counter import FlopCounterMode
+
+from fairrefuse.features.scaling import Scaler
+from fairrefuse.training.fitting import open_trainer
+
+OURS = ("float32, dropout everywhere", "float32", "bfloat16")
+MODALITIES = ("audio", "visual")
+
+
+def fastest(work: Callable[[], object], repeats: int = 2) -> float:
+    seconds = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        if torch.cuda.is_available():
+            torch.cuda.synchronize()
+        seconds.append(time.perf_counter() - start)
+    return min(seconds)
+
+
+def peak_flops(dtype: torch.dtype) -> float:
+    matrix = torch.randn(2048, 2048, dtype=dtype, device="cuda" if torch.cuda.is_available() else "cpu")
+    return 2 * 2048**3 / fastest(lambda: matrix @ matrix, repeats=8)
+
+
+def measure(setting: str, modality: str) -> dict[str, float]:
+    fit = make_fit("float32" if setting == "stock" else setting, modality, seed=0)
+    if setting == "stock":
+        sequences = [recording.values for _, recording in fit.streams[modality]()][:TRAINING]
+        frames = stock.pad(sequences, Scaler.fit(sequences[0]))
+        return {
+            "seconds": fastest(stock.StockTrainer(frames, fit.roster.labels[:TRAINING], seed=0).run_epoch)
+        }
+    with open_trainer(fit, threads=torch.get_num_threads()) as trainer:
+        if setting not in ("float32", "bfloat16"):
+            return {"seconds": fastest(trainer.run_epoch)}
+        with FlopCounterMode(display=False) as counter:
+            trainer.run_epoch()
+        seconds = fastest(trainer.run_epoch)
+        return {
+            "seconds": seconds,
+            "share": counter.get_total_flops() / seconds / peak_flops(getattr(torch, setting)),
+        }
+
+
+def main() -> None:
+    where = (
+        torch.cuda.get_device_name() if torch.cuda.is_available() else f"{torch.get_num_threads()} threads"
+    )
+    print(f"| Seconds an epoch, {where} | audio | visual | Times faster | Share of matrix-multiply peak |")
+    print("|---" * 5 + "|")
+    for setting in ("stock", *OURS):
+        results = [
+            in_new_process(__file__, setting, modality, tuned=setting != "stock") for modality in MODALITIES
+        ]
+        seconds = np.array([result["seconds"] for result in results])
+        if setting == "stock":
+            baseline = seconds
+        ratios = ", ".join(f"{ratio:.1f}" for ratio in baseline / seconds)
+        shares = ", ".join(f"{result['share']:.0%}" for result in results if "share" in result)
+        print(f"| {setting} | {seconds[0]:.1f} | {seconds[1]:.1f} | {ratios} | {shares} |", flush=True)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) == 3:
+        print(json.dumps(measure(*sys.argv[1:])))
+    else:
+        main()

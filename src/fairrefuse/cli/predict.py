@@ -1,0 +1,21 @@
+"""`fairrefuse predict`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def predict(
+    model: Annotated[Path, typer.Argument(help="A model's folder, such as data/model.")],
+    path: Annotated[Path, typer.Argument(help="The new people's features. They need no label or group.")],
+    out: Annotated[Path, typer.Option(metavar="FILE.csv", help="Where to write the scores.")],
+    source: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="PATH's layout. Default: the training data's, or table."),
+    ] = None,
+) -> None:
+    """Score new people with a trained model. For research, not diagnosis."""
+    from fairrefuse.deploy.predict import predict_to_csv
+
+    print(predict_to_csv(model, path, out, source))

@@ -1,0 +1,1 @@
+"""A trained model outside the pipeline: storing it, and scoring new people."""

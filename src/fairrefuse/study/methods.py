@@ -1,0 +1,47 @@
+"""`fairrefuse methods`: the full study, or the default one."""
+
+from typing import Any
+
+from fairrefuse import layout
+from fairrefuse.fusion.methods import plan_methods
+from fairrefuse.params.study import StudyParams
+from fairrefuse.storage import write_text
+from fairrefuse.study import params_file
+from fairrefuse.study.params_file import Key
+
+_PAPERS_RULES = ["alone", "ensemble", "stacking", "refnet"]
+_EVERYTHING: dict[Key, Any] = {
+    ("methods",): {
+        "plain": [*_PAPERS_RULES, "threshold_optimizer", "plus"],
+        "cid": list(_PAPERS_RULES),
+        "cid_shuffled": ["stacking", "refnet"],
+        "reweighed": ["stacking"],
+        "group_dro": ["stacking"],
+        "adversary": ["stacking"],
+    },
+    ("cross_attention",): ["plain", "cid"],
+    ("baselines",): ["logistic", "length"],
+    ("consistency", "sweep"): [1, 3, 10, 20],
+}
+_AGAINST_CONTROL = {"method": "fairrefuse", "against": "cid_shuffled_refnet", "figure": "equalised_odds"}
+
+
+def choose_methods(*, everything: bool) -> int:
+    """Rewrite params.yaml, and count the methods that it then asks for."""
+    document = params_file.load(layout.PARAMS)
+    before = params_file.validate(document, layout.PARAMS)
+    defaults = StudyParams().model_dump()
+    changes = {key: value if everything else _at(defaults, key) for key, value in _EVERYTHING.items()}
+    if len(before.modalities) < 2:
+        changes["cross_attention",] = []
+    others = [it for it in before.report.model_dump()["comparisons"] if it != _AGAINST_CONTROL]
+    changes["report", "comparisons"] = others + [_AGAINST_CONTROL] * everything
+    for key, value in changes.items():
+        params_file.assign(document, key, value)
+    after = params_file.validate(document, layout.PARAMS)
+    write_text(params_file.dump(document), layout.PARAMS)
+    return len(plan_methods(after))
+
+
+def _at(settings: Any, key: Key) -> Any:
+    return _at(settings[key[0]], key[1:]) if key else settings
