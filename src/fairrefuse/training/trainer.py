@@ -16,6 +16,7 @@ from fairrefuse.training.blueprint import Blueprint
 from fairrefuse.training.checkpoint import Checkpoint, best_epoch
 from fairrefuse.training.dataset import Dataset
 from fairrefuse.training.network import Network
+from fairrefuse.training.precision import narrowed, products_for
 
 
 class Trainer:
@@ -67,7 +68,8 @@ class Trainer:
             self.network.head.begin(
                 lambda: self.network.encode_items(self._dataset, self._items), self._targets
             )
-        losses = [self._train(), self._validate()]
+        with products_for(self._dataset.device, self._params.train.precision):
+            losses = [self._train(), self._validate()]
         if not np.isfinite(losses).all():
             raise FairReFuseError(
                 f"The loss on {self._subject} diverged in epoch {len(self.curve) + 1}. "
@@ -98,11 +100,6 @@ class Trainer:
         torch.manual_seed(int(random.integers(2**62)))
         return random
 
-    def _precision(self) -> torch.autocast:
-        """Only the encoder's arithmetic is narrowed; weights, heads and losses stay float32."""
-        narrow = self._params.train.precision == "bfloat16"
-        return torch.autocast(self._dataset.device.type, torch.bfloat16, enabled=narrow)
-
     def _train(self) -> float:
         order = self._reseed(len(self.curve) + 1).permutation(self._items)
         batch_size = min(self._params.batch_size, len(order))
@@ -112,7 +109,7 @@ class Trainer:
             for chunk in self._dataset.chunks(order[start : start + batch_size]):
                 places = send(np.searchsorted(self._items, chunk), self._dataset.device)
                 targets = StepTargets(*(column[places] for column in self._targets))
-                with self._precision():
+                with narrowed(self._dataset.device, self._params.train.precision):
                     features = self.network.encode(self._dataset, chunk)
                 loss = self.network.head.loss(features.float(), targets)
                 (loss / batch_size).backward()
@@ -123,7 +120,7 @@ class Trainer:
         return total.item() / len(order)
 
     def _validate(self) -> float:
-        with self._precision():
+        with narrowed(self._dataset.device, self._params.train.precision):
             logits, _ = self.network.apply_to(self._dataset, self._held_out)
         targets = self._held_out_targets
         with np.errstate(invalid="ignore"):
