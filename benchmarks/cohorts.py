@@ -3,7 +3,8 @@
 They are kept in .fairrefuse/benchmarks; delete that folder to train again.
 """
 
-from contextlib import chdir
+import sys
+from contextlib import chdir, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -35,16 +36,18 @@ class TrainedCohort:
     def embedded(self, modality: str, variant: str, run: Run) -> Embedded:
         embeddings = self.folder / layout.EMBEDDINGS / modality / variant
         if not embeddings.exists():
-            with chdir(self.folder), atomically(embeddings) as draft:
+            with chdir(self.folder), redirect_stdout(sys.stderr), atomically(embeddings) as draft:
                 train_runs(modality, [modality], variant, self.params)
                 embed_runs(modality, variant, self.params.seeds, draft)
         return Embedded.load(run.file(embeddings))
 
-    def evidence(self, variant: str, run: Run, roster: Roster) -> Evidence:
+    def evidence(self, variant: str, run: Run, roster: Roster, *, scored: bool = False) -> Evidence:
+        """With consistency only if `scored`."""
         embedded = {name: self.embedded(name, variant, run) for name in self.pooled}
         consistency = {
             name: score_cohort(embedded[name], pooled, roster, self.params.consistency)[1]["scores"]
             for name, pooled in self.pooled.items()
+            if scored
         }
         return Evidence.of(embedded, consistency, self.pooled)
 
@@ -53,7 +56,7 @@ def open_cohort(name: str, **settings: Any) -> TrainedCohort:
     """`settings` are changes to the default params.yaml. Encoders are trained when first asked for."""
     params, folder = StudyParams(**settings), CACHE / name
     folder.mkdir(parents=True, exist_ok=True)
-    with chdir(folder):
+    with chdir(folder), redirect_stdout(sys.stderr):
         if not layout.FINDINGS.exists():
             ingest(params)
         pooled = {it: Pooled.load(layout.modality_table(layout.POOLED, it)) for it in params.modalities}

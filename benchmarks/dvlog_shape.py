@@ -1,4 +1,4 @@
-"""A simulated cohort of D-Vlog's shape, the settings that the speed benchmarks compare, and their processes."""
+"""A simulated cohort of D-Vlog's shape, and what else the speed benchmarks share."""
 
 import json
 import os

@@ -19,9 +19,11 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from fairrefuse.features.scaling import Scaler
 from fairrefuse.training.fitting import open_trainer
+from fairrefuse.training.precision import has_bfloat16
 
 OURS = ("float32, dropout everywhere", "float32", "bfloat16")
 MODALITIES = ("audio", "visual")
+DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 def fastest(work: Callable[[], object], repeats: int = 2) -> float:
@@ -36,7 +38,7 @@ def fastest(work: Callable[[], object], repeats: int = 2) -> float:
 
 
 def peak_flops(dtype: torch.dtype) -> float:
-    matrix = torch.randn(2048, 2048, dtype=dtype, device="cuda" if torch.cuda.is_available() else "cpu")
+    matrix = torch.randn(2048, 2048, dtype=dtype, device=DEVICE)
     return 2 * 2048**3 / fastest(lambda: matrix @ matrix, repeats=8)
 
 
@@ -67,6 +69,9 @@ def main() -> None:
     print(f"| Seconds an epoch, {where} | audio | visual | Times faster | Share of matrix-multiply peak |")
     print("|---" * 5 + "|")
     for setting in ("stock", *OURS):
+        if setting == "bfloat16" and not has_bfloat16(DEVICE):
+            print("| bfloat16 | this CPU has no instructions for it | | | |")
+            continue
         results = [
             in_new_process(__file__, setting, modality, tuned=setting != "stock") for modality in MODALITIES
         ]

@@ -1,4 +1,4 @@
-"""Time and peak memory of the stages at D-Vlog's size and at ten times it, and consistency for 100,000 people.
+"""Time and peak memory at D-Vlog's size and at ten times it, and consistency for 100,000 people.
 
     python benchmarks/scale.py [--paper]
 

@@ -84,9 +84,7 @@ def main(modality: str = "visual") -> None:
             )
             print(setting, seed, results[setting][-1], file=sys.stderr, flush=True)
     baseline = np.mean(results["stock"], axis=0)
-    print(
-        f"| Simulated {modality} | AUC by seed | Mean, less stock | Chosen epochs | CPU seconds | Times sooner |"
-    )
+    print(f"| Simulated {modality} | AUC by seed | Mean less stock | Epochs | CPU seconds | Times sooner |")
     print("|---" * 6 + "|")
     for setting, rows in results.items():
         auc, _, seconds = np.mean(rows, axis=0)
