@@ -3,9 +3,11 @@
 import os
 import runpy
 import shutil
+import signal
 import subprocess
 import sys
-from contextlib import chdir
+import time
+from contextlib import chdir, contextmanager, suppress
 from pathlib import Path
 from unittest import mock
 
@@ -102,6 +104,24 @@ class Study:
         assert "Traceback" not in output, output
         return output
 
+    @contextmanager
+    def start(self, *command, **environment):
+        """Run in the background. Leaving the block is `kill -9` of the command and all its children."""
+        with subprocess.Popen(
+            command,
+            cwd=self.root,
+            env=self.environment(**environment),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+        ) as process:
+            try:
+                yield process
+            finally:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+
     def dvc(self, *arguments, **options):
         return self.run("dvc", *arguments, **options)
 
@@ -128,6 +148,21 @@ class Study:
 
     def metrics(self):
         return {file.name: file.read_bytes() for file in (self.root / "metrics").glob("*.json")}
+
+    def checkpoints(self):
+        files = (self.root / "data/checkpoints").rglob("*.safetensors")
+        return {file.relative_to(self.root): file.read_bytes() for file in files}
+
+    def epochs_done(self):
+        """Of each fit that the stage now running has begun."""
+        return [file.stat().st_size for file in (self.root / ".fairrefuse/resume").rglob("*.epochs")]
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)
 
 
 def write_cohort(folder, people=90, groups=("female", "male")):

@@ -3,29 +3,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from rosters import make_recordings, make_roster
+from fits import ENCODER, logits, make_fit
+from rosters import make_roster
 from sklearn.metrics import roc_auc_score
 
 from fairrefuse import registry
 from fairrefuse.errors import FairReFuseError
-from fairrefuse.params.training import TrainParams
-from fairrefuse.roster import Run
 from fairrefuse.training import dataset
 from fairrefuse.training.checkpoint import Checkpoint
-from fairrefuse.training.fitting import Fit, embed, plan_fits
+from fairrefuse.training.fitting import plan_fits
 from fairrefuse.training.fitting import train_to_end as train
-
-ENCODER = {"width": 8, "heads": 2, "feed_forward": 8}
-
-
-def make_fit(variant="cid", *, sequence=True, roster=None, **changes):
-    roster = roster or make_roster()
-    params = TrainParams(**{"lr": 0.01, "epochs": 3, "batch_size": 16, "encoder": ENCODER, **changes})
-    return Fit(variant, {"m": make_recordings(roster, sequence=sequence).items}, roster, params, Run(0, 0), 0)
-
-
-def logits(fit, checkpoints):
-    return embed(checkpoints, fit.streams, fit.roster.sample_ids, fit.roster.part).logits
 
 
 @pytest.mark.parametrize("sequence", [True, False])

@@ -9,6 +9,7 @@ from import_graph import ROOT, imported_names, reachable
 
 from fairrefuse.params.base import load_params
 from fairrefuse.params.study import StudyParams
+from fairrefuse.training.workshop import TRAINING_CODE
 
 DEFINITIONS = yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"]
 STAGES = {name: stage.get("do", stage) for name, stage in DEFINITIONS.items()}
@@ -87,3 +88,9 @@ def test_only_the_stages_that_run_networks_import_torch_and_none_imports_dvc():
 
     assert importers("torch") == set(ENTRIES) - {"ingest"}
     assert importers("dvc") == set()
+
+
+@pytest.mark.parametrize("stage", ["train", "cross_attention"])
+def test_resumable_state_is_tied_to_all_the_code_that_training_imports(stage):
+    digested = {file for pattern in TRAINING_CODE for file in PACKAGE.glob(pattern)}
+    assert {file.name for file in code_of(stage) - digested - {script(stage)}} <= {"__init__.py"}

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -86,9 +87,7 @@ class Model:
     fusion: Fusion
 
     def save(self, folder: Path) -> None:
-        if folder.exists() and any(
-            not _belongs(folder, file) for file in folder.rglob("*") if file.is_file()
-        ):
+        if folder.is_file() or _other_files(folder):
             raise FairReFuseError(f"{folder} holds files that are not a model's. Save to a new folder.")
         with atomically(folder) as draft:
             write_arrays(self.fusion.arrays(), draft / FUSION)
@@ -109,14 +108,7 @@ class Model:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        path = folder / MANIFEST
-        if not path.is_file():
-            raise FairReFuseError(
-                f"{folder} is not a model: it has no {MANIFEST}. A study keeps one in data/model."
-            )
-        content = read_json(path)
-        content = check_format(content if isinstance(content, dict) else {}, path)
-        manifest = parse_params(_Manifest, content, origin=str(path))
+        manifest = _read_manifest(folder)
         found = _digests(folder)
         for name in sorted(found.keys() | manifest.files.keys()):
             if found.get(name) != manifest.files.get(name):
@@ -129,7 +121,7 @@ class Model:
             bank, novelty = Bank.restore(unnest("bank", arrays)), Novelty.restore(unnest("novelty", arrays))
             branches[name] = Branch(load_checkpoints(folder / name), bank, novelty)
         fusion = Fusion.restore(manifest.rule, read_arrays(folder / FUSION)[0])
-        return cls(Description.model_validate(content), branches, fusion)
+        return cls(Description.model_validate(manifest.model_dump()), branches, fusion)
 
 
 def _digests(folder: Path) -> dict[str, str]:
@@ -139,5 +131,20 @@ def _digests(folder: Path) -> dict[str, str]:
     }
 
 
-def _belongs(folder: Path, file: Path) -> bool:
-    return (folder / MANIFEST).exists() and (file.name in (MANIFEST, CARD) or file.suffix == ".safetensors")
+def _other_files(folder: Path) -> set[str]:
+    """What `folder` holds beside a model's own files, and saving there would destroy."""
+    found = {file.relative_to(folder).as_posix() for file in folder.rglob("*") if not file.is_dir()}
+    with suppress(FairReFuseError):
+        found -= {MANIFEST, CARD, *_read_manifest(folder).files}
+    return found
+
+
+def _read_manifest(folder: Path) -> _Manifest:
+    path = folder / MANIFEST
+    if not path.is_file():
+        raise FairReFuseError(
+            f"{folder} is not a model: it has no {MANIFEST}. A study keeps one in data/model."
+        )
+    content = read_json(path)
+    content = check_format(content if isinstance(content, dict) else {}, path)
+    return parse_params(_Manifest, content, origin=str(path))

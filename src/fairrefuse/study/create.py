@@ -26,6 +26,8 @@ def init_study(
     reading: Mapping[str, Any] | None = None,
 ) -> None:
     """Files that are already in `folder` stay as they are, and stay out of the first commit."""
+    if not shutil.which("git"):
+        raise FairReFuseError("A study is a git repository, and git is not on the PATH. Install git.")
     files = {**{name: template.ROOT / name for name in template.STARTERS}, **template.managed_files()}
     names = [*files, str(template.RECORD)]
     if taken := [name for name in names if (folder / name).exists()]:
