@@ -37,6 +37,7 @@ METHODS = {
 }
 ABLATIONS = {
     "without erasure": Entry(settings={"strength": 0}),
+    "with half the smoothing": Entry(settings={"smoothing": 0.3}),
     "without smoothing": Entry(settings={"smoothing": 0}),
     "without the pooled expert": Entry(pooled_expert=False),
     "with inverse-probability weights": Entry("reweighed"),
@@ -110,3 +111,13 @@ def print_table(title: str, cohort: TrainedCohort, entries: dict[str, Entry]) ->
             f"{np.mean(agreement):.3f}" if ranked else "",
         ]
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    for rival in predictions.loc[predictions["score"].isna(), "method"].unique():
+        gap, reach = balanced_accuracy_gap(predictions, "fairrefuse_plus", rival)
+        print(f"\nBalanced accuracy less {rival}'s: {gap:+.3f} ({gap - reach:+.3f} to {gap + reach:+.3f})")
+
+
+def balanced_accuracy_gap(predictions: pd.DataFrame, method: str, rival: str) -> tuple[float, float]:
+    """The difference, and half the width of its 95% interval, paired by person."""
+    said = predictions.pivot_table("prediction", ["label", "person_id"], "method")
+    by_label = (said[method] - said[rival]).groupby("label")
+    return (by_label.mean()[1] - by_label.mean()[0]) / 2, 1.96 * np.hypot(*by_label.sem()) / 2

@@ -90,6 +90,37 @@ def test_columns_are_matched_by_name(model, newcomers):
     pd.testing.assert_frame_equal(predict_files(model, newcomers), before)
 
 
+def test_letter_case_in_columns_and_in_one_files_ids_makes_no_difference(model, newcomers):
+    before = predict_files(model, newcomers).set_index("sample_id")
+    edit(
+        newcomers,
+        "survey",
+        lambda it: it.assign(sample_id=it.sample_id.str.upper()).rename(columns=str.upper),
+    )
+    after = predict_files(model, newcomers).set_index("sample_id").rename(str.lower).sort_index()
+    pd.testing.assert_frame_equal(after, before, atol=1e-5)
+
+
+def test_people_whom_subjects_csv_leaves_out_are_pointed_out(model, cohort, capsys):
+    edit(cohort, "subjects", lambda table: table[["sample_id"]].head(10))
+    assert len(predict_files(model, cohort)) == 10
+    assert "Some ids in voice.csv are not in subjects.csv" in capsys.readouterr().err
+
+
+def test_a_gender_column_stays_a_feature_where_the_groups_were_by_something_else(study, cohort):
+    edit(cohort, "subjects", lambda table: table.rename(columns={"gender": "site"}))
+    edit(cohort, "survey", lambda table: table.rename(columns={"a": "gender"}).assign(site="north"))
+    study.use_table(cohort, ["survey"]).set({"data.attribute": "site"}).run_stages()
+    assert_same(predict_files(study.root / "data/model", cohort), pipelines_scores(study, "fairrefuse_plus"))
+
+
+def test_tables_without_rows_are_named(model, newcomers):
+    for name in MODALITIES:
+        edit(newcomers, name, lambda table: table.head(0))
+    with pytest.raises(FairReFuseError, match="cohort have no rows"):
+        predict_files(model, newcomers)
+
+
 def test_missing_columns_are_named(model, newcomers):
     edit(newcomers, "survey", lambda table: table.drop(columns=["a", "c"]))
     with pytest.raises(FairReFuseError, match=r"cohort: The survey .* lacks 2 of the model's columns: a, c"):

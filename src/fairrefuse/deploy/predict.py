@@ -42,16 +42,19 @@ def predict_files(model_folder: Path, path: Path, source: str | None = None) -> 
     )
     settings = {
         "modalities": list(model.branches),
-        "data": {"source": source, "path": path},
+        "data": {"source": source, "path": path, "attribute": model.description.attribute or "gender"},
         "reading": model.description.reading,
     }
     params = parse_params(IngestParams, settings, origin=str(model_folder))
     exclusions = Exclusions(strict=params.reading.strict)
-    samples = read_samples(open_source(params, labelled=False), params.modalities, exclusions)
+    cohort = open_source(params, labelled=False)
+    samples = read_samples(cohort, params.modalities, exclusions)
     try:
         tables = [score_samples(model, batch) for batch in _batches(samples)]
     except FairReFuseError as error:
         raise FairReFuseError(f"{path}: {error}") from None
+    for message in dict.fromkeys(finding.message for finding in cohort.findings if finding.warning):
+        warn(message)
     for sample_id, reason in exclusions.reasons.items():
         warn(f"{sample_id} was not scored: {reason}")
     if not tables:

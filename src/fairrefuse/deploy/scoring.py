@@ -1,5 +1,6 @@
 """Scoring new samples with a model, through the code that scored the pipeline's test people."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -51,7 +52,7 @@ def _as_trained(recording: Recording, trained: Input, subject: str) -> Recording
     if trained.sequence != (recording.times is not None):
         wanted = "a sequence of frames with times" if trained.sequence else "one row"
         raise FairReFuseError(f"{subject} should be {wanted}, as it was in training.")
-    position = {feature: index for index, feature in enumerate(recording.features)}
+    position = _positions(recording.features, trained.features)
     if missing := [feature for feature in trained.features if feature not in position]:
         raise FairReFuseError(
             f"{subject} lacks {len(missing)} of the model's columns: {abridge(missing, 20)}. "
@@ -59,6 +60,18 @@ def _as_trained(recording: Recording, trained: Input, subject: str) -> Recording
         )
     values = recording.values[:, [position[feature] for feature in trained.features]]
     return Recording(trained.features, values, recording.times)
+
+
+def _positions(given: Sequence[str], wanted: Sequence[str]) -> dict[str, int]:
+    """Where each column is. Letter case is ignored unless it tells two columns apart, as F1 from f1."""
+    alike = Counter(name.casefold() for names in (given, wanted) for name in names)
+    in_any_case = {name.casefold(): index for index, name in enumerate(given)}
+    respelled = {
+        name: in_any_case[name.casefold()]
+        for name in wanted
+        if name.casefold() in in_any_case and alike[name.casefold()] == 2
+    }
+    return respelled | {name: index for index, name in enumerate(given)}
 
 
 def _listed(flags: Mapping[str, np.ndarray]) -> list[str]:

@@ -1,7 +1,7 @@
 """The user's own folder: subjects.csv, and for each modality one table or a folder of one file a sample."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -52,7 +52,7 @@ def open_cohort(params: IngestParams, *, labelled: bool) -> Cohort:
     findings: list[Finding] = []
     found = {name: _open_modality(name, path, params, findings) for name, path in paths.items()}
     if subjects is None:
-        subjects = pd.DataFrame({"sample_id": sorted(set().union(*found.values()))}, dtype="str")
+        subjects = pd.DataFrame({"sample_id": _everyone(found.values(), folder)}, dtype="str")
     known = subjects["sample_id"].tolist()
     matched = {name: _match(found[name], known, paths[name], findings) for name in found}
 
@@ -62,6 +62,16 @@ def open_cohort(params: IngestParams, *, labelled: bool) -> Cohort:
             return {name: entry() if callable(entry) else entry for name, entry in own.items()}
 
     return Cohort(subjects, read, findings, threaded=any(path.is_dir() for path in paths.values()))
+
+
+def _everyone(modalities: Iterable[Mapping[str, Entry]], folder: Path) -> list[str]:
+    """Without subjects.csv, the first modality that has a sample spells its id."""
+    known: list[str] = []
+    for found in modalities:
+        known += sorted(found.keys() - match_ids(found, known).keys())
+    if not known:
+        raise FairReFuseError(f"The tables in {folder} have no rows. Add the samples' features.")
+    return known
 
 
 def _open_modality(
