@@ -3,7 +3,7 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install repro test test-installed lint verify
+.PHONY: install repro test test-slow lint verify
 
 install: $(INSTALLED)
 
@@ -13,8 +13,8 @@ repro: $(INSTALLED) | .git
 test: $(INSTALLED) | .git
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup
 
-test-installed: $(INSTALLED) | .git
-	$(BIN)/pytest -n auto --maxprocesses 3 -m installed tests/study/test_installed.py
+test-slow: $(INSTALLED) | .git
+	$(BIN)/pytest -n auto --maxprocesses 3 -m slow
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

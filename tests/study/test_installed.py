@@ -1,4 +1,4 @@
-"""The README and the tutorial, followed in new virtual environments. `make test-installed` runs these."""
+"""The README and the tutorial, followed in new virtual environments."""
 
 import json
 import os
@@ -10,7 +10,7 @@ import pytest
 from manual import as_script
 from studies import ROOT, Study
 
-pytestmark = pytest.mark.installed
+pytestmark = pytest.mark.slow
 # Nothing may come from the environment that runs the tests.
 ELSEWHERE = os.pathsep.join(it for it in os.get_exec_path() if not it.startswith(sys.prefix))
 
