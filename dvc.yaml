@@ -20,6 +20,8 @@ stages:
       - src/fairrefuse/plan.py
       - src/fairrefuse/registry.py
       - src/fairrefuse/storage.py
+      - src/fairrefuse/study/commands.py
+      - src/fairrefuse/study/ignoring.py
     outs:
       - data/plan
 

@@ -65,7 +65,7 @@ report:
     - {method: fairrefuse_plus, against: fairrefuse, figure: balanced_accuracy}
     - {method: fairrefuse_plus, against: fairrefuse, figure: equalised_odds}
   baseline: stacking
-  attributes: null  # null: every attribute of the source
+  attributes: null  # null: up to three of the source's other attributes
 
 own_predictions: {}  # name: file
 

@@ -10,7 +10,14 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from fairrefuse.deploy.arrays import Features, as_samples, as_subjects, by_modality
+from fairrefuse.deploy.arrays import (
+    Features,
+    as_samples,
+    as_subjects,
+    by_modality,
+    check_groups,
+    shared_index,
+)
 from fairrefuse.deploy.fitting import fit_model
 from fairrefuse.deploy.model import Model
 from fairrefuse.deploy.scoring import score_samples
@@ -49,8 +56,10 @@ class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
         """`y` is 0 or 1. A fifth of the people are held out, to pick the epochs and fit the fusion."""
         if strangers := sorted(set(self.settings or {}) - set(SETTINGS)):
             raise FairReFuseError(f"`settings` has {strangers}, but takes only {', '.join(SETTINGS)}.")
+        shared_index(X, y, sensitive_features, person_ids)
         samples = as_samples(X)
         subjects = as_subjects(len(samples), y, sensitive_features, person_ids)
+        check_groups(subjects)
         variant, rule = parts_of(self.method)
         chosen = {"methods": {variant: [rule]}, "seeds": [self.seed], "modalities": list(by_modality(X))}
         params = parse_params(StudyParams, {**(self.settings or {}), **chosen}, origin="settings")
@@ -58,10 +67,12 @@ class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def predict_table(self, X: Features) -> pd.DataFrame:
-        """The columns of `fairrefuse predict`, without `sample_id`."""
+        """The columns of `fairrefuse predict`, with the index of `X` in place of `sample_id`."""
         check_is_fitted(self, "model_")
         known = {name: branch.input.features for name, branch in self.model_.branches.items()}
-        return score_samples(self.model_, as_samples(X, known)).drop(columns="sample_id")
+        index = shared_index(X)
+        table = score_samples(self.model_, as_samples(X, known)).drop(columns="sample_id")
+        return table if index is None else table.set_axis(index)
 
     def predict_proba(self, X: Features) -> np.ndarray:
         """[sample, 2]: the probabilities of 0 and of 1."""
@@ -83,7 +94,8 @@ class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
         html: str | Path | None = None,
     ) -> Figures:
         """`fairrefuse.audit` on this model's predictions. Give it people that the model has not seen."""
-        scored = self.predict_table(X)[["score", "prediction"]]
+        shared_index(X, y, sensitive_features, person_ids)
+        scored = self.predict_table(X)[["score", "prediction"]].reset_index(drop=True)
         table = as_subjects(len(scored), y, sensitive_features, person_ids).join(scored)
         return audit(table, score="score", person="person_id", reference=reference, html=html)
 

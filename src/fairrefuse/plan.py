@@ -8,12 +8,14 @@ import hashlib
 from collections.abc import Iterable
 from contextlib import suppress
 from importlib import metadata
+from pathlib import Path
 
 from fairrefuse import __version__, layout, registry
 from fairrefuse.errors import FairReFuseError, warn
 from fairrefuse.fusion.methods import choose_method, plan_methods
 from fairrefuse.params.study import StudyParams
 from fairrefuse.storage import atomically, write_text
+from fairrefuse.study.ignoring import keep_out_of_git
 
 
 def check_plan(params: StudyParams) -> None:
@@ -22,6 +24,9 @@ def check_plan(params: StudyParams) -> None:
             f"`data.path` is {params.data.path}, which does not exist. Run `fairrefuse use SOURCE PATH`."
         )
     choose_method(params, params.model.method)
+    registry.try_plugins("sources", [params.data.source])
+    registry.try_plugins("variants", [*params.methods, *params.cross_attention])
+    registry.try_plugins("rules", [rule for rules in params.methods.values() for rule in rules])
     names = [method.name for method in plan_methods(params)] + list(params.own_predictions)
     if repeated := [name for name in names if names.count(name) > 1]:
         raise FairReFuseError(
@@ -30,6 +35,11 @@ def check_plan(params: StudyParams) -> None:
     with suppress(metadata.PackageNotFoundError):
         if (installed := metadata.version("fairrefuse")) != __version__:
             warn(f"this study runs {__version__}, but {installed} is installed. See `fairrefuse upgrade`.")
+
+
+def hide_inputs(params: StudyParams) -> None:
+    for path in {params.data.path, *params.own_predictions.values()} - {layout.NO_PATH}:
+        keep_out_of_git(Path(), path)
 
 
 def write_plan(params: StudyParams) -> None:

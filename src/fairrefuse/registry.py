@@ -7,6 +7,8 @@ Nothing is imported until it is used, so a stage depends only on the entries tha
 import importlib
 import importlib.util
 import sys
+import traceback
+from collections.abc import Iterable
 from pathlib import Path
 from types import ModuleType
 from typing import Literal
@@ -17,6 +19,7 @@ from fairrefuse.errors import FairReFuseError
 Kind = Literal["sources", "variants", "rules"]
 
 _PACKAGE = Path(__file__).parent
+_REQUIRED = {"sources": ("preset", "open_cohort"), "variants": ("Variant",), "rules": ("fit", "score")}
 
 
 def entries(kind: Kind) -> dict[str, Path]:
@@ -48,8 +51,27 @@ def load(kind: Kind, name: str) -> ModuleType:
     loaded = sys.modules.get(module_name)
     if loaded is not None and loaded.__file__ == str(file.resolve()):
         return loaded
+    return _import_plugin(kind, file, module_name)
+
+
+def try_plugins(kind: Kind, names: Iterable[str]) -> None:
+    """Import the study's own entries, so that a slip in one shows before any training."""
+    for name in names:
+        if not locate(kind, name).is_relative_to(_PACKAGE):
+            load(kind, name)
+
+
+def _import_plugin(kind: Kind, file: Path, module_name: str) -> ModuleType:
     spec = importlib.util.spec_from_file_location(module_name, file.resolve())
     assert spec is not None and spec.loader is not None
     module = sys.modules[module_name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
+    try:
+        spec.loader.exec_module(module)
+        if missing := [name for name in _REQUIRED[kind] if not hasattr(module, name)]:
+            raise NameError(f"it must define {' and '.join(missing)}")
+    except Exception as error:
+        del sys.modules[module_name]
+        own = [it for it in traceback.extract_tb(error.__traceback__) if it.filename == module.__file__]
+        line = f", line {own[-1].lineno}," if own else ""
+        raise FairReFuseError(f"{file}{line} cannot be loaded: {error}. Correct it.") from error
     return module

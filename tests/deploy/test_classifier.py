@@ -89,6 +89,10 @@ def test_scikit_learn_can_clone_and_cross_validate_it():
         ({"sensitive_features": ["F"]}, "one value for each of 100"),
         ({"X": {"a": np.ones((100, 2)), "b": np.ones((9, 2))}}, "one entry per sample"),
         ({"X": np.full((100, 2), "x")}, "not a number"),
+        ({"X": pd.DataFrame({"seen": pd.date_range("2020", periods=100)})}, "dates or durations, in seen"),
+        ({"X": np.insert(np.eye(99), 7, np.nan, axis=0)}, "no value in any modality: 7"),
+        ({"y": pd.Series(np.arange(100) % 2)[::-1]}, "same index in different orders"),
+        ({"sensitive_features": np.arange(100) / 7}, "has 100 values"),
         ({"X": np.ones(100)}, "should be a .sample, feature. table"),
         ({"X": {"a": np.eye(100), "b": [None] * 100}}, "`b`"),
     ],
@@ -99,6 +103,23 @@ def test_wrong_input_is_named(change, message):
         FairReFuseClassifier(settings=SETTINGS).fit(
             **{"X": features, "y": labels, "sensitive_features": genders, **change}
         )
+
+
+def test_fitting_without_groups_warns():
+    features, labels, _ = draw()
+    with pytest.warns(UserWarning, match="nothing is debiased"):
+        FairReFuseClassifier(settings=SETTINGS).fit(features, labels, sensitive_features=[None] * 100)
+
+
+def test_an_index_of_ids_is_kept_and_changes_no_figure(fitted):
+    features, labels, genders = draw(seed=1)
+    named = {**features, "survey": features["survey"].rename("p{}".format)}
+    assert fitted.predict_table(named).index[:2].tolist() == ["p0", "p1"]
+    columns = {"label": labels, "prediction": fitted.predict(features), "group": genders}
+    assert (
+        fitted.audit(named, labels, sensitive_features=genders)["equalised_odds"]
+        == fairrefuse.audit(columns)["equalised_odds"]
+    )
 
 
 def test_saving_never_replaces_other_files(fitted, tmp_path):

@@ -127,11 +127,12 @@ def test_missing_columns_are_named(model, newcomers):
         predict_files(model, newcomers)
 
 
-def test_a_modality_that_nobody_has_is_flagged(model, newcomers):
+def test_a_modality_that_nobody_has_is_flagged(model, newcomers, capsys):
     (newcomers / "voice.csv").unlink()
     table = predict_files(model, newcomers)
     assert (table.missing_modalities == "voice").all()
     assert table.score.between(0, 1).all()
+    assert "cohort has `voice`" in capsys.readouterr().err
 
 
 def test_an_id_stays_text_in_a_spreadsheet(model, newcomers, tmp_path):
@@ -140,9 +141,15 @@ def test_an_id_stays_text_in_a_spreadsheet(model, newcomers, tmp_path):
     assert "'=1+1" in pd.read_csv(tmp_path / "scores.csv").sample_id.tolist()
 
 
-def test_the_inputs_are_never_overwritten(model, newcomers):
-    with pytest.raises(FairReFuseError, match="would overwrite"):
-        predict_to_csv(model, newcomers, newcomers / "survey.csv")
+def test_only_an_earlier_file_of_scores_is_overwritten(model, newcomers, tmp_path):
+    for _ in range(2):
+        predict_to_csv(model, newcomers, tmp_path / "scores.csv")
+    edit(tmp_path, "scores", lambda table: table.assign(notes="mine"))
+    for out in (newcomers / "survey.csv", tmp_path / "scores.csv", model / "model.json"):
+        before = out.read_bytes()
+        with pytest.raises(FairReFuseError, match=f"--out .*{out.name}"):
+            predict_to_csv(model, newcomers, out)
+        assert out.read_bytes() == before
 
 
 def test_a_model_with_any_file_truncated_or_gone_is_refused_by_name(model, newcomers):

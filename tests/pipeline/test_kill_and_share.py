@@ -1,5 +1,7 @@
 """One study under real DVC: killed and resumed, then pushed, pulled and used elsewhere."""
 
+import shutil
+
 import pandas as pd
 import pytest
 from studies import Study, wait_until, write_cohort
@@ -56,3 +58,22 @@ def test_a_push_holds_no_person_until_the_model_is_shared_and_then_a_clone_predi
     clone.dvc("pull", "data/model")
     assert [it.name for it in (clone.root / "data").iterdir()] == ["model"]
     pd.testing.assert_frame_equal(*(predict_files(it.root / "data/model", cohort) for it in (clone, study)))
+
+
+def test_an_experiment_takes_in_own_predictions_and_commits_no_persons_rows(survivor, cohort, tmp_path):
+    study = survivor[0].copy_to(tmp_path / "study")
+    shutil.copytree(cohort, study.root / "raw")
+    study.table("data/predictions.parquet").query("method == 'fairrefuse'").to_csv(study.root / "mine.csv")
+    study.set(
+        {
+            "data.path": "raw",
+            "own_predictions": {"mine": "mine.csv"},
+            "report.tracked": ["fairrefuse", "mine"],
+        }
+    )
+    study.dvc("exp", "run", "--name", "own")
+    performance = study.json("metrics/performance.json")
+    assert performance["mine"] == performance["fairrefuse"]
+    assert study.run("git", "log", "--all", "--oneline", "-S", "mine.csv", "--", "dvc.lock") != ""
+    assert study.run("git", "log", "--all", "--oneline", "--", "raw", "mine.csv") == ""
+    assert "??" not in study.run("git", "status", "--porcelain")

@@ -39,7 +39,7 @@ def test_a_new_study_is_a_commit_of_this_repositorys_own_files(study):
 
 def test_features_and_notes_in_the_folder_stay_out_of_git(cohort, tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
-    init_study(tmp_path, "table", cohort)
+    init_study(tmp_path, "table", cohort.rename(tmp_path / "raw [v2] *"))
     study = Study(tmp_path)
     assert study.params["modalities"] == ["survey", "voice"]
     assert study.run("git", "status", "--porcelain") == "?? notes.txt\n"

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from fairrefuse import layout
+
 
 def predict(
     model: Annotated[Path, typer.Argument(help="A model's folder, such as data/model.")],
@@ -17,5 +19,8 @@ def predict(
 ) -> None:
     """Score new people with a trained model. For research, not diagnosis."""
     from fairrefuse.deploy.predict import predict_to_csv
+    from fairrefuse.study.ignoring import keep_out_of_git
 
     print(predict_to_csv(model, path, out, source))
+    if layout.PARAMS.exists():
+        keep_out_of_git(Path(), out)

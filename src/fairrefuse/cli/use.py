@@ -51,9 +51,12 @@ def use(
     gender_file: GenderFile = None,
 ) -> None:
     """Point this study at other data: rewrite params.yaml with the source's modalities and settings."""
+    from fairrefuse.study.ignoring import keep_out_of_git
     from fairrefuse.study.use import use_source
 
     reading = reading_keys(id_column, label_column, positive_label, cutoff, gender_file)
     params = use_source(source, path, attribute=attribute, reading=reading)
+    if path:
+        keep_out_of_git(Path(), params.data.path)
     print(f"params.yaml now reads {source}: {', '.join(params.modalities)}, by {params.data.attribute}.")
     print("Next: `fairrefuse check` to look at the data, or `dvc repro` to train.")

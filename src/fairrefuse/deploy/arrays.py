@@ -1,6 +1,8 @@
 """Features given in memory, as samples."""
 
+import warnings
 from collections.abc import Mapping, Sequence
+from itertools import combinations
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,7 +12,9 @@ from numpy.typing import ArrayLike
 from fairrefuse.deploy.scoring import Sample
 from fairrefuse.errors import FairReFuseError
 from fairrefuse.features.recording import Recording
+from fairrefuse.ingest.samples import MOST_GROUPS
 from fairrefuse.ingest.stream import conform, validated
+from fairrefuse.reading.delimited import abridge
 from fairrefuse.reading.groups import normalise_groups
 
 Table: TypeAlias = np.ndarray | pd.DataFrame
@@ -25,6 +29,27 @@ def by_modality(features: Features) -> Mapping[str, Modality]:
     return features if isinstance(features, Mapping) else {ONLY_MODALITY: features}
 
 
+def shared_index(features: Features, *columns: object) -> pd.Index | None:
+    """The first pandas index given. Rows are matched by position, so one in another order is a slip."""
+    given = (*by_modality(features).values(), *columns)
+    indexes = [it.index for it in given if isinstance(it, pd.DataFrame | pd.Series)]
+    for one, other in combinations(indexes, 2):
+        if len(one) == len(other) and not one.equals(other) and set(one) == set(other):
+            raise FairReFuseError(
+                "Two inputs have the same index in different orders, and rows are matched by position. "
+                "Put them in one order, with `.loc`."
+            )
+    return indexes[0] if indexes else None
+
+
+def check_groups(subjects: pd.DataFrame) -> None:
+    groups = subjects["group"].nunique()
+    if groups > max(MOST_GROUPS, subjects["group"].count() / 2):
+        raise FairReFuseError(f"`sensitive_features` has {groups} values. Put them in a few bands.")
+    if groups < 2:
+        warnings.warn("`sensitive_features` has fewer than two groups, so nothing is debiased.", stacklevel=3)
+
+
 def as_subjects(count: int, labels: ArrayLike, groups: ArrayLike, people: ArrayLike | None) -> pd.DataFrame:
     """The samples table of `count` samples, matched by position."""
     given = {
@@ -36,11 +61,14 @@ def as_subjects(count: int, labels: ArrayLike, groups: ArrayLike, people: ArrayL
     for name, array in arrays.items():
         if array.shape != (count,):
             raise FairReFuseError(
-                f"`{name}` has the shape {array.shape}. Give one value for each of {count} samples."
+                f"`{name}` has the shape {array.shape}. Give one value for each of {count} samples. "
+                "If `X` is several modalities, make it a dict."
             )
     label, group, person = (pd.Series(array) for array in arrays.values())
     if not label.isin([0, 1]).all():
-        raise FairReFuseError("`y` should be 0 or 1 for every sample. Leave out those without a label.")
+        raise FairReFuseError(
+            "`y` should be 0 or 1 for every sample. Convert words, and leave out the unlabelled."
+        )
     if person.isna().any():
         raise FairReFuseError("`person_ids` has a gap. Give every sample its person.")
     return pd.DataFrame(
@@ -69,6 +97,8 @@ def as_samples(features: Features, known: Mapping[str, tuple[str, ...]] | None =
             if given is not None and (recording := validated(given, subject)):
                 first = first or (recording, f"sample {row}")
                 samples[row][name] = conform(recording, first[0], subject, first[1])
+    if empty := [str(row) for row, recordings in enumerate(samples) if not recordings]:
+        raise FairReFuseError(f"These rows have no value in any modality: {abridge(empty)}. Leave them out.")
     return [(str(row), recordings) for row, recordings in enumerate(samples)]
 
 
@@ -81,6 +111,12 @@ def _recordings(name: str, modality: Modality, known: tuple[str, ...]) -> list[R
 
 
 def _read(name: str, table: Any, known: tuple[str, ...]) -> tuple[tuple[str, ...], np.ndarray]:
+    if isinstance(table, pd.DataFrame) and (
+        dates := [str(it) for it, dtype in table.dtypes.items() if dtype.kind in "mM"]
+    ):
+        raise FairReFuseError(
+            f"`{name}` holds dates or durations, in {abridge(dates)}. Make them numbers first."
+        )
     try:
         values = (
             table.to_numpy(float, na_value=np.nan)

@@ -22,13 +22,25 @@ _PATHLESS = (None, "simulated", "nhanes")
 
 def predict_to_csv(model_folder: Path, path: Path, out: Path, source: str | None = None) -> str:
     """Write the scores, and say what was written."""
-    if out.exists() and any(out.resolve().is_relative_to(it.resolve()) for it in (path, model_folder)):
-        raise FairReFuseError(f"--out would overwrite {out}, which is among the inputs. Name another file.")
+    if out.suffix.lower() != ".csv":
+        raise FairReFuseError(f"--out is {out}, but the scores are written as CSV. Name a .csv file.")
+    if out.exists() and not _holds_only_scores(out):
+        raise FairReFuseError(
+            f"--out would overwrite {out}, which is not a file of scores. Name another file."
+        )
     table = predict_files(model_folder, path, source)
     write_csv(list(table), table.astype(object).where(table.notna(), None).to_numpy().tolist(), out)
     missing, unusual = ((table[f"{flag}_modalities"] != "").sum() for flag in ("missing", "unusual"))
     flags = f"Lacking a modality: {missing:,}. Far from the training data: {unusual:,}."
     return f"Scored {len(table):,} samples in {out}. {flags}"
+
+
+def _holds_only_scores(file: Path) -> bool:
+    with file.open("rb") as content:
+        header = content.readline(100_000)
+    return not header or (
+        header.startswith(b"sample_id,score,") and header.endswith(b",unusual_modalities\n")
+    )
 
 
 def predict_files(model_folder: Path, path: Path, source: str | None = None) -> pd.DataFrame:
@@ -61,7 +73,11 @@ def predict_files(model_folder: Path, path: Path, source: str | None = None) -> 
         raise FairReFuseError(
             f"Nobody in {path} has any of {abridge(params.modalities, 20)}. Check its layout."
         )
-    return pd.concat(tables, ignore_index=True)
+    table = pd.concat(tables, ignore_index=True)
+    for name in model.branches:
+        if table[f"{name}_probability"].isna().all():
+            warn(f"nobody in {path} has `{name}`. If they should, check the name and format of its file.")
+    return table
 
 
 def _batches(samples: Iterable[Sample]) -> Iterator[list[Sample]]:

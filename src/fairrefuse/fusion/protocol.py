@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from fairrefuse import registry
+from fairrefuse.errors import FairReFuseError
 from fairrefuse.fusion.evidence import Evidence
 from fairrefuse.fusion.threshold import ARGMAX, best_balanced_threshold
 from fairrefuse.params.fusion import FusionSettings, Rows
@@ -37,7 +38,7 @@ class Fusion:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Scores and 0/1 predictions. Only a rule that needs the group uses `groups` and uniform `draws`."""
         module = registry.load("rules", self.rule)
-        scores = module.score(self.state, evidence)
+        scores = _checked_scores(self.rule, self.state, evidence)
         if groups is None or not hasattr(module, "decide"):
             return scores, (scores >= self.threshold).astype(np.int8)
         return scores, (draws < module.decide(self.state, scores, groups)).astype(np.int8)
@@ -50,6 +51,20 @@ class Fusion:
         return cls(rule, unnest("state", arrays), float(arrays["threshold"]))
 
 
+def _checked_scores(rule: str, state: Arrays, evidence: Evidence) -> np.ndarray:
+    """A NaN would otherwise count as a negative prediction."""
+    scores = np.asarray(registry.load("rules", rule).score(state, evidence))
+    if scores.shape != (len(evidence),):
+        fault = f"the shape {scores.shape} for {len(evidence)} samples"
+    elif (wrong := scores[~((scores >= 0) & (scores <= 1))]).size:
+        fault = f"{wrong[0]:.3g} (the evidence is NaN where a modality is missing)"
+    else:
+        return scores
+    raise FairReFuseError(
+        f"`score` in {registry.locate('rules', rule)} returned {fault}. Return a probability for each sample."
+    )
+
+
 def fitting_rows(rule: str, roster: Roster, settings: FusionSettings) -> np.ndarray:
     return roster.rows(*_SPLITS[getattr(registry.load("rules", rule), "ROWS", settings.rows)])
 
@@ -60,11 +75,15 @@ def fit_fusion(
     module = registry.load("rules", rule)
     fitting, targets = evidence.take(rows), roster.targets(rows, balanced=settings.balanced)
     state = module.fit(fitting, targets, settings)
+    if not isinstance(state, dict) or any(np.asarray(it).dtype.kind not in "biuf" for it in state.values()):
+        raise FairReFuseError(
+            f"`fit` in {registry.locate('rules', rule)} must return a dict of numeric arrays, or {{}}."
+        )
     if "threshold" in state:
         return Fusion(rule, state, float(state.pop("threshold")))
     if settings.threshold == "argmax":
         return Fusion(rule, state, ARGMAX)
-    return Fusion(rule, state, best_balanced_threshold(module.score(state, fitting), targets))
+    return Fusion(rule, state, best_balanced_threshold(_checked_scores(rule, state, fitting), targets))
 
 
 def fit_and_predict(

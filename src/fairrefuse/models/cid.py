@@ -37,6 +37,10 @@ class CID(nn.Module):
     @torch.no_grad()
     def observe(self, features: torch.Tensor, membership: torch.Tensor) -> None:
         """`membership` is [sample, group]: one-hot, times the sample's weight; zero for an unknown group."""
+        if membership.shape != (len(features), len(self.priors)):
+            raise ValueError(
+                f"membership must be one-hot, [sample, {len(self.priors)}], not {list(membership.shape)}"
+            )
         self.feature_sums += membership.float().T @ features.float()
         self.group_sizes += membership.sum(dim=0)
 

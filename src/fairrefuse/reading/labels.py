@@ -20,8 +20,8 @@ def parse_labels(cells: pd.Series, where: str, positive: str | None = None) -> p
     if positive is None:
         wanted, strange = "1", cells[~words.isin(["0", "1"])]
         advice = (
-            "Use 0 and 1, or name the positive value in `reading.positive_label`, "
-            "or give a score's `reading.cutoff`."
+            "Use 0 and 1, or name the positive value in `reading.positive_label` (--positive-label), "
+            "or give a score's `reading.cutoff` (--cutoff)."
         )
     else:
         wanted = _meaning(positive)

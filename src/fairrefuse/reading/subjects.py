@@ -11,7 +11,7 @@ from fairrefuse.reading.files import File
 from fairrefuse.reading.labels import labels_from_scores, parse_labels
 from fairrefuse.reading.numbers import MISSING
 
-ID_ADVICE = "Rename the column of ids, or name it in `reading.id_column`."
+ID_ADVICE = "Rename the column of ids, or name it in `reading.id_column` (--id-column)."
 _SPLITS = dict.fromkeys(["train", "training"], "train") | dict.fromkeys(["test", "testing"], "test")
 _SPLITS |= dict.fromkeys(["validation", "valid", "val", "dev", "devel", "development"], "validation")
 _TAKEN = ("sample_id", "person_id", "label", "split")
@@ -24,7 +24,7 @@ def read_subjects(file: File, settings: ReadingSettings, *, labelled: bool) -> p
     if not labelled:
         return subjects.join(_people(table))
 
-    advice = "Rename the column of labels or scores, or name it in `reading.label_column`."
+    advice = "Rename the column of labels or scores, or name it in `reading.label_column` (--label-column)."
     label = require_column(table, file.where, settings.label_column, advice=advice)
     refuse_twins(table, file.where)
     subjects["label"] = _labels(table[label], file.where, settings)

@@ -4,7 +4,9 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from fairrefuse import __version__
 from fairrefuse.errors import FairReFuseError
@@ -21,7 +23,7 @@ from fairrefuse.storage import FORMAT_VERSION
 
 
 def audit(
-    predictions: pd.DataFrame | str | Path,
+    predictions: pd.DataFrame | Mapping[str, ArrayLike] | str | Path,
     *,
     label: str = "label",
     prediction: str = "prediction",
@@ -38,17 +40,19 @@ def audit(
 ) -> Figures:
     """Fairness ratios, performance and per-group figures, each with a 95% interval.
 
-    `predictions` is a DataFrame, or a CSV or Parquet file. The options are those of `fairrefuse audit`,
-    and the result is what its `--json` prints: `audit(table)["equalised_odds"]["verdict"]`. Each ratio
-    is a group's rate over the reference group's, so 1 is parity.
+    `predictions` is a DataFrame, a dict of columns, or a CSV or Parquet file. The options are those of
+    `fairrefuse audit`, and the result is what its `--json` prints: `audit(table)["equalised_odds"]`.
+    Each ratio is a group's rate over the reference group's, so 1 is parity.
     """
+    if any(isinstance(it, pd.Series | np.ndarray) for it in (label, prediction, group, score, person, seed)):
+        raise FairReFuseError("`audit` takes the names of columns, not their values. Put those in the table.")
     attributes = [group] if isinstance(group, str) else list(group)
     if not attributes:
         raise FairReFuseError("`group` names no column. Name one at least.")
     if not all(math.isfinite(limit) for limit in (cutoff, threshold) if limit is not None):
         raise FairReFuseError("--cutoff and --threshold should be finite numbers.")
-    if isinstance(predictions, pd.DataFrame):
-        name, table = "the model", UserTable.of(predictions, "the table")
+    if isinstance(predictions, pd.DataFrame | Mapping):
+        name, table = "the model", UserTable.of(pd.DataFrame(predictions), "the table")
     else:
         name = Path(predictions).name
         table = UserTable.read(Path(predictions), label, "Name the column of true labels with --label.")

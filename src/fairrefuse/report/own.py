@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from fairrefuse import layout
-from fairrefuse.errors import FairReFuseError
+from fairrefuse.errors import FairReFuseError, warn
 from fairrefuse.reading.ids import match_ids
 from fairrefuse.reading.subjects import parse_splits
 from fairrefuse.report.study import OWN_PREDICTIONS
@@ -29,6 +29,8 @@ def admit_own_predictions(name: str, path: Path, root: Path = Path()) -> None:
     said = table.classes(table.filled(cells), "Write 0 or 1, and put probabilities in the column `score`.")
     table.refuse(cells, said.isna(), "is no prediction. Write 0 or 1.")
     scores = table.find("score")
+    if scores is None:
+        warn(f"{table.where} has no column `score`, so {name} gets no AUC or calibration.")
     score = table.numbers(scores) if scores is not None and (scores != "").any() else float("nan")
     rows = rows.assign(method=name, score=score, prediction=said.astype("int8"))
     rows = rows.merge(samples[["sample_id", "person_id", "label", "group"]], on="sample_id")

@@ -133,7 +133,7 @@ def _entries(path: Path | None) -> dict[str, list[Path]]:
     """The folder's tables and folders of features, by a lower-case name that is safe as a stage's name."""
     folder = required_path(path, "table")
     if not folder.is_dir():
-        raise FairReFuseError(f"{folder} is a file. Give the folder that holds subjects.csv.")
+        raise FairReFuseError(f"{folder} is a file. Give the folder that holds the tables.")
     entries: dict[str, list[Path]] = {}
     for entry in listing(folder):
         if _sample_files(entry) if entry.is_dir() else entry.suffix.lower() in _TABLES:

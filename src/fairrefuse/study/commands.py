@@ -1,6 +1,7 @@
 """Running git and DVC, which the library never imports."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +13,8 @@ def run(root: Path, *command: str) -> str:
     """The command's output. It and its stages use this interpreter's environment, activated or not."""
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
     environment = {**os.environ, "PATH": path, "DVC_ROOT": str(root.resolve())}
+    if not shutil.which(command[0], path=path):
+        raise FairReFuseError(f"{command[0]} is not on the PATH. Install {command[0]}.")
     done = subprocess.run(command, cwd=root, env=environment, capture_output=True, text=True, check=False)
     if done.returncode:
         raise FairReFuseError(f"`{' '.join(command)}` failed in {root}:\n{done.stderr.strip()}")

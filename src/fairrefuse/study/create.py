@@ -12,6 +12,7 @@ from fairrefuse.errors import FairReFuseError, warn
 from fairrefuse.storage import atomically, write_text
 from fairrefuse.study import template
 from fairrefuse.study.commands import run
+from fairrefuse.study.ignoring import keep_out_of_git
 from fairrefuse.study.params_file import add_missing_keys
 from fairrefuse.study.sharing import is_shared, share_model
 from fairrefuse.study.use import use_source
@@ -26,8 +27,7 @@ def init_study(
     reading: Mapping[str, Any] | None = None,
 ) -> None:
     """Files that are already in `folder` stay as they are, and stay out of the first commit."""
-    if not shutil.which("git"):
-        raise FairReFuseError("A study is a git repository, and git is not on the PATH. Install git.")
+    run(Path(), "git", "--version")  # fail before anything is written
     files = {**{name: template.ROOT / name for name in template.STARTERS}, **template.managed_files()}
     names = [*files, str(template.RECORD)]
     if taken := [name for name in names if (folder / name).exists()]:
@@ -46,12 +46,11 @@ def init_study(
         with chdir(folder):
             use_source(source, path, attribute=attribute, reading=reading)
         undo.pop_all()
-    if path and path.is_relative_to(folder.resolve()):
-        with (folder / ".gitignore").open("a") as ignored:
-            ignored.write(f"/{path.relative_to(folder.resolve()).as_posix()}\n")
     share_model(folder, shared=False)
     _record_installation(folder)
     _first_commit(folder, names)
+    if path:
+        keep_out_of_git(folder, path)
 
 
 def upgrade_study(folder: Path) -> int:
@@ -63,6 +62,8 @@ def upgrade_study(folder: Path) -> int:
     changed, shared = add_missing_keys(folder / layout.PARAMS), is_shared(folder)
     for name in sorted(files):
         present = template.digest(folder / name)
+        if (folder / f"{name}.new").exists():
+            warn(f"{name}.new is still there. Merge it into {name}, and delete it.")
         if present == installed[name] or (present and recorded.get(name) == installed[name]):
             continue
         target = folder / name

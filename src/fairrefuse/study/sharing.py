@@ -16,6 +16,8 @@ def is_shared(study: Path) -> bool:
 def share_model(study: Path, *, shared: bool) -> None:
     from fairrefuse.storage import write_text
 
+    if not (study / PIPELINE).exists():
+        raise FairReFuseError(f"There is no {PIPELINE} here. Run this in a study's folder.")
     text = (study / PIPELINE).read_bytes().replace(SHARED, PRIVATE)
     if PRIVATE not in text:
         raise FairReFuseError(
