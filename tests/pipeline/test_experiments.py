@@ -1,6 +1,7 @@
 """Experiments, diffs and the reproducibility check, each in its own copy of a finished study."""
 
 import json
+import platform
 import sys
 
 import pytest
@@ -80,6 +81,30 @@ def test_a_wrong_parameter_stops_before_any_training(study):
 def test_a_fresh_clone_verifies(clone):
     assert clone.run("fairrefuse", "verify").count("ok: ") == 3
     assert clone.run("git", "status", "--porcelain") == ""
+
+
+ROUNDING_STAGE = """
+import json, os
+auc = 0.8 if os.environ.get("MKL_CBWR") == "COMPATIBLE" else 0.7
+json.dump({"auc": auc}, open("metrics/performance.json", "w"))
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the portable kernels are x86's")
+def test_metrics_made_with_portable_kernels_verify_where_the_cpus_own_differ(tmp_path):
+    study = Study.create(tmp_path)
+    (tmp_path / "metrics").mkdir()
+    study.append("stages/round.py", ROUNDING_STAGE)
+    (tmp_path / "dvc.yaml").write_text(
+        "stages: {round: {cmd: sh stages/run round, metrics: [metrics/performance.json: {cache: false}]}}"
+    )
+    study.commit().dvc("repro", FAIRREFUSE_PORTABLE="1")
+    assert "ok: the committed metrics match a fresh run with" in study.run("fairrefuse", "verify")
+
+    (tmp_path / "metrics/performance.json").write_text('{"auc": 0.9}')
+    study.dvc("commit", "--force")
+    assert "auc: committed 0.9, fresh 0.7" in study.run("fairrefuse", "verify", status=1)
 
 
 def test_a_stale_lock_fails(clone):

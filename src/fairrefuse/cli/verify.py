@@ -18,4 +18,5 @@ def verify(
         failed = failed or bool(faults)
     if failed:
         print("Run `dvc repro`, then commit dvc.lock and metrics/.")
+        print("For metrics that other CPUs reproduce, run `FAIRREFUSE_PORTABLE=1 dvc repro --force`.")
         raise typer.Exit(1)

@@ -32,18 +32,15 @@ def verify_study(root: Path, *, lock_only: bool = False) -> Iterator[tuple[str, 
         copy = Path(folder)
         _copy_study(root, copy)
         first, second = _forced_metrics(copy), _forced_metrics(copy)
-    yield (
-        "two forced runs give identical metrics",
-        [f"{name} differs" for name in first if first[name] != second[name]],
-    )
-    yield (
-        "the committed metrics match a fresh run",
-        [
-            difference
-            for name, fresh in first.items()
-            for difference in differences(read_json(root / name), json.loads(fresh), str(name))
-        ],
-    )
+        yield (
+            "two forced runs give identical metrics",
+            [f"{name} differs" for name in first if first[name] != second[name]],
+        )
+        claim, faults = "the committed metrics match a fresh run", _mismatches(root, first)
+        # Rounding can also tip a near tie between epochs. That is another model, beyond any tolerance.
+        if faults and not _mismatches(root, _forced_metrics(copy, FAIRREFUSE_PORTABLE="1")):
+            claim, faults = f"{claim} with FAIRREFUSE_PORTABLE=1, though not with this CPU's own rounding", []
+        yield claim, faults
 
 
 def stale_entries(root: Path) -> list[str]:
@@ -76,6 +73,14 @@ def differences(committed: Any, fresh: Any, key: str) -> Iterator[str]:
         yield f"{key}: committed {committed}, fresh {fresh}"
 
 
+def _mismatches(root: Path, metrics: dict[Path, bytes]) -> list[str]:
+    return [
+        difference
+        for name, fresh in metrics.items()
+        for difference in differences(read_json(root / name), json.loads(fresh), str(name))
+    ]
+
+
 def _locked(root: Path, kind: str) -> list[Path]:
     lock = root / "dvc.lock"
     if not lock.exists():
@@ -101,8 +106,8 @@ def _copy_study(root: Path, copy: Path) -> None:
     run(copy, "git", "init", "--quiet")
 
 
-def _forced_metrics(root: Path) -> dict[Path, bytes]:
-    dvc(root, "repro", "--force")
+def _forced_metrics(root: Path, **variables: str) -> dict[Path, bytes]:
+    dvc(root, "repro", "--force", **variables)
     return {
         file.relative_to(root): file.read_bytes() for file in sorted((root / layout.METRICS).glob("*.json"))
     }
