@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from fairrefuse.deploy.scoring import Sample
 from fairrefuse.errors import FairReFuseError
 from fairrefuse.features.recording import Recording
-from fairrefuse.ingest.samples import MOST_GROUPS
+from fairrefuse.ingest.samples import too_varied_to_train_on
 from fairrefuse.ingest.stream import conform, validated
 from fairrefuse.reading.delimited import abridge
 from fairrefuse.reading.groups import normalise_groups
@@ -44,7 +44,7 @@ def shared_index(features: Features, *columns: object) -> pd.Index | None:
 
 def check_groups(subjects: pd.DataFrame) -> None:
     groups = subjects["group"].nunique()
-    if groups > max(MOST_GROUPS, subjects["group"].count() / 2):
+    if too_varied_to_train_on(subjects["group"]):
         raise FairReFuseError(f"`sensitive_features` has {groups} values. Put them in a few bands.")
     if groups < 2:
         warnings.warn("`sensitive_features` has fewer than two groups, so nothing is debiased.", stacklevel=3)

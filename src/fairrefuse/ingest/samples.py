@@ -16,6 +16,11 @@ MOST_GROUPS = 20
 _NOT_ATTRIBUTES = ["sample_id", "person_id", "label", "split"]
 
 
+def too_varied_to_train_on(groups: pd.Series) -> bool:
+    """Many values, with under two samples each: names or measurements rather than groups."""
+    return groups.nunique() > max(MOST_GROUPS, groups.count() / 2)
+
+
 def build_samples(cohort: Cohort, params: IngestParams) -> pd.DataFrame:
     """`sample_id`, `person_id`, `label`, `group`, the attributes, and the source's `split` if it has one."""
     subjects, source = cohort.subjects, params.data.source
@@ -58,7 +63,7 @@ def _attributes(cohort: Cohort, params: IngestParams) -> dict[str, pd.Series]:
         # A column of names or notes has about one value a person, and must stay out of the report.
         personal = groups.nunique() > max(2, groups.count() / 2)
         if column == trained:
-            if personal and groups.nunique() > MOST_GROUPS:
+            if too_varied_to_train_on(groups):
                 raise FairReFuseError(
                     f"`data.attribute` names `{column}`, which has {groups.nunique()} values. "
                     "Groups need several people each: add a column of bands, and name that."
