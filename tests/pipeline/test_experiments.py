@@ -36,8 +36,7 @@ def assert_lr_and_metrics_changed(study, revision):
     lr = json.loads(study.dvc("params", "diff", "main", revision, "--json"))["params.yaml"]["lr"]
     assert (lr["old"], lr["new"]) == (0.002, 0.0005)
     changes = json.loads(study.dvc("metrics", "diff", "main", revision, "--json"))
-    # Any one figure, being a count of few people, may stay the same on some CPU.
-    assert any(it["diff"] for key, it in changes["metrics/performance.json"].items() if "fairrefuse." in key)
+    assert changes["metrics/performance.json"]["fairrefuse.auc"]["diff"] != 0
 
 
 def test_an_experiment_on_a_branch_shows_in_the_metrics_diff(study):
