@@ -11,18 +11,18 @@ from typing import Any
 
 import pandas as pd
 
-from fairrefuse import layout
-from fairrefuse.consistency import score_cohort
-from fairrefuse.embedded import Embedded
-from fairrefuse.features.pooled import Pooled
+from fairrefuse.core import paths
+from fairrefuse.core.embedded import Embedded
+from fairrefuse.core.fold import Fold, Run, load_runs
+from fairrefuse.core.pooled import Pooled
+from fairrefuse.core.storage import atomically, read_table
+from fairrefuse.fusion.consistency import score_cohort
 from fairrefuse.fusion.evidence import Evidence
-from fairrefuse.ingest.store import ingest
 from fairrefuse.params.study import StudyParams
-from fairrefuse.roster import Roster, Run, load_runs
-from fairrefuse.storage import atomically, read_table
-from fairrefuse.training.stage import embed_runs, train_runs
+from fairrefuse.pipeline.ingest import ingest
+from fairrefuse.pipeline.train import embed_runs, train_runs
 
-CACHE = Path(__file__).resolve().parents[1] / layout.LOCAL / "benchmarks"
+CACHE = Path(__file__).resolve().parents[1] / paths.LOCAL / "benchmarks"
 
 
 @dataclass(frozen=True)
@@ -31,21 +31,21 @@ class TrainedCohort:
     params: StudyParams
     samples: pd.DataFrame
     pooled: dict[str, Pooled]
-    runs: list[tuple[Run, Roster]]
+    runs: list[tuple[Run, Fold]]
 
     def embedded(self, modality: str, variant: str, run: Run) -> Embedded:
-        embeddings = self.folder / layout.EMBEDDINGS / modality / variant
+        embeddings = self.folder / paths.EMBEDDINGS / modality / variant
         if not embeddings.exists():
             with chdir(self.folder), redirect_stdout(sys.stderr), atomically(embeddings) as draft:
                 train_runs(modality, [modality], variant, self.params)
                 embed_runs(modality, variant, self.params.seeds, draft)
         return Embedded.load(run.file(embeddings))
 
-    def evidence(self, variant: str, run: Run, roster: Roster, *, scored: bool = False) -> Evidence:
+    def evidence(self, variant: str, run: Run, fold: Fold, *, scored: bool = False) -> Evidence:
         """With consistency only if `scored`."""
         embedded = {name: self.embedded(name, variant, run) for name in self.pooled}
         consistency = {
-            name: score_cohort(embedded[name], pooled, roster, self.params.consistency)[1]["scores"]
+            name: score_cohort(embedded[name], pooled, fold, self.params.consistency)[1]["scores"]
             for name, pooled in self.pooled.items()
             if scored
         }
@@ -57,9 +57,7 @@ def open_cohort(name: str, **settings: Any) -> TrainedCohort:
     params, folder = StudyParams(**settings), CACHE / name
     folder.mkdir(parents=True, exist_ok=True)
     with chdir(folder), redirect_stdout(sys.stderr):
-        if not layout.FINDINGS.exists():
+        if not paths.FINDINGS.exists():
             ingest(params)
-        pooled = {it: Pooled.load(layout.modality_table(layout.POOLED, it)) for it in params.modalities}
-        return TrainedCohort(
-            folder, params, read_table(layout.SAMPLES), pooled, list(load_runs(params.seeds))
-        )
+        pooled = {it: Pooled.load(paths.modality_table(paths.POOLED, it)) for it in params.modalities}
+        return TrainedCohort(folder, params, read_table(paths.SAMPLES), pooled, list(load_runs(params.seeds)))

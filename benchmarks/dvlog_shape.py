@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from fairrefuse.features.recording import Recording
+from fairrefuse.core.fold import Fold, Run
+from fairrefuse.core.recording import Recording
+from fairrefuse.data.sources import simulated
 from fairrefuse.params.ingest import IngestParams
 from fairrefuse.params.training import TrainParams
-from fairrefuse.roster import Roster, Run
-from fairrefuse.sources import simulated
 from fairrefuse.training.fitting import Fit
 
 TRAINING, VALIDATION = 647, 102
@@ -45,12 +45,12 @@ def make_fit(
     labels, recordings = people(modality, training + validation, seed=0)
     rows = np.arange(len(labels))
     ids, part = [str(row) for row in rows], (rows < training).astype(np.int64)
-    roster = Roster(ids, rows, labels, 0 * rows, ("all",), np.where(part, "train", "validation"), part)
+    fold = Fold(ids, rows, labels, 0 * rows, ("all",), np.where(part, "train", "validation"), part)
     chosen = SETTINGS[setting]
     train = {"balanced": False, "patience": PATIENCE, **chosen.get("train", {})}
     params = TrainParams(**{**chosen, "epochs": 50, "train": train})
     return Fit(
-        "plain", {modality: dict(zip(ids, recordings, strict=True)).items}, roster, params, Run(seed, 0), 0
+        "plain", {modality: dict(zip(ids, recordings, strict=True)).items}, fold, params, Run(seed, 0), 0
     )
 
 

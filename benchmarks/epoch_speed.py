@@ -17,7 +17,7 @@ import torch
 from dvlog_shape import TRAINING, in_new_process, make_fit
 from torch.utils.flop_counter import FlopCounterMode
 
-from fairrefuse.features.scaling import Scaler
+from fairrefuse.core.scaling import Scaler
 from fairrefuse.training.fitting import open_trainer
 from fairrefuse.training.precision import has_bfloat16
 
@@ -47,9 +47,7 @@ def measure(setting: str, modality: str) -> dict[str, float]:
     if setting == "stock":
         sequences = [recording.values for _, recording in fit.streams[modality]()][:TRAINING]
         frames = stock.pad(sequences, Scaler.fit(sequences[0]))
-        return {
-            "seconds": fastest(stock.StockTrainer(frames, fit.roster.labels[:TRAINING], seed=0).run_epoch)
-        }
+        return {"seconds": fastest(stock.StockTrainer(frames, fit.fold.labels[:TRAINING], seed=0).run_epoch)}
     with open_trainer(fit, threads=torch.get_num_threads()) as trainer:
         if setting not in ("float32", "bfloat16"):
             return {"seconds": fastest(trainer.run_epoch)}

@@ -17,8 +17,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fairrefuse.ingest.store import ingest
 from fairrefuse.params.ingest import IngestParams
+from fairrefuse.pipeline.ingest import ingest
 
 AUDIO_ROWS, VIDEO_ROWS, SECONDS = 100_000, 30_000, 1000
 VIDEO_FILES = {"AUs": 20, "gaze": 12, "pose": 6}

@@ -11,11 +11,11 @@ import pandas as pd
 from scipy.special import ndtri
 from threadpoolctl import threadpool_limits
 
-from fairrefuse.fairness.comparisons import compare
-from fairrefuse.fairness.groups import Grouping
-from fairrefuse.fairness.predictions import Predictions
-from fairrefuse.fairness.rates import rates_of
-from fairrefuse.fairness.ratios import RATIOS, Ratio, farthest_ratio, ratio_by_group
+from fairrefuse.evaluation.comparisons import compare
+from fairrefuse.evaluation.groups import Grouping
+from fairrefuse.evaluation.predictions import Predictions
+from fairrefuse.evaluation.rates import rates_of
+from fairrefuse.evaluation.ratios import RATIOS, Ratio, farthest_ratio, ratio_by_group
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 from cohorts import TrainedCohort
 
-from fairrefuse.fairness.consistency import input_neighbours
-from fairrefuse.fairness.figures import measure
-from fairrefuse.features.neighbours import consistency
+from fairrefuse.core.fold import Fold, Run
+from fairrefuse.core.neighbours import consistency
+from fairrefuse.evaluation.consistency import input_neighbours
+from fairrefuse.evaluation.metrics import measure
 from fairrefuse.fusion.protocol import fit_fusion, fitting_rows
+from fairrefuse.fusion.rules import plus
 from fairrefuse.params.fusion import FusionSettings
-from fairrefuse.roster import Roster, Run
-from fairrefuse.rules import plus
 
 
 @dataclass(frozen=True)
@@ -50,30 +50,28 @@ def _without_pooled(experts: Callable[..., np.ndarray]) -> Callable[..., np.ndar
     return lambda state, evidence, pooled_logits: experts(state, evidence, 0 * pooled_logits)
 
 
-def predict(
-    cohort: TrainedCohort, name: str, entry: Entry, run: Run, roster: Roster
-) -> Iterator[pd.DataFrame]:
-    evidence = cohort.evidence(entry.variant, run, roster, scored=entry.gated or entry.rule == "refnet")
+def predict(cohort: TrainedCohort, name: str, entry: Entry, run: Run, fold: Fold) -> Iterator[pd.DataFrame]:
+    evidence = cohort.evidence(entry.variant, run, fold, scored=entry.gated or entry.rule == "refnet")
     if entry.gated:
         evidence = replace(evidence, logits=evidence.logits * evidence.consistency)
     if entry.seeds_averaged:
-        each = [cohort.evidence(entry.variant, Run(seed, run.fold), roster) for seed in cohort.params.seeds]
+        each = [cohort.evidence(entry.variant, Run(seed, run.fold), fold) for seed in cohort.params.seeds]
         evidence = replace(evidence, logits=np.mean([it.logits for it in each], axis=0))
-    settings, test = FusionSettings(plus=entry.settings), roster.rows("test")
-    rows, people = fitting_rows(entry.rule, roster, settings), cohort.samples.iloc[test]
+    settings, test = FusionSettings(plus=entry.settings), fold.rows("test")
+    rows, people = fitting_rows(entry.rule, fold, settings), cohort.samples.iloc[test]
     with (
         nullcontext()
         if entry.pooled_expert
         else mock.patch.object(plus, "_experts", _without_pooled(plus._experts))
     ):
-        fusion = fit_fusion(entry.rule, evidence, roster, rows, settings)
+        fusion = fit_fusion(entry.rule, evidence, fold, rows, settings)
         scores, predictions = fusion.apply(evidence.take(test))
     yield people.assign(method=name, seed=run.seed, fold=run.fold, score=scores, prediction=predictions)
     if entry.with_rivals:
         from plus_rivals import rival_predictions
 
-        groups = pd.Index(roster.group_names).get_indexer(people["group"])
-        fitting = evidence.take(rows), roster.targets(rows, balanced=False)
+        groups = pd.Index(fold.group_names).get_indexer(people["group"])
+        fitting = evidence.take(rows), fold.targets(rows, balanced=False)
         for rival, said in rival_predictions(
             fusion.state, *fitting, evidence.take(test), groups, run.seed
         ).items():
@@ -85,9 +83,9 @@ def print_table(title: str, cohort: TrainedCohort, entries: dict[str, Entry]) ->
     tables = [
         table
         for name, entry in entries.items()
-        for run, roster in cohort.runs
+        for run, fold in cohort.runs
         if not entry.seeds_averaged or run.seed == cohort.params.seeds[0]
-        for table in predict(cohort, name, entry, run, roster)
+        for table in predict(cohort, name, entry, run, fold)
     ]
     predictions = pd.concat(tables, ignore_index=True)
     neighbours = input_neighbours(cohort.samples, [it.means for it in cohort.pooled.values()], k=5)

@@ -8,10 +8,10 @@ import pandas as pd
 from scipy import stats
 
 from fairrefuse import FairReFuseClassifier
-from fairrefuse.deploy.arrays import as_samples
-from fairrefuse.deploy.scoring import score_samples
+from fairrefuse.data.arrays import as_samples
+from fairrefuse.data.sources import simulated
+from fairrefuse.model.scoring import score_samples
 from fairrefuse.params.ingest import IngestParams
-from fairrefuse.sources import simulated
 
 FRESH_PEOPLE = 3000
 

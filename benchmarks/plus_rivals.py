@@ -7,13 +7,13 @@ import numpy as np
 import oxonfair
 from oxonfair import group_metrics
 
-from fairrefuse.embedded import sigmoid
-from fairrefuse.fusion.discriminant import discriminate
+from fairrefuse.core.embedded import sigmoid
+from fairrefuse.core.fold import Targets
+from fairrefuse.core.storage import Arrays
 from fairrefuse.fusion.evidence import Evidence
+from fairrefuse.fusion.plus.discriminant import discriminate
 from fairrefuse.fusion.pooled_model import design
-from fairrefuse.roster import Targets
-from fairrefuse.rules import plus, threshold_optimizer
-from fairrefuse.storage import Arrays
+from fairrefuse.fusion.rules import plus, threshold_optimizer
 
 # OxonFair takes a bound on the mean gap of the two rates.
 EQUALISED_ODDS_BOUND = 0.02

@@ -15,10 +15,10 @@ from pathlib import Path
 import numpy as np
 import yaml
 
-from fairrefuse.consistency import score_cohort
-from fairrefuse.embedded import Embedded
+from fairrefuse.core.embedded import Embedded
+from fairrefuse.core.fold import Fold
+from fairrefuse.fusion.consistency import score_cohort
 from fairrefuse.params.methods import ConsistencySettings
-from fairrefuse.roster import Roster
 
 ROOT = Path(__file__).resolve().parents[1]
 STAGES = [
@@ -65,8 +65,8 @@ def score_many(people: int = 100_000, width: int = 256) -> None:
     embedded = Embedded(
         random.normal(size=people), random.standard_normal((people, width), np.float32), rows < 0
     )
-    roster = Roster([], rows, rows, rows, (), np.where(rows % 100 < 64, "train", "test"), rows)
-    score_cohort(embedded, None, roster, ConsistencySettings())
+    fold = Fold([], rows, rows, rows, (), np.where(rows % 100 < 64, "train", "test"), rows)
+    score_cohort(embedded, None, fold, ConsistencySettings())
 
 
 def main() -> None:

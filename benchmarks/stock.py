@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import nn
 
-from fairrefuse.features.scaling import Scaler
-from fairrefuse.models.transformer import conv_channels, sinusoids
+from fairrefuse.core.scaling import Scaler
+from fairrefuse.encoders.transformer import conv_channels, sinusoids
 
 FRAMES, WIDTH, HEADS, FEED_FORWARD, DROPOUT, BATCH, LR = 596, 256, 8, 2048, 0.1, 32, 0.0002
 

@@ -18,9 +18,9 @@ import torch
 from dvlog_shape import PATIENCE, TRAINING, in_new_process, make_fit, people
 from sklearn.metrics import roc_auc_score
 
-from fairrefuse.features.recording import Recording
-from fairrefuse.training.blueprint import Input
+from fairrefuse.core.recording import Recording
 from fairrefuse.training.fitting import embed, open_trainer
+from fairrefuse.training.network_spec import Input
 
 SEEDS, FRESH, AT_ONCE = (0, 1, 2), 5000, 250
 COMPARED = ("stock", "float32", "bfloat16", "fast preset")
@@ -45,9 +45,9 @@ def train_ours(setting: str, modality: str, seed: int) -> tuple[Scorer, int, flo
 
 def train_stock(modality: str, seed: int) -> tuple[Scorer, int, float]:
     fit = make_fit("float32", modality, seed)
-    stream, labels = fit.streams[modality], fit.roster.labels
+    stream, labels = fit.streams[modality], fit.fold.labels
     start = time.process_time()
-    scaler = Input.fit(modality, stream, set(fit.roster.sample_ids[:TRAINING]), fit.params.encoder).scaler
+    scaler = Input.fit(modality, stream, set(fit.fold.sample_ids[:TRAINING]), fit.params.encoder).scaler
     frames = stock.pad((recording.values for _, recording in stream()), scaler)
     trainer = stock.StockTrainer(frames[:TRAINING], labels[:TRAINING], seed)
     lowest, best = np.inf, 0

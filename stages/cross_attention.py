@@ -2,12 +2,12 @@
 
 import sys
 
-from fairrefuse import layout
-from fairrefuse.errors import exit_on_error
+from fairrefuse.core import paths
+from fairrefuse.core.errors import exit_on_error
+from fairrefuse.core.storage import atomically
 from fairrefuse.params.base import load_params
 from fairrefuse.params.training import JointParams
-from fairrefuse.storage import atomically
-from fairrefuse.training.stage import embed_runs, train_runs
+from fairrefuse.pipeline.train import embed_runs, train_runs
 
 NAME = "cross_attention"
 
@@ -15,5 +15,5 @@ with exit_on_error():
     variant = sys.argv[1]
     params = load_params(JointParams)
     train_runs(NAME, params.modalities, variant, params)
-    with atomically(layout.EMBEDDINGS / NAME / variant) as draft:
+    with atomically(paths.EMBEDDINGS / NAME / variant) as draft:
         embed_runs(NAME, variant, params.seeds, draft)

@@ -2,10 +2,10 @@
 
 import sys
 
-from fairrefuse.errors import exit_on_error
+from fairrefuse.core.errors import exit_on_error
 from fairrefuse.params.base import load_params
 from fairrefuse.params.report import OwnParams
-from fairrefuse.report.own import admit_own_predictions
+from fairrefuse.pipeline.own_predictions import admit_own_predictions
 
 with exit_on_error():
     # The path is read here, not passed, so that no shell sees it.

@@ -2,10 +2,10 @@
 
 import sys
 
-from fairrefuse.errors import exit_on_error
+from fairrefuse.core.errors import exit_on_error
 from fairrefuse.params.base import load_params
 from fairrefuse.params.training import TrainParams
-from fairrefuse.training.stage import train_runs
+from fairrefuse.pipeline.train import train_runs
 
 with exit_on_error():
     modality, variant = sys.argv[1:]

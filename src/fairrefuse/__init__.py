@@ -5,21 +5,21 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fairrefuse.classifier import FairReFuseClassifier
-    from fairrefuse.errors import FairReFuseError
+    from fairrefuse.core.errors import FairReFuseError
+    from fairrefuse.debiasing.cid import CID
     from fairrefuse.fusion.referee import RefNet
-    from fairrefuse.models.cid import CID
-    from fairrefuse.report.audit import audit
+    from fairrefuse.pipeline.audit import audit
 
 __version__ = "0.1.0"
 __all__ = ["CID", "FairReFuseClassifier", "FairReFuseError", "RefNet", "audit"]
 
 # Imported on first use, so that a stage or command pays only for what it needs.
 _HOMES = {
-    "CID": "models.cid",
+    "CID": "debiasing.cid",
     "FairReFuseClassifier": "classifier",
-    "FairReFuseError": "errors",
+    "FairReFuseError": "core.errors",
     "RefNet": "fusion.referee",
-    "audit": "report.audit",
+    "audit": "pipeline.audit",
 }
 
 

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from fairrefuse.deploy.arrays import (
+from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.data.arrays import (
     Features,
     as_samples,
     as_subjects,
@@ -18,16 +19,15 @@ from fairrefuse.deploy.arrays import (
     check_groups,
     shared_index,
 )
-from fairrefuse.deploy.fitting import fit_model
-from fairrefuse.deploy.model import Model
-from fairrefuse.deploy.scoring import score_samples
-from fairrefuse.errors import FairReFuseError
-from fairrefuse.fairness.figures import Figures
+from fairrefuse.data.splits import split_without_test
+from fairrefuse.evaluation.metrics import Metrics
 from fairrefuse.fusion.methods import parts_of
-from fairrefuse.ingest.splits import split_without_test
+from fairrefuse.model.scoring import score_samples
+from fairrefuse.model.stored import Model
 from fairrefuse.params.base import parse_params
 from fairrefuse.params.study import StudyParams
-from fairrefuse.report.audit import audit
+from fairrefuse.pipeline.audit import audit
+from fairrefuse.pipeline.fit import fit_model
 
 SETTINGS = ("lr", "batch_size", "epochs", "encoder", "train", "consistency", "fusion")
 
@@ -69,7 +69,7 @@ class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
     def predict_table(self, X: Features) -> pd.DataFrame:
         """The columns of `fairrefuse predict`, with the index of `X` in place of `sample_id`."""
         check_is_fitted(self, "model_")
-        known = {name: branch.input.features for name, branch in self.model_.branches.items()}
+        known = {name: branch.input.features for name, branch in self.model_.modalities.items()}
         index = shared_index(X)
         table = score_samples(self.model_, as_samples(X, known)).drop(columns="sample_id")
         return table if index is None else table.set_axis(index)
@@ -92,7 +92,7 @@ class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
         person_ids: ArrayLike | None = None,
         reference: object = None,
         html: str | Path | None = None,
-    ) -> Figures:
+    ) -> Metrics:
         """`fairrefuse.audit` on this model's predictions. Give it people that the model has not seen."""
         shared_index(X, y, sensitive_features, person_ids)
         scored = self.predict_table(X)[["score", "prediction"]].reset_index(drop=True)

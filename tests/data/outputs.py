@@ -5,17 +5,17 @@ from pathlib import Path
 
 from data.builders import write_files
 
-from fairrefuse import layout, registry
-from fairrefuse.features.tables import read_recordings
-from fairrefuse.ingest.store import ingest
-from fairrefuse.ingest.stream import open_source
+from fairrefuse.core import paths, registry
+from fairrefuse.core.feature_tables import read_recordings
+from fairrefuse.core.storage import read_json, read_table
+from fairrefuse.data.stream import open_source
 from fairrefuse.params.ingest import IngestParams
-from fairrefuse.storage import read_json, read_table
+from fairrefuse.pipeline.ingest import ingest
 
 
 def params_for(source, path, *, attribute="gender", reading=None, **keys):
     preset = registry.load("sources", source).preset(path)
-    data = {"source": source, "path": path or layout.NO_PATH, "attribute": attribute}
+    data = {"source": source, "path": path or paths.NO_PATH, "attribute": attribute}
     reading = preset.get("reading", {}) | (reading or {})
     return IngestParams.model_validate(preset | {"data": data, "reading": reading} | keys)
 
@@ -24,12 +24,12 @@ class Outputs:
     def __init__(self, params, root):
         ingest(params, root)
         self.root = root
-        self.samples = read_table(root / layout.SAMPLES).set_index("sample_id")
-        self.splits = read_table(root / layout.SPLITS).set_index("sample_id")
-        self.findings = read_json(root / layout.FINDINGS)
+        self.samples = read_table(root / paths.SAMPLES).set_index("sample_id")
+        self.splits = read_table(root / paths.SPLITS).set_index("sample_id")
+        self.findings = read_json(root / paths.FINDINGS)
 
     def recordings(self, modality):
-        return dict(read_recordings(self.root / layout.modality_table(layout.FEATURES, modality)))
+        return dict(read_recordings(self.root / paths.modality_table(paths.FEATURES, modality)))
 
     def of_kind(self, kind):
         return [finding for finding in self.findings["findings"] if finding["kind"] == kind]

@@ -13,8 +13,8 @@ from sklearn.metrics import roc_auc_score
 from typer.testing import CliRunner
 
 from fairrefuse.cli.check import check
-from fairrefuse.ingest.check import check_source
-from fairrefuse.ingest.checks.separation import separation
+from fairrefuse.data.checks.separation import separation
+from fairrefuse.pipeline.check import check_source
 
 N = np.arange(120)
 LABELS, FEMALE, TEST = N % 2, N % 4 < 2, N >= 80

@@ -5,8 +5,8 @@ from data.corpora import CLNF, POSE, UNITS, covarep_rows, daic_download, daic_me
 from data.outputs import ingested, read_one
 from numpy.testing import assert_allclose, assert_array_equal
 
-from fairrefuse.errors import FairReFuseError
-from fairrefuse.ingest.cohort import UnreadableSampleError
+from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.data.cohort import UnreadableSampleError
 
 TRAIN = "train_split_Depression_AVEC2017.csv"
 NAN = np.nan

@@ -3,8 +3,8 @@ import pytest
 from data.builders import PEOPLE, dvlog_files, lines, npy, write_files, zipped
 from data.outputs import ingested, params_for
 
-from fairrefuse.errors import FairReFuseError
-from fairrefuse.ingest.stream import open_source
+from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.data.stream import open_source
 
 
 def test_every_way_of_unpacking_gives_the_same_tables(tmp_path):

@@ -8,8 +8,8 @@ from data.outputs import ingested, read_one
 from numpy.testing import assert_array_equal
 from scipy.io import savemat
 
-from fairrefuse.errors import FairReFuseError
-from fairrefuse.ingest.cohort import UnreadableSampleError
+from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.data.cohort import UnreadableSampleError
 
 
 @pytest.fixture

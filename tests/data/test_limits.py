@@ -12,12 +12,12 @@ from data.builders import lines, npy, table_files, tarred, write_files, zipped
 from data.corpora import daic_members, edaic_members, smile_rows
 from data.outputs import ingested, read_one
 
-from fairrefuse.errors import FairReFuseError
-from fairrefuse.ingest.cohort import UnreadableSampleError
-from fairrefuse.reading import limits
-from fairrefuse.reading.archives import in_tar, in_zip
-from fairrefuse.reading.files import File, on_disk
-from fairrefuse.reading.npy import read_npy
+from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.data.cohort import UnreadableSampleError
+from fairrefuse.data.formats import limits
+from fairrefuse.data.formats.archives import in_tar, in_zip
+from fairrefuse.data.formats.files import File, on_disk
+from fairrefuse.data.formats.npy import read_npy
 
 
 def test_a_huge_file_is_not_read(tmp_path):

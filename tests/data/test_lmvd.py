@@ -5,7 +5,7 @@ from data.corpora import lmvd_download, lmvd_video
 from data.outputs import ingested, read_one
 from numpy.testing import assert_array_equal
 
-from fairrefuse.errors import FairReFuseError
+from fairrefuse.core.errors import FairReFuseError
 
 
 def test_the_corpus_with_its_faults(tmp_path):

@@ -5,15 +5,15 @@ from data.outputs import Outputs, params_for
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 
-from fairrefuse import layout
-from fairrefuse.features.pooled import Pooled
-from fairrefuse.features.scaling import Scaler
+from fairrefuse.core import paths
+from fairrefuse.core.pooled import Pooled
+from fairrefuse.core.scaling import Scaler
 
 
 @pytest.fixture(scope="module")
 def nhanes(tmp_path_factory):
     outputs = Outputs(params_for("nhanes", None), tmp_path_factory.mktemp("nhanes"))
-    tables = [Pooled.load(outputs.root / layout.POOLED / f"{name}.parquet") for name in ("exam", "lifestyle")]
+    tables = [Pooled.load(outputs.root / paths.POOLED / f"{name}.parquet") for name in ("exam", "lifestyle")]
     return outputs.samples, pd.concat([pd.DataFrame(t.means, columns=t.features) for t in tables], axis=1)
 
 

@@ -8,11 +8,11 @@ import pytest
 from data.builders import lines, table_files, table_rows
 from data.outputs import ingested
 
-from fairrefuse.errors import FairReFuseError
-from fairrefuse.reading.delimited import open_delimited
-from fairrefuse.reading.files import File
-from fairrefuse.reading.ids import match_ids
-from fairrefuse.reading.numeric_table import read_columns
+from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.data.formats.delimited import open_delimited
+from fairrefuse.data.formats.files import File
+from fairrefuse.data.formats.ids import match_ids
+from fairrefuse.data.formats.numeric_table import read_columns
 
 
 def cells(rows, change):

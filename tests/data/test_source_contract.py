@@ -6,11 +6,11 @@ from data.builders import write_files
 from data.corpora import DOWNLOADS
 from data.outputs import Outputs, params_for
 
-from fairrefuse import layout, registry
-from fairrefuse.errors import FairReFuseError
-from fairrefuse.features.pooled import Pooled
-from fairrefuse.ingest.exclusions import Exclusions
-from fairrefuse.ingest.stream import open_source, read_samples
+from fairrefuse.core import paths, registry
+from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.core.pooled import Pooled
+from fairrefuse.data.exclusions import Exclusions
+from fairrefuse.data.stream import open_source, read_samples
 from fairrefuse.params.study import StudyParams
 
 WITHOUT_FILES = {"simulated", "nhanes"}
@@ -49,7 +49,7 @@ def test_pooled_rows_are_the_means_of_the_stored_frames(source):
     params, _, outputs = source
     for modality in params.modalities:
         expected = Pooled.of(outputs.recordings(modality).items(), list(outputs.samples.index))
-        stored = Pooled.load(outputs.root / layout.modality_table(layout.POOLED, modality))
+        stored = Pooled.load(outputs.root / paths.modality_table(paths.POOLED, modality))
         assert stored.features == expected.features
         np.testing.assert_array_equal(stored.means, expected.means)
         np.testing.assert_array_equal(stored.observed, expected.observed)

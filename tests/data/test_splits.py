@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fairrefuse.errors import FairReFuseError
-from fairrefuse.ingest.splits import make_splits, split_without_test
+from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.data.splits import make_splits, split_without_test
 
 
 def cohort(people=100, seed=0, most_samples=1):

@@ -9,9 +9,9 @@ import pytest
 from data.builders import PEOPLE, lines, side_of, table_files, table_rows, write_files
 from data.outputs import Outputs, ingested, params_for
 
-from fairrefuse.errors import FairReFuseError
-from fairrefuse.ingest.exclusions import Exclusions
-from fairrefuse.ingest.stream import open_source, read_samples
+from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.data.exclusions import Exclusions
+from fairrefuse.data.stream import open_source, read_samples
 
 NHANES_2005 = Path(__file__).parents[3] / "shared/data/nhanes-2005"
 

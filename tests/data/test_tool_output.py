@@ -10,11 +10,11 @@ from data.corpora import face_rows, smile_rows
 from data.outputs import ingested
 from numpy.testing import assert_allclose, assert_array_equal
 
-from fairrefuse.errors import FairReFuseError
+from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.data.formats.files import File
+from fairrefuse.data.formats.frames import Spans, at_times
+from fairrefuse.data.formats.sample_file import read_sample_file
 from fairrefuse.params.ingest import ReadingSettings
-from fairrefuse.reading.files import File
-from fairrefuse.reading.frames import Spans, at_times
-from fairrefuse.reading.sample_file import read_sample_file
 
 REAL = Path(__file__).parents[3] / "shared/data/tool-output"
 needs_real = pytest.mark.skipif(not REAL.exists(), reason="../shared/data is absent")

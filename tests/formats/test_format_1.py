@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fairrefuse.deploy.predict import predict_files
-from fairrefuse.features.tables import read_recordings
+from fairrefuse.core.feature_tables import read_recordings
+from fairrefuse.core.storage import read_json
 from fairrefuse.params.base import load_params
 from fairrefuse.params.study import StudyParams
-from fairrefuse.storage import read_json
+from fairrefuse.pipeline.predict import predict_files
 
 STORED = Path(__file__).parent / "1"
 

@@ -7,13 +7,13 @@ import pytest
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import roc_auc_score
 
-from fairrefuse.features.pooled import Pooled
-from fairrefuse.fusion import discriminant
+from fairrefuse.core.fold import Targets
+from fairrefuse.core.pooled import Pooled
 from fairrefuse.fusion.evidence import Evidence
+from fairrefuse.fusion.plus import discriminant
+from fairrefuse.fusion.rules import plus
 from fairrefuse.fusion.threshold import recall_threshold
 from fairrefuse.params.fusion import FusionSettings
-from fairrefuse.roster import Targets
-from fairrefuse.rules import plus
 
 
 def draw(size, seed, *, gap=1.0, shares=(0.5, 0.5)):

@@ -3,32 +3,32 @@ import math
 import numpy as np
 import pytest
 import torch
-from rosters import make_evidence, make_roster
+from folds import make_evidence, make_fold
 from sklearn.metrics import balanced_accuracy_score
 
-from fairrefuse import registry
-from fairrefuse.consistency import score_cohort
-from fairrefuse.embedded import Embedded
+from fairrefuse.core import registry
+from fairrefuse.core.embedded import Embedded
+from fairrefuse.core.storage import read_arrays, write_arrays
+from fairrefuse.fusion.consistency import score_cohort
 from fairrefuse.fusion.evidence import Evidence
 from fairrefuse.fusion.linear import RIDGE
 from fairrefuse.fusion.protocol import Fusion, fit_and_predict
 from fairrefuse.fusion.referee import RefNet
+from fairrefuse.fusion.rules import ensemble, refnet
 from fairrefuse.fusion.threshold import best_balanced_threshold
 from fairrefuse.params.fusion import FusionSettings
 from fairrefuse.params.methods import ConsistencySettings
-from fairrefuse.rules import ensemble, refnet
-from fairrefuse.storage import read_arrays, write_arrays
 
 
 @pytest.mark.parametrize("modalities", [1, 3])
 @pytest.mark.parametrize("rule", registry.entries("rules"))
 def test_every_rule_scores_rows_alone_and_survives_storage(rule, modalities, tmp_path):
-    evidence, roster = make_evidence(modalities=modalities), make_roster(groups=3)
-    fusion, scores, _ = fit_and_predict(rule, evidence, roster, FusionSettings())
+    evidence, fold = make_evidence(modalities=modalities), make_fold(groups=3)
+    fusion, scores, _ = fit_and_predict(rule, evidence, fold, FusionSettings())
     assert ((scores >= 0) & (scores <= 1)).all()
     write_arrays(fusion.arrays(), tmp_path / "fusion")
     restored = Fusion.restore(rule, read_arrays(tmp_path / "fusion")[0])
-    test = roster.rows("test")
+    test = fold.rows("test")
     alone = [restored.apply(evidence.take(row))[0][0] for row in test[:, None]]
     np.testing.assert_allclose(alone, scores[test], atol=1e-6)
 
@@ -48,9 +48,9 @@ def test_the_refnet_rule_matches_a_hand_worked_case_and_fills_a_missing_modality
 
 
 def test_the_refnet_rule_is_at_the_optimum_of_the_modules_cross_entropy():
-    roster = make_roster()
-    rows = np.array([row for row in roster.rows("train") if row % 7])
-    evidence, targets = make_evidence().take(rows), roster.targets(rows, balanced=True)
+    fold = make_fold()
+    rows = np.array([row for row in fold.rows("train") if row % 7])
+    evidence, targets = make_evidence().take(rows), fold.targets(rows, balanced=True)
     network = refnet._network(refnet.fit(evidence, targets, FusionSettings()))
     positive = torch.tensor(evidence.probabilities)
     logits = network(torch.stack([1 - positive, positive], dim=2), torch.tensor(evidence.consistency))
@@ -66,30 +66,30 @@ def test_the_ensemble_follows_the_surest_modality_not_the_average():
 
 
 def test_a_validation_persons_label_does_not_reach_their_own_score():
-    settings, roster = FusionSettings(balanced=False), make_roster(size=30)
-    evidence, validation = make_evidence(size=30), roster.rows("validation")
-    roster.people[validation[-1]] = roster.people[validation[0]]  # five people: a fold each
-    before = fit_and_predict("stacking", evidence, roster, settings)[1][validation]
-    roster.labels[validation[0]] ^= 1
-    after = fit_and_predict("stacking", evidence, roster, settings)[1][validation]
+    settings, fold = FusionSettings(balanced=False), make_fold(size=30)
+    evidence, validation = make_evidence(size=30), fold.rows("validation")
+    fold.people[validation[-1]] = fold.people[validation[0]]  # five people: a fold each
+    before = fit_and_predict("stacking", evidence, fold, settings)[1][validation]
+    fold.labels[validation[0]] ^= 1
+    after = fit_and_predict("stacking", evidence, fold, settings)[1][validation]
     assert np.isclose(before, after).tolist() == [True, False, False, False, False, True]
 
 
 def test_the_balanced_threshold_is_the_best_of_all_cuts():
-    roster = make_roster()
-    rows = roster.rows("train")
-    scores, labels = make_evidence().probabilities[rows, 1].round(1), roster.labels[rows]
-    threshold = best_balanced_threshold(scores, roster.targets(rows, balanced=False))
+    fold = make_fold()
+    rows = fold.rows("train")
+    scores, labels = make_evidence().probabilities[rows, 1].round(1), fold.labels[rows]
+    threshold = best_balanced_threshold(scores, fold.targets(rows, balanced=False))
     best = max(balanced_accuracy_score(labels, scores >= cut) for cut in scores)
     assert balanced_accuracy_score(labels, scores >= threshold) == best
 
 
 @pytest.mark.parametrize(("soft", "expected"), [(False, [0.5, 0.5, 1, 0.5]), (True, [0.75, 0.75, 1, 0.75])])
 def test_consistency_looks_only_at_training_neighbours(soft, expected):
-    roster = make_roster(size=8)  # two test rows, two validation rows, four training rows
+    fold = make_fold(size=8)  # two test rows, two validation rows, four training rows
     places = np.array([[0.1], [0.2], [9], [np.nan], [0], [1], [8], [20]])
     logits = math.log(3) * np.array([1, -1, -1, np.nan, 1, -1, -1, -1])
-    _, by_k = score_cohort(Embedded(logits, places, None), None, roster, ConsistencySettings(k=2, soft=soft))
+    _, by_k = score_cohort(Embedded(logits, places, None), None, fold, ConsistencySettings(k=2, soft=soft))
     scores = by_k["scores"]
     assert scores[[0, 1, 2, 5]] == pytest.approx(expected)
     assert np.isnan(scores[3])

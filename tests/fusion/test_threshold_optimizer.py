@@ -1,16 +1,16 @@
 import numpy as np
 import pytest
 from fairlearn.postprocessing import ThresholdOptimizer
-from rosters import make_evidence, make_roster
+from folds import make_evidence, make_fold
 
-from fairrefuse.rules.threshold_optimizer import GivenScores, decide, fit_cuts
+from fairrefuse.fusion.rules.threshold_optimizer import GivenScores, decide, fit_cuts
 
 
 @pytest.fixture
 def fitting():
-    roster = make_roster(size=600, groups=3)
-    rows = roster.rows("train")
-    targets = roster.targets(rows, balanced=False)
+    fold = make_fold(size=600, groups=3)
+    rows = fold.rows("train")
+    targets = fold.targets(rows, balanced=False)
     return make_evidence(size=600).probabilities[rows, 1] ** (1 + targets.groups), targets
 
 

@@ -31,7 +31,7 @@ def test_a_cluster_gives_the_same_weights_also_when_a_worker_is_killed(local, tm
     shared = ("--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard")
     dask = (sys.executable, "-m", "dask")
     worker = (*dask, "worker", *shared, "--scheduler-file", file, "--no-nanny", "--nthreads", "1")
-    worker += ("--preload", "fairrefuse.training.stage")  # or one may finish while the other imports torch
+    worker += ("--preload", "fairrefuse.pipeline.train")  # or one may finish while the other imports torch
     with (
         study.start(*dask, "scheduler", *shared, "--scheduler-file", file, "--port", "0"),
         study.start(*worker, PYTHONPATH="src") as doomed,

@@ -4,12 +4,12 @@ from contextlib import chdir
 
 import numpy as np
 import pytest
-from rosters import make_roster
+from folds import make_fold
 from sklearn.metrics import roc_auc_score
 from studies import Study, write_cohort
 
-from fairrefuse.embedded import Embedded
-from fairrefuse.probe import probe_groups
+from fairrefuse.core.embedded import Embedded
+from fairrefuse.pipeline.probe import probe_groups
 from fairrefuse.study.methods import choose_methods
 
 RULES = ["voice_alone", "survey_alone", "ensemble", "stacking"]
@@ -75,10 +75,10 @@ def test_choosing_the_default_methods_restores_the_parameters(study):
 
 @pytest.mark.parametrize(("shift", "auc"), [(0, 0.5), (2, 0.92)])
 def test_the_probe_finds_as_much_of_the_group_as_is_there(shift, auc):
-    roster, random = make_roster(size=6000), np.random.default_rng(1)
-    test = roster.rows("test")
-    groups = np.where(roster.groups < 0, np.arange(6000) % 2, roster.groups)
+    fold, random = make_fold(size=6000), np.random.default_rng(1)
+    test = fold.rows("test")
+    groups = np.where(fold.groups < 0, np.arange(6000) % 2, fold.groups)
     embeddings = random.normal(size=(6000, 4)) + shift * groups[:, None] * np.eye(4)[0]
-    *_, last = probe_groups(Embedded(np.zeros(6000), embeddings, None), roster)
+    *_, last = probe_groups(Embedded(np.zeros(6000), embeddings, None), fold)
     # Two unit normals d apart have an AUC of Phi(d / sqrt 2).
     assert roc_auc_score(groups[test], last.score) == pytest.approx(auc, abs=0.04)

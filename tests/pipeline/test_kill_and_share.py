@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from studies import Study, wait_until, write_cohort
 
-from fairrefuse.deploy.predict import predict_files
+from fairrefuse.pipeline.predict import predict_files
 
 pytestmark = pytest.mark.xdist_group("caching")
 EPOCHS = 40

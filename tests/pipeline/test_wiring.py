@@ -9,7 +9,7 @@ from import_graph import ROOT, imported_names, reachable
 
 from fairrefuse.params.base import load_params
 from fairrefuse.params.study import StudyParams
-from fairrefuse.training.workshop import TRAINING_CODE
+from fairrefuse.training.resume import TRAINING_CODE
 
 DEFINITIONS = yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"]
 STAGES = {name: stage.get("do", stage) for name, stage in DEFINITIONS.items()}

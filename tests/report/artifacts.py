@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from fairrefuse import layout
-from fairrefuse.features.pooled import Pooled
+from fairrefuse.core import paths
+from fairrefuse.core.pooled import Pooled
+from fairrefuse.core.storage import read_json, read_table, write_json, write_table
 from fairrefuse.params.base import parse_params
 from fairrefuse.params.report import ReportParams
-from fairrefuse.report.stage import write_report
-from fairrefuse.storage import read_json, read_table, write_json, write_table
+from fairrefuse.pipeline.report import write_report
 
 # variant, rule, and how far apart the classes' scores lie
 METHODS = {
@@ -44,26 +44,26 @@ def splits_of(samples, folds=0):
 
 def write_diagnostics(root):
     """A probe that finds the group in `audio` only, and `fairrefuse` with its logit lowered by 1 or by 0."""
-    rows = read_table(root / layout.PREDICTIONS).query("method == 'fairrefuse' and split == 'test'")
+    rows = read_table(root / paths.PREDICTIONS).query("method == 'fairrefuse' and split == 'test'")
     keys = rows[["seed", "fold", "sample_id"]]
     probes = [
         keys.assign(variant="cid", modality=modality, target=target, score=(rows["group"] == target) * gain)
         for modality, gain in [("audio", 1.0), ("visual", 0.0)]
         for target in rows["group"].dropna().unique()
     ]
-    write_table(pd.concat(probes), root / layout.EVALUATION / "probe.parquet")
+    write_table(pd.concat(probes), root / paths.EVALUATION / "probe.parquet")
     withheld = [
         keys.assign(method="fairrefuse", modality=modality, score=expit(logit(rows["score"]) - shift))
         for modality, shift in [("audio", 1), ("visual", 0)]
     ]
     table = pd.concat(withheld).assign(prediction=lambda table: (table["score"] >= 0.5).astype("int8"))
-    write_table(table, root / layout.EVALUATION / "without_modality.parquet")
+    write_table(table, root / paths.EVALUATION / "without_modality.parquet")
     return root
 
 
 def results(root, **params):
     report(root, **params)
-    return read_json(root / layout.REPORTS / "results.json")
+    return read_json(root / paths.REPORTS / "results.json")
 
 
 def write_study(root, samples, *, folds=0, seeds=(0,), methods=METHODS, source="simulated", truth=None):
@@ -80,13 +80,13 @@ def write_study(root, samples, *, folds=0, seeds=(0,), methods=METHODS, source="
             tables.append(
                 rows.assign(method=method, seed=seed, score=score, prediction=(score >= 0.5).astype("int8"))
             )
-    write_table(pd.concat(tables), root / layout.PREDICTIONS)
-    write_table(samples, root / layout.SAMPLES)
-    write_table(splits, root / layout.SPLITS)
+    write_table(pd.concat(tables), root / paths.PREDICTIONS)
+    write_table(samples, root / paths.SAMPLES)
+    write_table(splits, root / paths.SPLITS)
     ones = np.ones(len(samples), dtype=int)
     for modality in ("audio", "visual"):
         pooled = Pooled(("x", "y"), rng.normal(size=(len(samples), 2)), ones, ones)
-        pooled.save(root / layout.modality_table(layout.POOLED, modality), samples["sample_id"])
+        pooled.save(root / paths.modality_table(paths.POOLED, modality), samples["sample_id"])
     usual = {
         "modality": None,
         "k": None,
@@ -99,17 +99,17 @@ def write_study(root, samples, *, folds=0, seeds=(0,), methods=METHODS, source="
         name: {"variant": variant, "rule": rule, **usual, **(extra[0] if extra else {})}
         for name, (variant, rule, _, *extra) in methods.items()
     }
-    write_json({"format": 1, "methods": details}, root / layout.EVALUATION / "methods.json")
+    write_json({"format": 1, "methods": details}, root / paths.EVALUATION / "methods.json")
     findings = {"source": source, "official_split": "none", "excluded": 0, "findings": [], "tables": []}
-    write_json({"format": 1, **findings}, root / layout.FINDINGS)
+    write_json({"format": 1, **findings}, root / paths.FINDINGS)
     return root
 
 
 def report(root, *, page=False, **params):
     """Drawing the page is most of the stage's time, so it is left to the tests that look at it."""
-    with nullcontext() if page else mock.patch("fairrefuse.report.stage.write_page"):
+    with nullcontext() if page else mock.patch("fairrefuse.pipeline.report.write_page"):
         write_report(parse_params(ReportParams, params, origin="params.yaml"), root)
     return {
-        name: read_json(root / layout.METRICS / f"{name}.json")
+        name: read_json(root / paths.METRICS / f"{name}.json")
         for name in ("performance", "fairness", "validation")
     }

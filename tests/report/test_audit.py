@@ -4,15 +4,15 @@ import json
 import pandas as pd
 import pytest
 import typer
-from fairness.tables import drawn, from_counts
+from evaluation.tables import drawn, from_counts
 from report.artifacts import cohort, results, write_study
 from typer.testing import CliRunner
 
-from fairrefuse import layout
 from fairrefuse.cli.audit import audit as command
-from fairrefuse.errors import FairReFuseError
-from fairrefuse.fairness.ratios import RATIOS
-from fairrefuse.report.audit import audit
+from fairrefuse.core import paths
+from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.evaluation.ratios import RATIOS
+from fairrefuse.pipeline.audit import audit
 from fairrefuse.report.terminal import print_audit
 
 PLAIN = ["label", "prediction", "group"]
@@ -48,10 +48,10 @@ def test_json_has_the_ratios_under_the_users_names_and_reference(run):
 def test_it_gives_the_reports_figures_from_the_studys_own_table(tmp_path):
     root = write_study(tmp_path, cohort(), folds=5, seeds=(0, 1))
     reported = results(root, report={"tracked": ["stacking"]})["methods"]["stacking"]
-    audited = audit(root / layout.PREDICTIONS, where={"method": "stacking", "split": "test"})
+    audited = audit(root / paths.PREDICTIONS, where={"method": "stacking", "split": "test"})
     assert figures(audited) == figures(reported)
     with pytest.raises(FairReFuseError, match=r"several methods.*--where method=fairrefuse"):
-        audit(root / layout.PREDICTIONS)
+        audit(root / paths.PREDICTIONS)
 
 
 @pytest.mark.parametrize(

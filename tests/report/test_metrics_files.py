@@ -7,17 +7,17 @@ import pytest
 from report.artifacts import METHODS, cohort, report, write_study
 from sklearn.metrics import recall_score, roc_auc_score
 
-from fairrefuse import layout
-from fairrefuse.errors import FairReFuseError
-from fairrefuse.fairness.ratios import RATIOS
-from fairrefuse.storage import read_table
+from fairrefuse.core import paths
+from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.core.storage import read_table
+from fairrefuse.evaluation.ratios import RATIOS
 
 STAGE = Path(__file__).parents[2] / "stages" / "report.py"
 
 
 def test_tracked_files_hold_the_right_splits_figures(tmp_path):
     files = report(write_study(tmp_path, cohort(), folds=5), data={"reference": "Male"})
-    rows = read_table(tmp_path / layout.PREDICTIONS).query("method == 'stacking'").astype({"label": int})
+    rows = read_table(tmp_path / paths.PREDICTIONS).query("method == 'stacking'").astype({"label": int})
     for file, split in [("performance", "test"), ("validation", "validation")]:
         part = rows[rows["split"] == split]
         assert list(files[file]) == list(METHODS)
@@ -73,13 +73,13 @@ def test_a_reference_that_names_no_group_is_refused(tmp_path):
 def test_the_stage_writes_the_same_bytes_in_another_process_without_torch_or_dvc(tmp_path):
     here, there = (write_study(tmp_path / name, cohort(), seeds=(0, 1)) for name in "ab")
     report(here, page=True)
-    (there / layout.PARAMS).write_text("format: 1\n")
+    (there / paths.PARAMS).write_text("format: 1\n")
     run = subprocess.run(
         [sys.executable, "-X", "importtime", STAGE], cwd=there, capture_output=True, text=True, check=True
     )
     assert not {"torch", "dvc"} & {line.split("|")[-1].strip() for line in run.stderr.splitlines()}
     assert "60 simulated test people" in run.stdout
-    written = [path for folder in (layout.METRICS, layout.REPORTS) for path in (here / folder).rglob("*.*")]
+    written = [path for folder in (paths.METRICS, paths.REPORTS) for path in (here / folder).rglob("*.*")]
     assert len(written) >= 4
     for path in written:
         assert path.read_bytes() == (there / path.relative_to(here)).read_bytes()

@@ -2,10 +2,10 @@ import pandas as pd
 import pytest
 from report.artifacts import cohort, results, write_study
 
-from fairrefuse import layout
-from fairrefuse.errors import FairReFuseError
-from fairrefuse.report.own import admit_own_predictions
-from fairrefuse.storage import read_table
+from fairrefuse.core import paths
+from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.core.storage import read_table
+from fairrefuse.pipeline.own_predictions import admit_own_predictions
 
 
 @pytest.fixture(scope="module")
@@ -15,7 +15,7 @@ def root(tmp_path_factory):
 
 @pytest.fixture
 def rows(root):
-    table = read_table(root / layout.PREDICTIONS).query("method == 'fairrefuse'")
+    table = read_table(root / paths.PREDICTIONS).query("method == 'fairrefuse'")
     return table[["sample_id", "fold", "seed", "split", "score", "prediction"]].reset_index(drop=True)
 
 

@@ -11,8 +11,8 @@ from xml.etree import ElementTree
 import pytest
 from report.conftest import FORMULA, SCRIPT
 
+from fairrefuse.core.storage import read_json
 from fairrefuse.report.terminal import print_study
-from fairrefuse.storage import read_json
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 # The page allows no script, so another page frames it and says what the browser made of it.

@@ -5,10 +5,10 @@ import pytest
 from report.artifacts import cohort, results, write_study
 from sklearn.metrics import recall_score
 
-from fairrefuse import layout
-from fairrefuse.errors import FairReFuseError
+from fairrefuse.core import paths
+from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.core.storage import read_json, read_table
 from fairrefuse.report.summary import summarise
-from fairrefuse.storage import read_json, read_table
 
 
 @pytest.fixture
@@ -79,8 +79,8 @@ def test_the_probe_and_withheld_modalities_give_the_planted_values(found):
 def test_an_attribute_that_was_not_trained_against_is_audited_and_crossed(full_study, found):
     attributes = found["methods"]["stacking"]["attributes"]
     assert list(attributes) == ["age", "gender & age"]
-    rows = read_table(full_study / layout.PREDICTIONS).query("method == 'stacking' and split == 'test'")
-    rows = rows.merge(read_table(full_study / layout.SAMPLES)[["sample_id", "age"]])
+    rows = read_table(full_study / paths.PREDICTIONS).query("method == 'stacking' and split == 'test'")
+    rows = rows.merge(read_table(full_study / paths.SAMPLES)[["sample_id", "age"]])
     rows = rows[(rows["age"] == "old") & (rows["group"] == "=1+1")]
     expected = recall_score(rows["label"].astype(int), rows["prediction"])
     assert attributes["gender & age"]["groups"]["=1+1 & old"]["recall"]["value"] == pytest.approx(

@@ -6,7 +6,7 @@ import sys
 import pytest
 from studies import ROOT, Study
 
-from fairrefuse.errors import FairReFuseError
+from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.study import template
 from fairrefuse.study.create import init_study, upgrade_study
 from fairrefuse.study.sharing import is_shared, share_model

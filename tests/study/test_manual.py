@@ -10,7 +10,7 @@ import yaml
 from manual import blocks, saved_as
 from studies import ROOT
 
-from fairrefuse.deploy.predict import predict_files
+from fairrefuse.pipeline.predict import predict_files
 from fairrefuse.study.use import use_source
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

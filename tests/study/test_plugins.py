@@ -3,9 +3,9 @@
 from contextlib import chdir
 
 import pytest
-from rosters import make_evidence, make_roster
+from folds import make_evidence, make_fold
 
-from fairrefuse.errors import FairReFuseError
+from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.fusion.protocol import fit_and_predict
 from fairrefuse.params.fusion import FusionSettings
 
@@ -51,4 +51,4 @@ def test_a_broken_module_stops_the_first_stage(study, capsys, kind, change, code
 def test_a_rule_that_returns_the_wrong_thing_is_refused(tmp_path, state, scores, message):
     write_plugin(tmp_path, "rules", f"fit = lambda *_: {state}\nscore = lambda _, evidence: evidence{scores}")
     with chdir(tmp_path), pytest.raises(FairReFuseError, match=rf"mine\.py .*{message}"):
-        fit_and_predict("mine", make_evidence(), make_roster(), FusionSettings())
+        fit_and_predict("mine", make_evidence(), make_fold(), FusionSettings())

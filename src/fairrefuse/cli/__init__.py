@@ -12,7 +12,7 @@ from fairrefuse.cli.predict import predict
 from fairrefuse.cli.study import init, methods, share, upgrade
 from fairrefuse.cli.use import use
 from fairrefuse.cli.verify import verify
-from fairrefuse.errors import exit_on_error
+from fairrefuse.core.errors import exit_on_error
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False

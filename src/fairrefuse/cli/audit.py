@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from fairrefuse.errors import printable
+from fairrefuse.core.errors import printable
 
 EXIT_GATE = 1
 
@@ -50,7 +50,7 @@ def audit(
     ] = False,
 ) -> None:
     """Audit any model's predictions: fairness ratios, with intervals and verdicts."""
-    from fairrefuse.report import audit as library
+    from fairrefuse.pipeline import audit as library
     from fairrefuse.report.terminal import print_audit
 
     if any("=" not in condition for condition in where or []):

@@ -32,7 +32,7 @@ def check(
     ] = False,
 ) -> None:
     """Read a source without training or writing anything: counts, gaps, leaks, shift and shortcuts."""
-    from fairrefuse.ingest.check import check_source, print_findings
+    from fairrefuse.pipeline.check import check_source, print_findings
     from fairrefuse.study.use import preview_source
 
     reading = reading_keys(id_column, label_column, positive_label, cutoff, gender_file)

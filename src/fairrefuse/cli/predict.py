@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from fairrefuse import layout
+from fairrefuse.core import paths
 
 
 def predict(
@@ -18,9 +18,9 @@ def predict(
     ] = None,
 ) -> None:
     """Score new people with a trained model. For research, not diagnosis."""
-    from fairrefuse.deploy.predict import predict_to_csv
-    from fairrefuse.study.ignoring import keep_out_of_git
+    from fairrefuse.core.ignoring import keep_out_of_git
+    from fairrefuse.pipeline.predict import predict_to_csv
 
     print(predict_to_csv(model, path, out, source))
-    if layout.PARAMS.exists():
+    if paths.PARAMS.exists():
         keep_out_of_git(Path(), out)

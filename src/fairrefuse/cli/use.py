@@ -51,7 +51,7 @@ def use(
     gender_file: GenderFile = None,
 ) -> None:
     """Point this study at other data: rewrite params.yaml with the source's modalities and settings."""
-    from fairrefuse.study.ignoring import keep_out_of_git
+    from fairrefuse.core.ignoring import keep_out_of_git
     from fairrefuse.study.use import use_source
 
     reading = reading_keys(id_column, label_column, positive_label, cutoff, gender_file)

@@ -19,8 +19,8 @@ from typing import Self
 
 import numpy as np
 
-from fairrefuse.embedded import Embedded, sigmoid
-from fairrefuse.features.pooled import Pooled
+from fairrefuse.core.embedded import Embedded, sigmoid
+from fairrefuse.core.pooled import Pooled
 
 
 @dataclass(frozen=True)

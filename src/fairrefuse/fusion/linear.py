@@ -3,9 +3,9 @@
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from fairrefuse.embedded import sigmoid
-from fairrefuse.roster import Targets
-from fairrefuse.storage import Arrays
+from fairrefuse.core.embedded import sigmoid
+from fairrefuse.core.fold import Targets
+from fairrefuse.core.storage import Arrays
 
 # Weak, but it keeps the fit finite when a few validation people happen to be separable.
 RIDGE = 0.1

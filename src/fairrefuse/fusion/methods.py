@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from fairrefuse import registry
-from fairrefuse.errors import FairReFuseError
+from fairrefuse.core import registry
+from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.params.fusion import FusionParams, FusionSettings
 from fairrefuse.params.methods import ProbeParams
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from fairrefuse.features.scaling import Scaler
+from fairrefuse.core.fold import Targets
+from fairrefuse.core.scaling import Scaler
+from fairrefuse.core.storage import Arrays, nest, unnest
 from fairrefuse.fusion.evidence import Evidence
 from fairrefuse.fusion.linear import fit_linear, linear_logits
 from fairrefuse.fusion.protocol import folds_by_person
-from fairrefuse.roster import Targets
-from fairrefuse.storage import Arrays, nest, unnest
 
 # Per person, so that the grid suits any cohort's size.
 RIDGES = (0.003, 0.03, 0.3, 3.0)

@@ -5,13 +5,13 @@ from typing import Self
 
 import numpy as np
 
-from fairrefuse import registry
-from fairrefuse.errors import FairReFuseError
+from fairrefuse.core import registry
+from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.core.fold import UNKNOWN, Fold, Targets
+from fairrefuse.core.storage import Arrays, nest, unnest
 from fairrefuse.fusion.evidence import Evidence
 from fairrefuse.fusion.threshold import ARGMAX, best_balanced_threshold
 from fairrefuse.params.fusion import FusionSettings, Rows
-from fairrefuse.roster import UNKNOWN, Roster, Targets
-from fairrefuse.storage import Arrays, nest, unnest
 
 INNER_FOLDS = 5
 _SPLITS: dict[Rows, tuple[str, ...]] = {
@@ -65,15 +65,15 @@ def _checked_scores(rule: str, state: Arrays, evidence: Evidence) -> np.ndarray:
     )
 
 
-def fitting_rows(rule: str, roster: Roster, settings: FusionSettings) -> np.ndarray:
-    return roster.rows(*_SPLITS[getattr(registry.load("rules", rule), "ROWS", settings.rows)])
+def fitting_rows(rule: str, fold: Fold, settings: FusionSettings) -> np.ndarray:
+    return fold.rows(*_SPLITS[getattr(registry.load("rules", rule), "ROWS", settings.rows)])
 
 
 def fit_fusion(
-    rule: str, evidence: Evidence, roster: Roster, rows: np.ndarray, settings: FusionSettings
+    rule: str, evidence: Evidence, fold: Fold, rows: np.ndarray, settings: FusionSettings
 ) -> Fusion:
     module = registry.load("rules", rule)
-    fitting, targets = evidence.take(rows), roster.targets(rows, balanced=settings.balanced)
+    fitting, targets = evidence.take(rows), fold.targets(rows, balanced=settings.balanced)
     state = module.fit(fitting, targets, settings)
     if not isinstance(state, dict) or any(np.asarray(it).dtype.kind not in "biuf" for it in state.values()):
         raise FairReFuseError(
@@ -89,7 +89,7 @@ def fit_fusion(
 def fit_and_predict(
     rule: str,
     evidence: Evidence,
-    roster: Roster,
+    fold: Fold,
     settings: FusionSettings,
     groups: np.ndarray | None = None,
     draws: np.ndarray | None = None,
@@ -101,13 +101,13 @@ def fit_and_predict(
     """
     groups = np.full(len(evidence), UNKNOWN) if groups is None else groups
     draws = np.full(len(evidence), 0.5) if draws is None else draws
-    rows = fitting_rows(rule, roster, settings)
-    fusion = fit_fusion(rule, evidence, roster, rows, settings)
+    rows = fitting_rows(rule, fold, settings)
+    fusion = fit_fusion(rule, evidence, fold, rows, settings)
     scores, predictions = fusion.apply(evidence, groups, draws)
-    validation = np.intersect1d(rows, roster.rows("validation"))
-    for fold in folds_by_person(roster.targets(validation, balanced=False)):
-        left_out = validation[fold]
-        refit = fit_fusion(rule, evidence, roster, np.setdiff1d(rows, left_out), settings)
+    validation = np.intersect1d(rows, fold.rows("validation"))
+    for inner in folds_by_person(fold.targets(validation, balanced=False)):
+        left_out = validation[inner]
+        refit = fit_fusion(rule, evidence, fold, np.setdiff1d(rows, left_out), settings)
         scores[left_out], predictions[left_out] = refit.apply(
             evidence.take(left_out), groups[left_out], draws[left_out]
         )

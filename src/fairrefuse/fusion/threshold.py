@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fairrefuse.roster import Targets
+from fairrefuse.core.fold import Targets
 
 ARGMAX = 0.5
 

@@ -1,1 +1,5 @@
-"""Validated views of params.yaml: one model per stage, holding just the keys that it reads."""
+"""The schema of params.yaml.
+
+It takes the file and gives validated objects. Each stage has a model of just the keys that it reads,
+and `StudyParams` has them all.
+"""

@@ -7,8 +7,8 @@ from typing import Annotated, Any, TypeVar
 import yaml
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from fairrefuse import layout
-from fairrefuse.errors import FairReFuseError
+from fairrefuse.core import paths
+from fairrefuse.core.errors import FairReFuseError
 
 
 class Section(BaseModel):
@@ -47,7 +47,7 @@ Seeds = Annotated[list[Natural], Field(min_length=1), AfterValidator(distinct)]
 ParamsT = TypeVar("ParamsT", bound=Section)
 
 
-def load_params(model: type[ParamsT], path: Path = layout.PARAMS) -> ParamsT:
+def load_params(model: type[ParamsT], path: Path = paths.PARAMS) -> ParamsT:
     if not path.is_file():
         raise FairReFuseError(f"{path} is not here. Run this in a study's folder.")
     try:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from fairrefuse import layout
+from fairrefuse.core import paths
 from fairrefuse.params.base import Amount, Modalities, Name, Natural, Section, Share, View, distinct
 from fairrefuse.params.simulated import SimulatedSettings
 
@@ -26,7 +26,7 @@ def _flag_as_word(value: Any) -> Any:
 
 class SourceChoice(View):
     source: Name = "simulated"
-    path: Path = layout.NO_PATH
+    path: Path = paths.NO_PATH
     attribute: str = "gender"
 
 

@@ -4,8 +4,8 @@ from typing import Self, get_args
 
 from pydantic import ConfigDict, field_validator, model_validator
 
-from fairrefuse import registry
-from fairrefuse.errors import FairReFuseError
+from fairrefuse.core import registry
+from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.params.export import ModelSettings
 from fairrefuse.params.fusion import Baseline, FusionParams
 from fairrefuse.params.ingest import IngestParams, SourceChoice

@@ -1,1 +1,1 @@
-"""From predictions to the metrics files and the report."""
+"""Rendering only. It takes results as plain data, and gives the page, tables, charts and terminal output."""

@@ -12,9 +12,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from fairrefuse.errors import printable
-from fairrefuse.fairness.figures import Figures
-from fairrefuse.fairness.verdicts import BAND
+from fairrefuse.core.errors import printable
+from fairrefuse.evaluation.metrics import Metrics
+from fairrefuse.evaluation.verdicts import BAND
 
 INK, FAINT, BAND_FILL = "#1c2430", "#b9c0ca", "#e4efe6"
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
@@ -57,7 +57,7 @@ def _legend(axes: Axes, entries: Mapping[str, Any], **place: Any) -> None:
     axes.legend(list(entries.values()), names, **place)
 
 
-def by_group(curves: Mapping[str, Figures], kind: str) -> str | None:
+def by_group(curves: Mapping[str, Metrics], kind: str) -> str | None:
     """`kind` is `roc` or `calibration`. None if no group has that curve."""
     drawn = {group: found[kind] for group, found in curves.items() if found[kind]}
 
@@ -83,7 +83,7 @@ def by_group(curves: Mapping[str, Figures], kind: str) -> str | None:
     return _image((3.6, 3.1), draw) if drawn else None
 
 
-def trade_off(methods: Mapping[str, Figures], frontier: list[Figures]) -> str | None:
+def trade_off(methods: Mapping[str, Metrics], frontier: list[Metrics]) -> str | None:
     """Balanced accuracy against the equalised-odds ratio. None if no method has both."""
     points = {
         name: (figures["equalised_odds"], figures["performance"]["balanced_accuracy"])

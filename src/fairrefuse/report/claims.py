@@ -1,15 +1,26 @@
 """Sentences about differences between methods. Only primary comparisons may call one better."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from fairrefuse.fairness.figures import Figures
-from fairrefuse.fairness.ratios import RATIOS
-from fairrefuse.report.results import controls
+from fairrefuse.evaluation.metrics import Metrics
+from fairrefuse.evaluation.ratios import RATIOS
 from fairrefuse.report.tables import tables_of
 from fairrefuse.report.wording import listed, number, title, with_interval
 
 
-def primary(results: Figures) -> Iterator[str]:
+def controls(methods: Mapping[str, Metrics]) -> Iterator[tuple[str, str]]:
+    """Each CID method, with the same method trained on shuffled groups."""
+    alike: dict[tuple[object, ...], dict[str, str]] = {}
+    for name, figures in methods.items():
+        details = figures["details"]
+        if not details["sweep"]:
+            alike.setdefault((details["rule"], details["modality"]), {})[details["variant"]] = name
+    return (
+        (pair["cid"], pair["cid_shuffled"]) for pair in alike.values() if {"cid", "cid_shuffled"} <= set(pair)
+    )
+
+
+def primary(results: Metrics) -> Iterator[str]:
     withheld: dict[str, list[str]] = {}
     for found in (found for found in results["comparisons"] if found["primary"]):
         method, against, outcome = found["method"], found["against"], found["outcome"]
@@ -29,7 +40,7 @@ def primary(results: Figures) -> Iterator[str]:
         yield f"No claim comes of comparing {listed(list(dict.fromkeys(pairs)))}: {reason}."
 
 
-def exploratory(results: Figures) -> Iterator[str]:
+def exploratory(results: Metrics) -> Iterator[str]:
     table = tables_of(results).get("exploratory_comparisons")
     pairs = {(row["method"], row["against"]): row for row in (table.rows if table else [])}
     if controlled := [pairs[pair] for pair in controls(results["methods"])]:
@@ -47,7 +58,7 @@ def exploratory(results: Figures) -> Iterator[str]:
     yield from _probe(results)
 
 
-def _control(rows: list[Figures], attribute: str) -> str:
+def _control(rows: list[Metrics], attribute: str) -> str:
     apart = [
         f"{row['method']}, {title(name)} {with_interval(found, 3)}"
         for row in rows
@@ -62,7 +73,7 @@ def _control(rows: list[Figures], attribute: str) -> str:
     )
 
 
-def _probe(results: Figures) -> Iterator[str]:
+def _probe(results: Metrics) -> Iterator[str]:
     best = {}
     for row in sorted(results["probe"], key=lambda row: row["auc"]["value"] or 0):
         if row["auc"]["value"] is not None:

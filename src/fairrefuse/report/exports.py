@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from fairrefuse.fairness.figures import Figures
+from fairrefuse.core.spreadsheet import write_csv
+from fairrefuse.core.storage import write_text
+from fairrefuse.evaluation.metrics import Metrics
 from fairrefuse.report.tables import Table, featured_methods, tables_of
 from fairrefuse.report.wording import heading, plain, with_interval
-from fairrefuse.spreadsheet import write_csv
-from fairrefuse.storage import write_text
 
 _BESIDE_A_VALUE = ("low", "high", "verdict", "group", "more_people")
 _CURVES = {"roc": ("false_positive_rate", "true_positive_rate"), "calibration": ("predicted", "observed")}
@@ -21,7 +21,7 @@ _LATEX = str.maketrans(
 _VERDICT_MARKS = {"within": r"$^\circ$", "outside": r"$^\dagger$"}
 
 
-def write_tables(results: Figures, folder: Path) -> None:
+def write_tables(results: Metrics, folder: Path) -> None:
     for name, table in tables_of(results).items():
         rows = [dict(_flat(row)) for row in table.rows]
         fullest = max(rows, key=len)
@@ -30,7 +30,7 @@ def write_tables(results: Figures, folder: Path) -> None:
         write_text(_latex(table, simulated=results["source"] == "simulated"), folder / f"{name}.tex")
 
 
-def write_curves(results: Figures, folder: Path) -> None:
+def write_curves(results: Metrics, folder: Path) -> None:
     for kind, axes in _CURVES.items():
         rows = [
             (f"{method}: {group}", *point)
@@ -42,7 +42,7 @@ def write_curves(results: Figures, folder: Path) -> None:
         write_csv(["series", *axes], rows, folder / f"{kind}.csv")
 
 
-def _flat(row: Figures) -> Iterator[tuple[str, object]]:
+def _flat(row: Metrics) -> Iterator[tuple[str, object]]:
     for name, cell in row.items():
         if isinstance(cell, dict):
             yield name, cell["value"]

@@ -5,18 +5,18 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from fairrefuse.fairness.figures import Figures
-from fairrefuse.fairness.ratios import RATIOS
-from fairrefuse.fairness.verdicts import BAND
+from fairrefuse.core.storage import write_text
+from fairrefuse.evaluation.metrics import Metrics
+from fairrefuse.evaluation.ratios import RATIOS
+from fairrefuse.evaluation.verdicts import BAND
 from fairrefuse.report import charts, wording
 from fairrefuse.report.tables import featured_methods, main_methods, tables_of
-from fairrefuse.storage import write_text
 
 TEMPLATES = Path(__file__).with_name("templates")
 MOST_CHARTED_METHODS = 3
 
 
-def write_page(results: Figures, path: Path) -> None:
+def write_page(results: Metrics, path: Path) -> None:
     environment = Environment(
         loader=FileSystemLoader(TEMPLATES),
         autoescape=True,
@@ -48,7 +48,7 @@ def write_page(results: Figures, path: Path) -> None:
     write_text(page, path)
 
 
-def _reach(rows: list[tuple[str, Figures]]) -> int:
+def _reach(rows: list[tuple[str, Metrics]]) -> int:
     """The forest plot's axis runs from 1 / reach to reach: the narrowest that holds most intervals."""
     limits = [figures[name][key] for _, figures in rows for name in RATIOS for key in ("low", "high")]
     distances = sorted(abs(math.log(limit)) for limit in limits if limit)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from fairrefuse.fairness.figures import Figures
+from fairrefuse.evaluation.metrics import Metrics
 
 _PERFORMANCE = ("precision", "recall", "f1")
 _RATIOS = ("statistical_parity", "equal_opportunity", "equalised_odds", "equal_accuracy")
@@ -42,10 +42,10 @@ _CAVEATS = {
 }
 
 
-def beside_the_paper(source: str, methods: Mapping[str, Figures]) -> Figures | None:
+def beside_the_paper(source: str, methods: Mapping[str, Metrics]) -> Metrics | None:
     if source not in _PUBLISHED:
         return None
-    rows: list[Figures] = []
+    rows: list[Metrics] = []
     for method, published in _PUBLISHED[source].items():
         rows.append(
             {"method": method, "origin": "paper", **dict(zip(_PERFORMANCE + _RATIOS, published, strict=True))}

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from fairrefuse.fairness.attributes import CROSS
-from fairrefuse.fairness.figures import Figures
-from fairrefuse.fairness.ratios import RATIOS
-from fairrefuse.fairness.verdicts import BAND
+from fairrefuse.evaluation.attributes import CROSS
+from fairrefuse.evaluation.metrics import Metrics
+from fairrefuse.evaluation.ratios import RATIOS
+from fairrefuse.evaluation.verdicts import BAND
 from fairrefuse.report import claims
 from fairrefuse.report.tables import featured_methods, main_methods
 from fairrefuse.report.wording import listed, number, title, with_interval
@@ -16,7 +16,7 @@ NOTABLE_OVERSTATEMENT = 0.05
 _BAND = f"the fair band of {BAND[0]} to {BAND[1]}"
 
 
-def summarise(results: Figures) -> list[dict[str, str]]:
+def summarise(results: Metrics) -> list[dict[str, str]]:
     lead, figures = next(iter(featured_methods(results).items()))
     topics = {
         "Accuracy": _accuracy(lead, figures, results),
@@ -31,7 +31,7 @@ def summarise(results: Figures) -> list[dict[str, str]]:
     return [{"topic": topic, "text": text} for topic, text in texts.items() if text]
 
 
-def _accuracy(lead: str, figures: Figures, results: Figures) -> Iterator[str]:
+def _accuracy(lead: str, figures: Metrics, results: Metrics) -> Iterator[str]:
     performance = figures["performance"]
     balanced, auc, f1 = (performance[name] for name in ("balanced_accuracy", "auc", "f1"))
     if balanced["value"] is None:
@@ -51,8 +51,8 @@ def _accuracy(lead: str, figures: Figures, results: Figures) -> Iterator[str]:
         yield "Its scores overstate the risk in every group, so do not read them as probabilities."
 
 
-def _failures(lead: str, figures: Figures) -> Iterator[str]:
-    def extremes(rate: str) -> list[tuple[str, Figures]]:
+def _failures(lead: str, figures: Metrics) -> Iterator[str]:
+    def extremes(rate: str) -> list[tuple[str, Metrics]]:
         known = [
             (name, group[rate])
             for name, group in figures["groups"].items()
@@ -60,7 +60,7 @@ def _failures(lead: str, figures: Figures) -> Iterator[str]:
         ]
         return sorted(known, key=lambda item: item[1]["value"])
 
-    def share(name: str, rate: Figures) -> str:
+    def share(name: str, rate: Metrics) -> str:
         return f"{rate['value']:.0%} [{rate['low'] * 100:.0f}, {rate['high'] * 100:.0f}] in the {name} group"
 
     if len(recalls := extremes("recall")) > 1:
@@ -69,7 +69,7 @@ def _failures(lead: str, figures: Figures) -> Iterator[str]:
         yield f"Of the negative cases, it wrongly flags {share(*alarms[-1])} and {share(*alarms[0])}."
 
 
-def _fairness(lead: str, figures: Figures) -> Iterator[str]:
+def _fairness(lead: str, figures: Metrics) -> Iterator[str]:
     odds = figures["equalised_odds"]
     ratio = f"{odds['group']} over {odds['reference']} is {with_interval(odds)}"
     yield {
@@ -92,7 +92,7 @@ def _fairness(lead: str, figures: Figures) -> Iterator[str]:
         yield f"Base rates differ: a perfect classifier's statistical parity is {with_interval(labels)}."
 
 
-def _offenders(block: Figures) -> str:
+def _offenders(block: Metrics) -> str:
     """The rates that put a group outside, which need not be the farthest group."""
     offences = [
         f"the {title(rate)} of {name} is {with_interval(group[ratio])} times that of {block['reference']}"
@@ -106,7 +106,7 @@ def _offenders(block: Figures) -> str:
     return listed(offences, most=2)
 
 
-def _other_attributes(lead: str, figures: Figures) -> Iterator[str]:
+def _other_attributes(lead: str, figures: Metrics) -> Iterator[str]:
     crossed = []
     for name, block in figures["attributes"].items():
         verdict = block["equalised_odds"]["verdict"]
@@ -121,7 +121,7 @@ def _other_attributes(lead: str, figures: Figures) -> Iterator[str]:
         yield f"Pairs of attributes: {listed(counts)}."
 
 
-def _cautions(results: Figures) -> Iterator[str]:
+def _cautions(results: Metrics) -> Iterator[str]:
     details = {name: figures["details"] for name, figures in main_methods(results).items()}
     if results["split"] == "validation":
         yield "There are no test labels: these people were also used for selection, so the figures flatter."

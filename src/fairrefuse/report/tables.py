@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from fairrefuse.fairness.figures import Figures
-from fairrefuse.fairness.performance import HEADLINE
-from fairrefuse.fairness.ratios import RATIOS
+from fairrefuse.evaluation.metrics import Metrics
+from fairrefuse.evaluation.performance import HEADLINE
+from fairrefuse.evaluation.ratios import RATIOS
 from fairrefuse.report.wording import number
 
 PAPER_RULES = ("alone", "cross_attention", "ensemble", "stacking", "refnet")
@@ -29,7 +29,7 @@ class Table:
     """Every row has the same keys. A cell is text, a number, None, or an estimate's mapping."""
 
     title: str
-    rows: list[Figures]
+    rows: list[Metrics]
     decimals: int = 2
 
     @property
@@ -45,12 +45,12 @@ class Table:
         return Table(self.title, rows, self.decimals)
 
 
-def main_methods(results: Figures) -> dict[str, Figures]:
+def main_methods(results: Metrics) -> dict[str, Metrics]:
     """All but the extra points of a sweep, which have no breakdowns."""
     return {name: figures for name, figures in results["methods"].items() if "curves" in figures}
 
 
-def featured_methods(results: Figures) -> dict[str, Figures]:
+def featured_methods(results: Metrics) -> dict[str, Metrics]:
     """The tracked methods and the user's own: those that are shown group by group. The first leads."""
     methods = main_methods(results)
     real = {name: figures for name, figures in methods.items() if figures["details"]["rule"] != "constant"}
@@ -58,16 +58,16 @@ def featured_methods(results: Figures) -> dict[str, Figures]:
     return {name: methods[name] for name in chosen or list(real or methods)[:1]}
 
 
-def pick(figures: Figures, names: Iterable[str]) -> Figures:
+def pick(figures: Metrics, names: Iterable[str]) -> Metrics:
     flat = figures.get("performance", {}) | figures
     return {name: flat[name] for name in names if name in flat}
 
 
-def tables_of(results: Figures) -> dict[str, Table]:
+def tables_of(results: Metrics) -> dict[str, Table]:
     """The tables that have rows, by file name."""
     methods, everything = main_methods(results), results["methods"]
 
-    def by_method(*names: str) -> list[Figures]:
+    def by_method(*names: str) -> list[Metrics]:
         return [{"method": method, **pick(figures, names)} for method, figures in methods.items()]
 
     attributes = [
@@ -116,7 +116,7 @@ def tables_of(results: Figures) -> dict[str, Table]:
     return {name: table for name, table in tables.items() if table.rows}
 
 
-def _consistency(methods: Mapping[str, Figures]) -> list[Figures]:
+def _consistency(methods: Mapping[str, Metrics]) -> list[Metrics]:
     return [
         {"method": name, "consistency": found, **pick(found, ["chance", "above_chance"])}
         for name, figures in methods.items()
@@ -124,7 +124,7 @@ def _consistency(methods: Mapping[str, Figures]) -> list[Figures]:
     ]
 
 
-def _ablation(methods: Mapping[str, Figures]) -> list[Figures]:
+def _ablation(methods: Mapping[str, Metrics]) -> list[Metrics]:
     def place(name: str) -> tuple[int, str, int]:
         details = methods[name]["details"]
         return (
@@ -142,7 +142,7 @@ def _ablation(methods: Mapping[str, Figures]) -> list[Figures]:
     return [{"method": name, **pick(methods[name], shown)} for name in sorted(names, key=place)]
 
 
-def _sweep(methods: Mapping[str, Figures], setting: str, usual: int | None = None) -> list[Figures]:
+def _sweep(methods: Mapping[str, Metrics], setting: str, usual: int | None = None) -> list[Metrics]:
     """`usual` is the setting of the method that was swept, where its details do not give it."""
     details = {name: figures["details"] for name, figures in methods.items()}
     swept = {(found["variant"], found["rule"]) for found in details.values() if found[setting] is not None}
@@ -155,8 +155,8 @@ def _sweep(methods: Mapping[str, Figures], setting: str, usual: int | None = Non
     return sorted(rows, key=lambda row: row[setting]) if len(rows) > 1 else []
 
 
-def _seed_ranges(methods: Mapping[str, Figures]) -> list[Figures]:
-    def spread(estimate: Figures) -> str | None:
+def _seed_ranges(methods: Mapping[str, Metrics]) -> list[Metrics]:
+    def spread(estimate: Metrics) -> str | None:
         ends = estimate["seed_min"], estimate["seed_max"]
         return None if None in ends else " to ".join(map(number, ends))
 
@@ -168,7 +168,7 @@ def _seed_ranges(methods: Mapping[str, Figures]) -> list[Figures]:
     ]
 
 
-def _primary(comparisons: list[Figures]) -> list[Figures]:
+def _primary(comparisons: list[Metrics]) -> list[Metrics]:
     return [
         {
             **pick(found, ["method", "against", "figure"]),
@@ -180,8 +180,8 @@ def _primary(comparisons: list[Figures]) -> list[Figures]:
     ]
 
 
-def _exploratory(comparisons: list[Figures]) -> list[Figures]:
-    pairs: dict[tuple[str, str], Figures] = {}
+def _exploratory(comparisons: list[Metrics]) -> list[Metrics]:
+    pairs: dict[tuple[str, str], Metrics] = {}
     for found in comparisons:
         pairs.setdefault((found["method"], found["against"]), {})[found["figure"]] = found
     shown = TRADE_OFF[:4]

@@ -5,10 +5,10 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from fairrefuse.errors import printable
-from fairrefuse.fairness.figures import Figures
-from fairrefuse.fairness.ratios import RATIOS
-from fairrefuse.fairness.verdicts import BAND
+from fairrefuse.core.errors import printable
+from fairrefuse.evaluation.metrics import Metrics
+from fairrefuse.evaluation.ratios import RATIOS
+from fairrefuse.evaluation.verdicts import BAND
 from fairrefuse.report.tables import OF_A_GROUP, pick
 from fairrefuse.report.wording import plain, title, with_interval
 
@@ -17,7 +17,7 @@ _BAND = f"Brackets hold 95% intervals. The fair band is {BAND[0]} to {BAND[1]}."
 _SHORT = {"balanced_accuracy": "bal. acc.", "consistency": "consist.", "false_positive_rate": "FP rate"}
 
 
-def print_study(results: Figures) -> None:
+def print_study(results: Metrics) -> None:
     first, split = next(iter(results["methods"].values())), results["split"]
     people = f"{first['people']:,} {'simulated ' * (results['source'] == 'simulated')}{split} people"
     say(people + ", who were also used for selection: there are no test labels" * (split != "test"))
@@ -36,7 +36,7 @@ def print_study(results: Figures) -> None:
         say(f"Ratios by {results['attribute']}: {group} over {first['reference']}. {_BAND}")
 
 
-def print_audit(figures: Figures) -> None:
+def print_audit(figures: Metrics) -> None:
     say("{people:,} people ({positive_people:,} positive), {samples:,} samples".format_map(figures))
     shown = pick(figures, ["balanced_accuracy", "auc", "precision", "recall", "f1", "worst_group_recall"])
     _print_table([{"figure": title(name), "value": found} for name, found in shown.items()])
@@ -76,7 +76,7 @@ def _text(text: str, style: str = "") -> Text:
     return Text(text.encode(encoding, "backslashreplace").decode(encoding), style)
 
 
-def _print_table(rows: list[Figures]) -> None:
+def _print_table(rows: list[Metrics]) -> None:
     if not rows:
         return
     table = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)

@@ -3,18 +3,18 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from fairrefuse.fairness.figures import Figures
-from fairrefuse.fairness.performance import HEADLINE
-from fairrefuse.fairness.ratios import RATIOS
+from fairrefuse.core.storage import write_json
+from fairrefuse.evaluation.metrics import Metrics
+from fairrefuse.evaluation.performance import HEADLINE
+from fairrefuse.evaluation.ratios import RATIOS
 from fairrefuse.report.wording import rounded
-from fairrefuse.storage import write_json
 
 RATIO_KEYS = ("value", "low", "high", "verdict", "group", "reference")
 
 
 def write_tracked(
-    reported: Mapping[str, Figures],
-    validation: Mapping[str, Figures],
+    reported: Mapping[str, Metrics],
+    validation: Mapping[str, Metrics],
     folder: Path,
     *,
     used_for_selection: bool,
@@ -29,14 +29,14 @@ def write_tracked(
         write_json(rounded(content), folder / f"{name}.json")
 
 
-def _performance(figures: Figures) -> Figures:
+def _performance(figures: Metrics) -> Metrics:
     return {name: figures["performance"][name]["value"] for name in HEADLINE}
 
 
-def _fairness(figures: Figures) -> Figures:
+def _fairness(figures: Metrics) -> Metrics:
     ratios = {name: {key: figures[name][key] for key in RATIO_KEYS} for name in RATIOS}
     return {**ratios, "consistency": figures["consistency"]["value"]}
 
 
-def _headline(figures: Figures) -> Figures:
+def _headline(figures: Metrics) -> Metrics:
     return _performance(figures) | {name: figures[name]["value"] for name in (*RATIOS, "consistency")}

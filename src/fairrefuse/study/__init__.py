@@ -1,1 +1,1 @@
-"""Creating, pointing and checking a study folder."""
+"""A study's folder: `init` makes it, `use` points it at data, `upgrade` updates it and `verify` checks it."""

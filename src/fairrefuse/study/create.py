@@ -7,12 +7,12 @@ from contextlib import ExitStack, chdir, suppress
 from pathlib import Path
 from typing import Any
 
-from fairrefuse import layout
-from fairrefuse.errors import FairReFuseError, warn
-from fairrefuse.storage import atomically, write_text
+from fairrefuse.core import paths
+from fairrefuse.core.commands import run
+from fairrefuse.core.errors import FairReFuseError, warn
+from fairrefuse.core.ignoring import keep_out_of_git
+from fairrefuse.core.storage import atomically, write_text
 from fairrefuse.study import template
-from fairrefuse.study.commands import run
-from fairrefuse.study.ignoring import keep_out_of_git
 from fairrefuse.study.params_file import add_missing_keys
 from fairrefuse.study.sharing import is_shared, share_model
 from fairrefuse.study.use import use_source
@@ -59,7 +59,7 @@ def upgrade_study(folder: Path) -> int:
         raise FairReFuseError(f"{folder / template.RECORD} is missing. Run this in a study that `init` made.")
     _, recorded = template.read_record(folder)
     files, installed = template.managed_files(), template.installed_digests()
-    changed, shared = add_missing_keys(folder / layout.PARAMS), is_shared(folder)
+    changed, shared = add_missing_keys(folder / paths.PARAMS), is_shared(folder)
     for name in sorted(files):
         present = template.digest(folder / name)
         if (folder / f"{name}.new").exists():
@@ -87,7 +87,7 @@ def upgrade_study(folder: Path) -> int:
 def _record_installation(folder: Path) -> None:
     template.write_record(folder)
     # Where stages/run finds this environment when it is not activated.
-    write_text(sys.executable, folder / layout.LOCAL / "python")
+    write_text(sys.executable, folder / paths.LOCAL / "python")
 
 
 def _first_commit(folder: Path, names: list[str]) -> None:

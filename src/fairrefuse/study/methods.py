@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from fairrefuse import layout
+from fairrefuse.core import paths
+from fairrefuse.core.storage import write_text
 from fairrefuse.fusion.methods import plan_methods
 from fairrefuse.params.study import StudyParams
-from fairrefuse.storage import write_text
 from fairrefuse.study import params_file
 from fairrefuse.study.params_file import Key
 
@@ -28,8 +28,8 @@ _AGAINST_CONTROL = {"method": "fairrefuse", "against": "cid_shuffled_refnet", "f
 
 def choose_methods(*, everything: bool) -> int:
     """Rewrite params.yaml, and count the methods that it then asks for."""
-    document = params_file.load(layout.PARAMS)
-    before = params_file.validate(document, layout.PARAMS)
+    document = params_file.load(paths.PARAMS)
+    before = params_file.validate(document, paths.PARAMS)
     defaults = StudyParams().model_dump()
     changes = {key: value if everything else _at(defaults, key) for key, value in _EVERYTHING.items()}
     if len(before.modalities) < 2:
@@ -38,8 +38,8 @@ def choose_methods(*, everything: bool) -> int:
     changes["report", "comparisons"] = others + [_AGAINST_CONTROL] * everything
     for key, value in changes.items():
         params_file.assign(document, key, value)
-    after = params_file.validate(document, layout.PARAMS)
-    write_text(params_file.dump(document), layout.PARAMS)
+    after = params_file.validate(document, paths.PARAMS)
+    write_text(params_file.dump(document), paths.PARAMS)
     return len(plan_methods(after))
 
 

@@ -10,10 +10,10 @@ from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.scalarstring import SingleQuotedScalarString
 
-from fairrefuse.errors import FairReFuseError
+from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.core.storage import write_text
 from fairrefuse.params.base import Section, parse_params
 from fairrefuse.params.study import StudyParams
-from fairrefuse.storage import write_text
 
 Key = tuple[str, ...]
 

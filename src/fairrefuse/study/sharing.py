@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from fairrefuse.errors import FairReFuseError
+from fairrefuse.core.errors import FairReFuseError
 
 PIPELINE = "dvc.yaml"
 PRIVATE = b"- data/model: {push: false}"
@@ -14,7 +14,7 @@ def is_shared(study: Path) -> bool:
 
 
 def share_model(study: Path, *, shared: bool) -> None:
-    from fairrefuse.storage import write_text
+    from fairrefuse.core.storage import write_text
 
     if not (study / PIPELINE).exists():
         raise FairReFuseError(f"There is no {PIPELINE} here. Run this in a study's folder.")

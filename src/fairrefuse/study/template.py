@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from fairrefuse import __version__
-from fairrefuse.errors import warn
+from fairrefuse.core.errors import warn
 from fairrefuse.study.sharing import PRIVATE, SHARED
 
 # The version and digests of the files that fairrefuse put in a study.
@@ -37,7 +37,7 @@ def installed_digests() -> dict[str, str | None]:
 
 
 def write_record(study: Path) -> None:
-    from fairrefuse.storage import FORMAT_VERSION, write_json
+    from fairrefuse.core.storage import FORMAT_VERSION, write_json
 
     write_json(
         {"format": FORMAT_VERSION, "version": __version__, "files": installed_digests()}, study / RECORD
@@ -46,7 +46,7 @@ def write_record(study: Path) -> None:
 
 def read_record(study: Path) -> tuple[str, Mapping[str, str]]:
     # Late, as every command imports this module and storage brings numpy.
-    from fairrefuse.storage import check_format, read_json
+    from fairrefuse.core.storage import check_format, read_json
 
     record = check_format(read_json(study / RECORD), study / RECORD)
     return record["version"], record["files"]

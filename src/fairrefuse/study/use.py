@@ -5,14 +5,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from fairrefuse import layout, registry
-from fairrefuse.errors import FairReFuseError
-from fairrefuse.ingest.samples import build_samples
-from fairrefuse.ingest.stream import open_source
+from fairrefuse.core import paths, registry
+from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.core.storage import write_text
+from fairrefuse.data.samples import build_samples
+from fairrefuse.data.stream import open_source
 from fairrefuse.params.base import load_params, parse_params
 from fairrefuse.params.ingest import IngestParams
 from fairrefuse.params.study import StudyParams
-from fairrefuse.storage import write_text
 from fairrefuse.study.params_file import Key, assign, dump, leaves, load, validate
 
 _ALWAYS_RESET: list[Key] = [("modalities",), ("data", "attribute"), ("data", "reference")]
@@ -24,13 +24,13 @@ def use_source(
     *,
     attribute: str | None = None,
     reading: Mapping[str, Any] | None = None,
-    params_file: Path = layout.PARAMS,
+    params_file: Path = paths.PARAMS,
 ) -> IngestParams:
     """Undo the earlier source's settings and write this one's. The file changes only if the source opens.
 
     `reading` holds keys of that section; those that are None stay as they are.
     """
-    if path is not None and (params_file.parent / layout.SAMPLES).resolve().is_relative_to(_absolute(path)):
+    if path is not None and (params_file.parent / paths.SAMPLES).resolve().is_relative_to(_absolute(path)):
         raise FairReFuseError(
             f"{_absolute(path)} holds this study's outputs, so DVC cannot depend on it. "
             "Move the data into a folder of its own, such as data/raw."
@@ -50,8 +50,8 @@ def preview_source(
         params["data"]["attribute"] = attribute or params["data"]["attribute"]
         params["reading"] |= {key: value for key, value in reading.items() if value is not None}
         return parse_params(IngestParams, params, origin="The options")
-    document = load(layout.PARAMS) if layout.PARAMS.exists() else {}
-    return _rewrite(document, source, path, attribute, reading, layout.PARAMS)[1]
+    document = load(paths.PARAMS) if paths.PARAMS.exists() else {}
+    return _rewrite(document, source, path, attribute, reading, paths.PARAMS)[1]
 
 
 def _absolute(path: Path) -> Path:
@@ -86,7 +86,7 @@ def _source_settings(source: str, path: Path | None) -> dict[str, Any]:
         if not path.exists():
             raise FairReFuseError(f"{path} does not exist. Give the place of the {source} data.")
     settings = module.preset(path)
-    place = {"source": source, "path": (path or layout.NO_PATH).as_posix()}
+    place = {"source": source, "path": (path or paths.NO_PATH).as_posix()}
     return {**settings, "data": place | settings.get("data", {})}
 
 
@@ -97,5 +97,5 @@ def _earlier_preset(document: Any) -> list[Key]:
         # Its files or its plugin may be gone, which is a good reason to switch.
         with suppress(FairReFuseError, OSError):
             preset = registry.load("sources", str(data.get("source"))).preset
-            return [key for key, _ in leaves(preset(None if path == layout.NO_PATH else path))]
+            return [key for key, _ in leaves(preset(None if path == paths.NO_PATH else path))]
     return []

@@ -10,10 +10,10 @@ from typing import Any
 
 import yaml
 
-from fairrefuse import layout
-from fairrefuse.errors import FairReFuseError
-from fairrefuse.storage import read_json
-from fairrefuse.study.commands import dvc, run
+from fairrefuse.core import paths
+from fairrefuse.core.commands import dvc, run
+from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.core.storage import read_json
 
 # Another CPU rounds differently, which can move a person or two across the threshold.
 SCORE_TOLERANCE = 0.02
@@ -27,8 +27,8 @@ def verify_study(root: Path, *, lock_only: bool = False) -> Iterator[tuple[str, 
     yield "dvc.lock matches the code, parameters and data", stale
     if stale or lock_only:
         return
-    (root / layout.LOCAL).mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=root / layout.LOCAL) as folder:
+    (root / paths.LOCAL).mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=root / paths.LOCAL) as folder:
         copy = Path(folder)
         _copy_study(root, copy)
         first, second = _forced_metrics(copy), _forced_metrics(copy)
@@ -45,7 +45,7 @@ def verify_study(root: Path, *, lock_only: bool = False) -> Iterator[tuple[str, 
 
 def stale_entries(root: Path) -> list[str]:
     """What `dvc status` reports, less the outputs that are merely absent, as in a fresh clone."""
-    rebuilt = [path for path in _locked(root, "outs") if not path.is_relative_to(layout.METRICS)]
+    rebuilt = [path for path in _locked(root, "outs") if not path.is_relative_to(paths.METRICS)]
     stale = []
     for stage, reports in json.loads(dvc(root, "status", "--json")).items():
         for report in reports:
@@ -109,5 +109,5 @@ def _copy_study(root: Path, copy: Path) -> None:
 def _forced_metrics(root: Path, **variables: str) -> dict[Path, bytes]:
     dvc(root, "repro", "--force", **variables)
     return {
-        file.relative_to(root): file.read_bytes() for file in sorted((root / layout.METRICS).glob("*.json"))
+        file.relative_to(root): file.read_bytes() for file in sorted((root / paths.METRICS).glob("*.json"))
     }

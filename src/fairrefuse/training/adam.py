@@ -8,7 +8,7 @@ from collections.abc import Iterable
 import torch
 from torch.optim.adam import adam
 
-from fairrefuse.storage import Arrays
+from fairrefuse.core.storage import Arrays
 
 
 class Adam:

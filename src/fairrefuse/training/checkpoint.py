@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from fairrefuse.storage import Arrays, nest, read_arrays, unnest, write_arrays
-from fairrefuse.training.blueprint import Blueprint
+from fairrefuse.core.storage import Arrays, nest, read_arrays, unnest, write_arrays
+from fairrefuse.training.network_spec import NetworkSpec
 
 
 def best_epoch(curve: np.ndarray) -> int:
@@ -18,7 +18,7 @@ def best_epoch(curve: np.ndarray) -> int:
 class Checkpoint:
     """A network at its best epoch. `curve` has each epoch's training and validation loss."""
 
-    blueprint: Blueprint
+    spec: NetworkSpec
     weights: Arrays
     curve: np.ndarray
 
@@ -27,13 +27,13 @@ class Checkpoint:
         return best_epoch(self.curve)
 
     def save(self, path: Path) -> None:
-        arrays = {**nest("weights", self.weights), **self.blueprint.arrays(), "curve": self.curve}
-        write_arrays(arrays, path, {**self.blueprint.details(), "best_epoch": self.best_epoch})
+        arrays = {**nest("weights", self.weights), **self.spec.arrays(), "curve": self.curve}
+        write_arrays(arrays, path, {**self.spec.details(), "best_epoch": self.best_epoch})
 
     @classmethod
     def load(cls, path: Path) -> Self:
         arrays, details = read_arrays(path)
-        return cls(Blueprint.restore(arrays, details), unnest("weights", arrays), arrays["curve"])
+        return cls(NetworkSpec.restore(arrays, details), unnest("weights", arrays), arrays["curve"])
 
 
 def load_checkpoints(folder: Path) -> dict[int, Checkpoint]:

@@ -10,9 +10,9 @@ from typing import IO
 import numpy as np
 import torch
 
-from fairrefuse.features.recording import observed_frames
-from fairrefuse.models.packing import EMPTY, Batch, Outline, RowBatch, SequenceBatch, lay_out, send
-from fairrefuse.training.blueprint import Blueprint, Input, Stream, windows
+from fairrefuse.core.recording import observed_frames
+from fairrefuse.encoders.layers.packing import EMPTY, Batch, Outline, RowBatch, SequenceBatch, lay_out, send
+from fairrefuse.training.network_spec import Input, NetworkSpec, Stream, windows
 
 RESIDENT_BYTES = 400_000_000
 # Chunks of this many activations stay in the CPU's cache, and their memory is reused.
@@ -36,18 +36,18 @@ ABSENT = Clip(0, 0, EMPTY, 0)
 class Clips:
     """One modality's windows."""
 
-    def __init__(self, spec: Input, spool: IO[bytes], device: torch.device) -> None:
+    def __init__(self, expected: Input, spool: IO[bytes], device: torch.device) -> None:
         self.index: dict[Key, Clip] = {}
-        self._spec, self._spool, self._device = spec, spool, device
+        self._expected, self._spool, self._device = expected, spool, device
         self._rows = 0
         self._resident: torch.Tensor | None = None
 
     def add(self, key: Key, window: np.ndarray) -> None:
         observed = observed_frames(window)
-        if self._spec.sequence:
-            frames, outline = lay_out(self._spec.scaler.transform(window), observed)
+        if self._expected.sequence:
+            frames, outline = lay_out(self._expected.scaler.transform(window), observed)
         else:
-            frames, outline = self._spec.scaler.transform_with_gaps(window), EMPTY
+            frames, outline = self._expected.scaler.transform_with_gaps(window), EMPTY
         self._spool.write(frames.tobytes())
         self.index[key] = Clip(self._rows, self._rows + len(frames), outline, int(observed.sum()))
         self._rows += len(frames)
@@ -65,13 +65,13 @@ class Clips:
             frames = [self._read(clip.start, clip.stop) for clip in clips]
         else:
             frames = [self._resident[clip.start : clip.stop] for clip in clips]
-        if self._spec.sequence:
+        if self._expected.sequence:
             return SequenceBatch.of(frames, [clip.outline for clip in clips])
         return RowBatch(torch.cat(frames), np.array([clip.observed for clip in clips]))
 
     def _read(self, start: int, stop: int) -> torch.Tensor:
-        frames = np.empty((stop - start, self._spec.width), dtype=np.float32)
-        self._spool.seek(start * self._spec.width * frames.itemsize)
+        frames = np.empty((stop - start, self._expected.width), dtype=np.float32)
+        self._spool.seek(start * self._expected.width * frames.itemsize)
         self._spool.readinto(frames)  # type: ignore[attr-defined]
         return send(frames, self._device)
 
@@ -79,7 +79,7 @@ class Clips:
 class Dataset:
     """Its items are windows: those of one number in each modality of a sample go together."""
 
-    def __init__(self, clips: Mapping[str, Clips], blueprint: Blueprint, device: torch.device) -> None:
+    def __init__(self, clips: Mapping[str, Clips], spec: NetworkSpec, device: torch.device) -> None:
         self.device = device
         self._clips = clips
         self._keys = sorted({key for modality in clips.values() for key in modality.index})
@@ -87,7 +87,7 @@ class Dataset:
         self.rows = np.array([row for row, _ in self._keys], dtype=np.int64)
         self.observed = np.array([sum(clip.observed for clip in item) for item in found], dtype=np.float64)
         self._tokens = np.array([max(1, sum(clip.outline.tokens for clip in item)) for item in found])
-        widest = max(blueprint.encoder.feed_forward, 8 * blueprint.encoder.width)
+        widest = max(spec.encoder.feed_forward, 8 * spec.encoder.width)
         self._chunk_tokens = np.inf if device.type == "cuda" else CHUNK_ACTIVATIONS // widest
 
     def items_of(self, rows: np.ndarray) -> np.ndarray:
@@ -108,7 +108,7 @@ class Dataset:
 
 @contextmanager
 def open_dataset(
-    blueprint: Blueprint,
+    spec: NetworkSpec,
     streams: Mapping[str, Stream],
     row_of: Mapping[str, int],
     device: torch.device,
@@ -118,12 +118,12 @@ def open_dataset(
     folder = None if scratch is None else str(scratch)
     with ExitStack() as spools:
         clips = {}
-        for modality, spec in blueprint.inputs.items():
+        for modality, expected in spec.inputs.items():
             spool = spools.enter_context(tempfile.SpooledTemporaryFile(RESIDENT_BYTES, dir=folder))
-            clips[modality] = Clips(spec, spool, device)
+            clips[modality] = Clips(expected, spool, device)
             for sample_id, recording in streams[modality]():
                 if sample_id in row_of:
-                    for number, window in windows(recording, blueprint.encoder):
+                    for number, window in windows(recording, spec.encoder):
                         clips[modality].add((row_of[sample_id], number), window)
             clips[modality].settle()
-        yield Dataset(clips, blueprint, device)
+        yield Dataset(clips, spec, device)

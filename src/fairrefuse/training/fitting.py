@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from fairrefuse.embedded import Embedded
+from fairrefuse.core.embedded import Embedded
+from fairrefuse.core.fold import Fold, Run
 from fairrefuse.params.training import TrainParams
-from fairrefuse.roster import Roster, Run
-from fairrefuse.training.blueprint import Blueprint, Input, Stream
 from fairrefuse.training.checkpoint import Checkpoint
 from fairrefuse.training.dataset import open_dataset
 from fairrefuse.training.device import torch_session
 from fairrefuse.training.network import Network
+from fairrefuse.training.network_spec import Input, NetworkSpec, Stream
 from fairrefuse.training.trainer import Trainer
 
 
@@ -25,7 +25,7 @@ class Fit:
 
     variant: str
     streams: Mapping[str, Stream]
-    roster: Roster
+    fold: Fold
     params: TrainParams
     run: Run
     held_out_part: int
@@ -36,25 +36,25 @@ class Fit:
 
 
 def plan_fits(
-    variant: str, streams: Mapping[str, Stream], roster: Roster, params: TrainParams, run: Run
+    variant: str, streams: Mapping[str, Stream], fold: Fold, params: TrainParams, run: Run
 ) -> list[Fit]:
-    parts = np.unique(roster.part[roster.part >= 0]).tolist() if params.train.cross_fit else [0]
-    return [Fit(variant, streams, roster, params, run, part) for part in parts]
+    parts = np.unique(fold.part[fold.part >= 0]).tolist() if params.train.cross_fit else [0]
+    return [Fit(variant, streams, fold, params, run, part) for part in parts]
 
 
 @contextmanager
 def open_trainer(fit: Fit, *, threads: int, scratch: Path | None = None) -> Iterator[Trainer]:
-    roster, encoder = fit.roster, fit.params.encoder
-    training_ids = {roster.sample_ids[row] for row in roster.rows("train")}
+    fold, encoder = fit.fold, fit.params.encoder
+    training_ids = {fold.sample_ids[row] for row in fold.rows("train")}
     inputs = {name: Input.fit(name, stream, training_ids, encoder) for name, stream in fit.streams.items()}
-    blueprint = Blueprint(fit.variant, inputs, encoder, max(1, len(roster.group_names)))
-    row_of = {roster.sample_ids[row]: int(row) for row in roster.rows("train", "validation")}
+    spec = NetworkSpec(fit.variant, inputs, encoder, max(1, len(fold.group_names)))
+    row_of = {fold.sample_ids[row]: int(row) for row in fold.rows("train", "validation")}
     with (
         torch_session(threads, deterministic=fit.params.train.deterministic) as device,
-        open_dataset(blueprint, fit.streams, row_of, device, scratch) as dataset,
+        open_dataset(spec, fit.streams, row_of, device, scratch) as dataset,
     ):
         seed = (fit.run.seed, fit.run.fold, fit.held_out_part)
-        yield Trainer(blueprint, dataset, roster, fit.params, held_out_part=fit.held_out_part, seed=seed)
+        yield Trainer(spec, dataset, fold, fit.params, held_out_part=fit.held_out_part, seed=seed)
 
 
 def train_to_end(fit: Fit) -> Checkpoint:
@@ -84,7 +84,7 @@ def embed(
     # One thread, so that the bytes do not depend on the machine's cores.
     with (
         torch_session(threads=1, deterministic=True) as device,
-        open_dataset(checkpoints[0].blueprint, streams, row_of, device, scratch) as dataset,
+        open_dataset(checkpoints[0].spec, streams, row_of, device, scratch) as dataset,
     ):
         for part, checkpoint in sorted(checkpoints.items()):
             shares = np.where(unseen, 1 / len(checkpoints), parts == part)

@@ -6,28 +6,28 @@ import numpy as np
 import torch
 from torch import nn
 
-from fairrefuse import registry
-from fairrefuse.models.cross_attention import CrossAttentionEncoder
-from fairrefuse.models.head import Head
-from fairrefuse.models.mlp import RowEncoder
-from fairrefuse.models.transformer import SequenceEncoder
-from fairrefuse.storage import Arrays
-from fairrefuse.training.blueprint import Blueprint
+from fairrefuse.core import registry
+from fairrefuse.core.storage import Arrays
+from fairrefuse.debiasing.head import Head
+from fairrefuse.encoders.layers.cross_attention import CrossAttentionEncoder
+from fairrefuse.encoders.mlp import RowEncoder
+from fairrefuse.encoders.transformer import SequenceEncoder
 from fairrefuse.training.checkpoint import Checkpoint
 from fairrefuse.training.dataset import Dataset
+from fairrefuse.training.network_spec import NetworkSpec
 
 
 class Network(nn.Module):
-    def __init__(self, blueprint: Blueprint) -> None:
+    def __init__(self, spec: NetworkSpec) -> None:
         super().__init__()
-        settings = blueprint.encoder
+        settings = spec.encoder
         encoders = [
             (SequenceEncoder if spec.sequence else RowEncoder)(spec.width, settings)
-            for spec in blueprint.inputs.values()
+            for spec in spec.inputs.values()
         ]
         self.encoder = encoders[0] if len(encoders) == 1 else CrossAttentionEncoder(encoders, settings)
-        variant = registry.load("variants", blueprint.variant).Variant
-        self.head: Head = variant(settings.width, blueprint.groups, settings.dropout)
+        variant = registry.load("variants", spec.variant).Variant
+        self.head: Head = variant(settings.width, spec.groups, settings.dropout)
         self.width = settings.width
 
     def encode(self, dataset: Dataset, chunk: np.ndarray) -> torch.Tensor:
@@ -69,6 +69,6 @@ class Network(nn.Module):
     def restore(cls, checkpoint: Checkpoint) -> Self:
         # The initial weights are discarded, so they should not use up the caller's random stream.
         with torch.random.fork_rng(devices=[]):
-            network = cls(checkpoint.blueprint)
+            network = cls(checkpoint.spec)
         network.load_weights(checkpoint.weights)
         return network

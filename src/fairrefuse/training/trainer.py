@@ -5,50 +5,50 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from fairrefuse.errors import FairReFuseError
-from fairrefuse.models.head import StepTargets
-from fairrefuse.models.packing import send
+from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.core.fold import Fold
+from fairrefuse.core.storage import Arrays, nest, unnest
+from fairrefuse.debiasing.head import StepTargets
+from fairrefuse.encoders.layers.packing import send
 from fairrefuse.params.training import TrainParams
-from fairrefuse.roster import Roster
-from fairrefuse.storage import Arrays, nest, unnest
 from fairrefuse.training.adam import Adam
-from fairrefuse.training.blueprint import Blueprint
 from fairrefuse.training.checkpoint import Checkpoint, best_epoch
 from fairrefuse.training.dataset import Dataset
 from fairrefuse.training.network import Network
+from fairrefuse.training.network_spec import NetworkSpec
 from fairrefuse.training.precision import narrowed, products_for
 
 
 class Trainer:
-    """Trains on every known part of the roster but one, whose loss picks the epoch.
+    """Trains on every known part of the fold but one, whose loss picks the epoch.
 
     Each epoch seeds itself, so training that is restored from `state` goes on exactly as it would have.
     """
 
     def __init__(
         self,
-        blueprint: Blueprint,
+        spec: NetworkSpec,
         dataset: Dataset,
-        roster: Roster,
+        fold: Fold,
         params: TrainParams,
         *,
         held_out_part: int,
         seed: Sequence[int],
     ) -> None:
-        self._blueprint, self._dataset, self._params, self._seed = blueprint, dataset, params, seed
-        self._items = dataset.items_of(np.flatnonzero((roster.part >= 0) & (roster.part != held_out_part)))
-        self._held_out = np.intersect1d(np.flatnonzero(roster.part == held_out_part), dataset.rows)
-        if len(set(roster.labels[dataset.rows[self._items]])) < 2 or not len(self._held_out):
+        self._spec, self._dataset, self._params, self._seed = spec, dataset, params, seed
+        self._items = dataset.items_of(np.flatnonzero((fold.part >= 0) & (fold.part != held_out_part)))
+        self._held_out = np.intersect1d(np.flatnonzero(fold.part == held_out_part), dataset.rows)
+        if len(set(fold.labels[dataset.rows[self._items]])) < 2 or not len(self._held_out):
             raise FairReFuseError(
                 f"Too few people have {self._subject}: training needs both classes, and validation "
                 "at least one person. Remove it from `modalities`, or add people."
             )
-        self._held_out_targets = roster.targets(self._held_out, balanced=params.train.balanced)
+        self._held_out_targets = fold.targets(self._held_out, balanced=params.train.balanced)
 
         random = self._reseed(epoch=0)
-        self.network = Network(blueprint).to(dataset.device)
+        self.network = Network(spec).to(dataset.device)
         self._optimiser = Adam(self.network.parameters(), params.lr)
-        targets = roster.targets(dataset.rows[self._items], balanced=params.train.balanced)
+        targets = fold.targets(dataset.rows[self._items], balanced=params.train.balanced)
         targets = self.network.head.adjust(targets, random)
         numbers = (targets.membership, targets.shares, targets.weights / targets.weights.mean())
         self._targets = StepTargets(
@@ -80,7 +80,7 @@ class Trainer:
             self._best = self.network.weights()
 
     def checkpoint(self) -> Checkpoint:
-        return Checkpoint(self._blueprint, self._best, self.curve)
+        return Checkpoint(self._spec, self._best, self.curve)
 
     def state(self) -> Arrays:
         latest, optimiser = nest("latest", self.network.weights()), nest("adam", self._optimiser.arrays())
@@ -93,7 +93,7 @@ class Trainer:
 
     @property
     def _subject(self) -> str:
-        return " + ".join(f"`{modality}`" for modality in self._blueprint.inputs)
+        return " + ".join(f"`{modality}`" for modality in self._spec.inputs)
 
     def _reseed(self, epoch: int) -> np.random.Generator:
         random = np.random.default_rng([*self._seed, epoch])

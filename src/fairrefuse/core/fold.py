@@ -1,0 +1,118 @@
+"""Who plays which role in a run, as the fitting code may know it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from fairrefuse.core import paths
+from fairrefuse.core.storage import read_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+UNKNOWN = -1
+
+
+@dataclass(frozen=True)
+class Run:
+    """One seed on one fold."""
+
+    seed: int
+    fold: int
+
+    @property
+    def name(self) -> str:
+        return f"seed{self.seed}-fold{self.fold}"
+
+    def file(self, folder: Path) -> Path:
+        return folder / f"{self.name}.safetensors"
+
+
+@dataclass(frozen=True)
+class Targets:
+    """The rows that something is fitted on."""
+
+    labels: np.ndarray  # [row], 0 or 1
+    membership: np.ndarray  # [row, group], one-hot; all zero where the group is unknown
+    people: np.ndarray  # [row], integer codes
+    shares: np.ndarray  # [row], summing to 1 within each person
+    weights: np.ndarray  # [row], the weight in a loss
+
+    @property
+    def groups(self) -> np.ndarray:
+        return (self.membership @ np.arange(1, self.membership.shape[1] + 1)).astype(np.int64) + UNKNOWN
+
+    def take(self, rows: np.ndarray) -> Self:
+        return type(self)(**{name: column[rows] for name, column in vars(self).items()})
+
+    def balanced(self) -> Self:
+        """Weights under which the classes count equally."""
+        classes = np.bincount(self.labels, self.shares)
+        return replace(self, weights=self.shares * self.shares.sum() / (2 * classes[self.labels]))
+
+    def deconfounded(self) -> Self:
+        """Weights times P(y) / P(y | group), under which the label does not depend on the group.
+
+        Each group gets one more person at the overall rate, so that a tiny group's weights stay near 1.
+        """
+        labels = np.eye(2)[self.labels]
+        overall = np.average(labels, axis=0, weights=self.shares)
+        cells = (self.membership.T * self.shares) @ labels + overall
+        given_group = self.membership @ (cells / cells.sum(axis=1, keepdims=True))
+        own = (given_group * labels).sum(axis=1)
+        factors = np.divide(overall[self.labels], own, out=np.ones(len(own)), where=own > 0)
+        return replace(self, weights=self.weights * factors)
+
+
+@dataclass(frozen=True)
+class Fold:
+    """One fold, in the order of the samples table.
+
+    Test people's labels and groups are blanked on the way in, so nothing fitted can depend on them.
+    """
+
+    sample_ids: list[str]
+    people: np.ndarray  # integer codes
+    labels: np.ndarray
+    groups: np.ndarray  # indices into group_names
+    group_names: tuple[str, ...]
+    split: np.ndarray
+    part: np.ndarray  # 0 for validation, from 1 for the parts of train, UNKNOWN for test
+
+    @classmethod
+    def of(cls, samples: "pd.DataFrame", fold_splits: "pd.DataFrame") -> Self:
+        roles = fold_splits.set_index("sample_id").reindex(samples["sample_id"])
+        split = roles["split"].fillna("").to_numpy(dtype=str)
+        known = np.isin(split, ["train", "validation"])
+        groups, names = samples["group"].where(known).factorize(sort=True)
+        return cls(
+            sample_ids=samples["sample_id"].tolist(),
+            people=samples["person_id"].factorize()[0],
+            labels=np.where(known, samples["label"].fillna(UNKNOWN).to_numpy(dtype=np.int64), UNKNOWN),
+            groups=groups,
+            group_names=tuple(names),
+            split=split,
+            part=roles["part"].fillna(UNKNOWN).to_numpy(dtype=np.int64),
+        )
+
+    def rows(self, *splits: str) -> np.ndarray:
+        return np.flatnonzero(np.isin(self.split, splits))
+
+    def targets(self, rows: np.ndarray, *, balanced: bool) -> Targets:
+        """Every person weighs the same, however many rows they have; if `balanced`, so does each class."""
+        labels, people = self.labels[rows], self.people[rows]
+        shares = 1 / np.bincount(people)[people]
+        membership = self.groups[rows, None] == np.arange(max(1, len(self.group_names)))
+        targets = Targets(labels, membership.astype(np.float64), people, shares, weights=shares)
+        return targets.balanced() if balanced else targets
+
+
+def load_runs(seeds: Sequence[int]) -> Iterator[tuple[Run, Fold]]:
+    samples = read_table(paths.SAMPLES)
+    for number, fold_splits in read_table(paths.SPLITS).groupby("fold"):
+        fold = Fold.of(samples, fold_splits)
+        for seed in seeds:
+            yield Run(seed, int(number)), fold

@@ -1,0 +1,62 @@
+"""Standardisation that copes with heavy tails and missing cells."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from fairrefuse.core.storage import Arrays
+
+NORMAL_IQR = 1.349
+LIMIT = 6.0
+
+
+@dataclass(frozen=True)
+class Scaler:
+    """z = standardise(asinh((x - median) / spread)), clipped at 6; a missing cell becomes 0.
+
+    asinh is linear near the median and logarithmic in the tails, so a few huge counts neither
+    set the scale nor swamp a gradient. A feature that did not vary in fitting is always 0.
+    """
+
+    median: np.ndarray
+    spread: np.ndarray
+    mean: np.ndarray
+    gain: np.ndarray
+    gappy: np.ndarray  # the features that had missing cells in fitting
+
+    @classmethod
+    def fit(cls, values: np.ndarray) -> Self:
+        """`values` is [row, feature]; wholly missing rows are passed over."""
+        seen = ~np.isnan(values)
+        used = seen.any(axis=1)
+        rows = values[used].astype(np.float64) if used.any() else np.zeros((1, values.shape[1]))
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # empty features
+            low, median, high = np.nan_to_num(np.nanquantile(rows, [0.25, 0.5, 0.75], axis=0))
+            # Flags and counts that are mostly zero have no interquartile range.
+            spread = np.where(high > low, (high - low) / NORMAL_IQR, np.nanstd(rows, axis=0))
+            varies = np.nanmax(rows, axis=0) > np.nanmin(rows, axis=0)
+            spread = np.where(varies, np.maximum(spread, np.finfo(np.float32).tiny), 1.0)
+            compressed = np.arcsinh((rows - median) / spread)
+            mean = np.nan_to_num(np.nanmean(compressed, axis=0))
+            gain = np.where(varies, 1 / np.nanstd(compressed, axis=0), 0.0)
+        fitted = np.array([median, spread, mean, gain], dtype=np.float32)
+        return cls(fitted[0], fitted[1], fitted[2], fitted[3], np.flatnonzero(~seen[used].all(axis=0)))
+
+    def transform(self, values: np.ndarray) -> np.ndarray:
+        with np.errstate(over="ignore", invalid="ignore"):
+            scaled = np.subtract(values, self.median, dtype=np.float32, order="C")
+            scaled /= self.spread
+            np.arcsinh(scaled, out=scaled)
+            scaled -= self.mean
+            scaled *= self.gain
+        scaled[np.isnan(scaled)] = 0
+        return scaled.clip(-LIMIT, LIMIT, out=scaled)
+
+    def transform_with_gaps(self, values: np.ndarray) -> np.ndarray:
+        """Append a flag per gappy feature: in a questionnaire, an empty cell is often an answer."""
+        return np.hstack([self.transform(values), np.isnan(values[:, self.gappy])], dtype=np.float32)
+
+    def arrays(self) -> Arrays:
+        return dict(vars(self))

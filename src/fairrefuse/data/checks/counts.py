@@ -1,0 +1,53 @@
+"""People by split, group and label, and the cells that are too small to judge."""
+
+import pandas as pd
+
+from fairrefuse.data.checks.result import Cell, Result, Table
+from fairrefuse.data.cohort import Finding
+from fairrefuse.data.formats.delimited import abridge
+from fairrefuse.data.scan import Scan
+from fairrefuse.data.splits import SIDES
+
+# With fewer, a rate's 95% interval can span more than 40 points.
+SMALLEST_CELL = 20
+
+
+def count_samples(scan: Scan) -> Result:
+    samples, sides = scan.samples, scan.sides
+    subsets = {side: samples[sides == side] for side in SIDES if (sides == side).any()} | {"all": samples}
+    rows = []
+    for side, subset in subsets.items():
+        groups = subset["group"].fillna("(unknown)")
+        rows += [_row(side, str(group), members) for group, members in subset.groupby(groups)]
+        rows.append(_row(side, "(all)", subset))
+    columns = ["split", "group", "people", "samples", "depressed", "not depressed", "% depressed"]
+    return Result(_small_cells(scan), Table("Samples by split, group and label", columns, rows))
+
+
+def _row(side: str, group: str, samples: pd.DataFrame) -> list[Cell]:
+    positive, negative = (int((samples["label"] == label).sum()) for label in (1, 0))
+    share = round(100 * positive / (positive + negative), 1) if positive + negative else None
+    return [side, group, samples["person_id"].nunique(), len(samples), positive, negative, share]
+
+
+def _small_cells(scan: Scan) -> list[Finding]:
+    labelled = scan.samples.dropna(subset="label")
+    sides = scan.sides[labelled.index]
+    side = next(side for side in ("all", "test", "validation") if (sides == side).any())
+    people = labelled[sides == side].groupby(["group", "label"])["person_id"].nunique()
+    small = [
+        f"{people.get((group, label), 0)} {group} {meaning}"
+        for group in sorted(scan.samples["group"].dropna().unique())
+        for label, meaning in ((1, "depressed"), (0, "not depressed"))
+        if people.get((group, label), 0) < SMALLEST_CELL
+    ]
+    if not small:
+        return []
+    where, advice = (
+        ("the cohort", "") if side == "all" else (f"the {side} set", " `folds: 5` tests everyone.")
+    )
+    return [
+        Finding(
+            "small_cells", f"Too few people in {where} to judge a fairness ratio: {abridge(small)}.{advice}"
+        )
+    ]

@@ -1,0 +1,22 @@
+"""What a check returns."""
+
+from dataclasses import dataclass, field
+
+from fairrefuse.data.cohort import Finding
+
+Cell = str | int | float | None
+
+
+@dataclass(frozen=True)
+class Table:
+    """Reports show it, so it names nobody."""
+
+    title: str
+    columns: list[str]
+    rows: list[list[Cell]]
+
+
+@dataclass(frozen=True)
+class Result:
+    findings: list[Finding] = field(default_factory=list)
+    table: Table | None = None

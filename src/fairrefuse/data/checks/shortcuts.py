@@ -1,0 +1,43 @@
+"""How well length or missingness alone predicts the label. Test people are not looked at."""
+
+import numpy as np
+import pandas as pd
+
+from fairrefuse.data.checks.result import Cell, Result, Table
+from fairrefuse.data.checks.separation import by_person, separation
+from fairrefuse.data.cohort import Finding
+from fairrefuse.data.scan import Scan
+
+LEAST_AUC = 0.55
+SIGNIFICANCE = 0.01
+
+
+def find_shortcuts(scan: Scan) -> Result:
+    used = scan.sides != "test"
+    measures = _measures(scan)
+    people = by_person(measures.assign(label=scan.samples["label"])[used], scan.samples["person_id"])
+    rows: list[list[Cell]] = []
+    findings = []
+    for measure in measures:
+        found = separation(people[measure].to_numpy(), people["label"].to_numpy() >= 0.5)
+        if found is None:
+            continue
+        higher = "depressed" if found.auc >= 0.5 else "not depressed"
+        rows.append([measure, round(found.strength, 3), higher, float(f"{found.p:.2g}")])
+        if found.strength >= LEAST_AUC and found.p < SIGNIFICANCE:
+            message = (
+                f"Shortcut: {measure} alone predicts the label with an AUC of {found.strength:.2f}, "
+                f"being higher in people who are {higher}. A model may learn this instead."
+            )
+            findings.append(Finding("shortcut", message))
+    return Result(findings, Table("Shortcuts to the label", ["measure", "AUC", "higher in", "p"], rows))
+
+
+def _measures(scan: Scan) -> pd.DataFrame:
+    measures = {}
+    for name, pooled in scan.pooled.items():
+        measures[f"the length of {name}"] = np.where(pooled.present, pooled.frames, np.nan)
+        measures[f"the share of {name} that is missing"] = scan.traits[name]["missing"].fillna(1.0)
+        # Apart, since a few wholly absent recordings hardly move the ranks of the share.
+        measures[f"the absence of {name}"] = ~pooled.present
+    return pd.DataFrame(measures)

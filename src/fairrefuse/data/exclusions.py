@@ -1,0 +1,44 @@
+"""The samples that are left out, and why."""
+
+from typing import Literal
+
+from fairrefuse.core.errors import FairReFuseError, warn
+from fairrefuse.data.cohort import Finding
+from fairrefuse.data.wording import count
+
+MOST_EXPLAINED = 20
+
+Reason = Literal["unreadable", "no_features", "no_label", "both_sides"]
+
+_BECAUSE: dict[Reason, str] = {
+    "unreadable": "the files cannot be read",
+    "no_features": "no modality has a usable frame",
+    "no_label": "the label is missing",
+    "both_sides": "the source's split also holds the same person out, for validation or test",
+}
+
+
+class Exclusions:
+    def __init__(self, *, strict: bool) -> None:
+        self._strict = strict
+        self._explained = 0
+        self.reasons: dict[str, Reason] = {}
+
+    def add(self, sample_id: str, reason: Reason, detail: str = "") -> None:
+        if self._strict:
+            raise FairReFuseError(
+                f"Sample {sample_id} cannot be used: {detail or _BECAUSE[reason] + '.'} "
+                "With `reading.strict: false` it would be left out."
+            )
+        if detail and self._explained < MOST_EXPLAINED:
+            self._explained += 1
+            warn(f"leaving out {sample_id}: {detail}")
+        self.reasons[sample_id] = reason
+
+    def findings(self) -> list[Finding]:
+        found = []
+        for reason, because in _BECAUSE.items():
+            if samples := tuple(sample for sample, why in self.reasons.items() if why == reason):
+                message = f"Left out because {because}: {count(len(samples), 'sample')}."
+                found.append(Finding(reason, message, samples=samples))
+        return found

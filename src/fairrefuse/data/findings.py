@@ -1,0 +1,67 @@
+"""What the user should know about a scanned source, as data/findings.json stores it."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, replace
+from typing import Any
+
+from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.core.storage import FORMAT_VERSION
+from fairrefuse.data.checks.counts import count_samples
+from fairrefuse.data.checks.coverage import describe_modalities
+from fairrefuse.data.checks.duplicates import find_duplicates
+from fairrefuse.data.checks.pitch import check_pitch
+from fairrefuse.data.checks.shift import find_shift
+from fairrefuse.data.checks.shortcuts import find_shortcuts
+from fairrefuse.data.cohort import Finding
+from fairrefuse.data.formats.ids import natural_order
+from fairrefuse.data.samples import sample_findings
+from fairrefuse.data.scan import Scan
+from fairrefuse.params.ingest import IngestParams
+
+CHECKS = (count_samples, describe_modalities, find_duplicates, find_shortcuts, find_shift, check_pitch)
+
+
+def gather_findings(scan: Scan, params: IngestParams) -> dict[str, Any]:
+    findings = [
+        *scan.exclusions.findings(),
+        *_merged(scan.source_findings),
+        *sample_findings(scan.samples, params.data.attribute),
+    ]
+    if scan.official_split == "dissolved":
+        message = (
+            f"The source's own split was dissolved into {params.folds} folds, "
+            "so results are not comparable with published ones."
+        )
+        findings.append(Finding("dissolved_split", message))
+    results = [check(scan) for check in CHECKS]
+    findings += [finding for result in results for finding in result.findings]
+    return {
+        "format": FORMAT_VERSION,
+        "source": params.data.source,
+        "official_split": scan.official_split,
+        "excluded": len(scan.exclusions.reasons),
+        "findings": [asdict(finding) | {"samples": list(finding.samples)} for finding in findings],
+        "tables": [asdict(result.table) for result in results if result.table and result.table.rows],
+    }
+
+
+def require_training_data(scan: Scan) -> None:
+    for name, pooled in scan.pooled.items():
+        having = scan.splits["sample_id"].isin(scan.samples["sample_id"][pooled.present])
+        counts = having.groupby([scan.splits["fold"], scan.splits["split"]]).sum()
+        for (fold, side), number in counts.items():
+            if side != "test" and not number:
+                raise FairReFuseError(
+                    f"No {side} sample{f' of fold {fold}' if fold else ''} has {name} features. "
+                    "Add them, or remove it from `modalities`."
+                )
+
+
+def _merged(findings: Iterable[Finding]) -> list[Finding]:
+    samples: dict[Finding, set[str]] = {}
+    for finding in findings:
+        samples.setdefault(replace(finding, samples=()), set()).update(finding.samples)
+    return [
+        replace(finding, samples=tuple(sorted(samples[finding], key=natural_order)))
+        for finding in sorted(samples, key=lambda finding: (finding.kind, finding.message))
+    ]

@@ -1,0 +1,1 @@
+"""File readers. Each takes one file and gives frames, or a table of people, labels or predictions."""

@@ -1,0 +1,64 @@
+"""A column of labels or scores into 0, 1 or missing. A missing label is never 0."""
+
+import pandas as pd
+
+from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.data.formats.delimited import abridge, name_key
+from fairrefuse.data.formats.ids import loose_id
+from fairrefuse.data.formats.numbers import MISSING, Decimal, parse_numbers
+
+_POSITIVE = {"1", "true", "t", "yes", "y", "positive", "pos", "depression", "depressed", "case", "mdd"}
+_NEGATIVE = {"0", "false", "f", "no", "n", "negative", "neg", "normal", "control", "healthy", "hc"}
+_NEGATIVE |= {"notdepressed", "nondepressed", "nodepression", "nondepression"}
+_UNKNOWN = MISSING | {"unknown"}
+
+
+def parse_labels(cells: pd.Series, where: str, positive: str | None = None) -> pd.Series:
+    """`cells` is text, named for its column and indexed by line."""
+    cells = cells[~cells.str.lower().isin(_UNKNOWN)]
+    words = cells.map(_meaning)
+    if positive is None:
+        wanted, strange = "1", cells[~words.isin(["0", "1"])]
+        advice = (
+            "Use 0 and 1, or name the positive value in `reading.positive_label` (--positive-label), "
+            "or give a score's `reading.cutoff` (--cutoff)."
+        )
+    else:
+        wanted = _meaning(positive)
+        if len(words) and wanted not in set(words):
+            raise FairReFuseError(
+                f"`reading.positive_label` is {positive!r}, but the column `{cells.name}` of {where} "
+                f"holds {abridge(sorted(set(cells)))}. Name one of those."
+            )
+        # A third value may be a typing error or a code for "not asked": it must not become 0.
+        others = words[words != wanted]
+        strange = cells[others.index[others != others.mode().min()]] if len(others) else others
+        advice = "A label has two values. Correct the cell, or empty it if the label is unknown."
+    if len(strange):
+        raise FairReFuseError(
+            f"{where}, line {strange.index[0]}, column `{cells.name}`: "
+            f"{strange.iloc[0]!r} is not a label. {advice}"
+        )
+    return (words == wanted).astype("Int8")
+
+
+def _meaning(cell: str) -> str:
+    word = loose_id(cell.strip())
+    key = name_key(word) if word[:1].isalpha() and word[-1:].isalpha() else word
+    return "1" if key in _POSITIVE else "0" if key in _NEGATIVE else key
+
+
+def labels_from_scores(cells: pd.Series, where: str, cutoff: float, decimal: Decimal = "auto") -> pd.Series:
+    """1 for a score of `cutoff` or more."""
+
+    def locate(row: int) -> str:
+        return f"{where}, line {cells.index[row]}, column `{cells.name}`"
+
+    scores = pd.Series(parse_numbers(cells, locate, decimal=decimal), index=cells.index)
+    if (coded := (scores < 0) | (scores == float("inf"))).any():
+        row = int(coded.argmax())
+        raise FairReFuseError(
+            f"{locate(row)}: {cells.iloc[row]!r} is not a score. "
+            "If it stands for a missing one, empty the cell."
+        )
+    return (scores.dropna() >= cutoff).astype("Int8")

@@ -1,0 +1,82 @@
+"""OpenFace's tables, and those of its forerunner CLNF."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.core.recording import Recording
+from fairrefuse.data.formats import limits
+from fairrefuse.data.formats.delimited import Delimited, find_column, name_key
+from fairrefuse.data.formats.frames import Frames, at_times
+from fairrefuse.data.formats.numeric_table import read_columns
+from fairrefuse.params.ingest import ReadingSettings
+
+# Case matters: x_0 is in pixels and X_0 in millimetres.
+BLOCKS = {
+    "action_units": r"AU\d+_[rc]",
+    "gaze": r"gaze_.*",
+    "pose": r"pose_.*",
+    "landmarks": r"[xy]_\d+",
+    "landmarks_3d": r"[XYZ]_\d+",
+    "eye_landmarks": r"eye_lmk_.*",
+    "shape": r"p_.*",
+}
+_LEAD = {"frame", "face", "faceid", "timestamp", "confidence", "success", "detectionsuccess"}
+_FAILED_ACTION_UNIT = -100
+
+
+def is_openface(table: Delimited) -> bool:
+    return bool(find_column(table.columns, "confidence") and find_column(table.columns, "timestamp", "face"))
+
+
+def read_openface(table: Delimited, settings: ReadingSettings, blocks: Sequence[str] = ()) -> Frames:
+    """A video's frames, with the failed ones masked. No `blocks` means every feature."""
+    limits.check_recording(table.lines, len(table.header), table.where)
+    features = _features(table, blocks)
+    lead = [
+        _lead(table, "timestamp"),
+        _lead(table, "confidence"),
+        _lead(table, "success", "detection_success"),
+    ]
+    face = find_column(table.columns, "face_id")
+    cells, _ = read_columns(table, [*lead, *filter(None, [face]), *features], decimal=settings.decimal)
+    times, confidence, success = cells.T[:3]
+    values = cells[:, -len(features) :]
+    tracked = (success == 1) & ~(confidence < settings.min_confidence)
+    values[~tracked] = np.nan
+    for name, column in zip(features, values.T, strict=True):
+        if name.startswith("AU"):
+            column[column == _FAILED_ACTION_UNIT] = np.nan
+    if face and (np.diff(times) == 0).any():
+        # Several faces share the frames. The participant is taken to be the one tracked longest.
+        faces = cells[:, 3]
+        own = faces == max(np.unique(faces), key=lambda one: tracked[faces == one].sum())
+        values, times = values[own], times[own]
+    return at_times(table.where, features, values, times)
+
+
+def read_still(table: Delimited, settings: ReadingSettings, blocks: Sequence[str] = ()) -> Recording:
+    """An image has a row for each face in it, perhaps none. The surest one is kept."""
+    features = _features(table, blocks)
+    cells, _ = read_columns(table, [_lead(table, "confidence"), *features], decimal=settings.decimal)
+    cells = cells[cells[:, 0] >= settings.min_confidence]
+    return Recording(tuple(features), cells[np.argsort(-cells[:, 0], kind="stable")[:1], 1:])
+
+
+def _lead(table: Delimited, *names: str) -> str:
+    if column := find_column(table.columns, *names):
+        return column
+    raise FairReFuseError(f"{table.where} has no column `{names[0]}`. Use the file as OpenFace wrote it.")
+
+
+def _features(table: Delimited, blocks: Sequence[str]) -> list[str]:
+    names = [name for name in table.columns if name_key(name) not in _LEAD]
+    chosen = {block: list(filter(re.compile(BLOCKS[block]).fullmatch, names)) for block in blocks}
+    for block, columns in (chosen or {"feature": names}).items():
+        if not columns:
+            raise FairReFuseError(
+                f"{table.where} has no {block} columns. Extract them, or change `reading.visual_features`."
+            )
+    return [name for columns in chosen.values() for name in columns] or names

@@ -1,0 +1,86 @@
+"""openSMILE's tables: CSV from the command line or from Python, and ARFF."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.core.recording import Recording
+from fairrefuse.data.formats import limits
+from fairrefuse.data.formats.delimited import Delimited, decode, find_column, header_names, name_key
+from fairrefuse.data.formats.frames import Frames, at_rate, at_times
+from fairrefuse.data.formats.numeric_table import read_columns
+from fairrefuse.params.ingest import ReadingSettings
+
+ANCHORS = ("frameTime", "frameIndex", "frameLength", "name", "start")
+_NOT_FEATURES = {name_key(name) for name in (*ANCHORS, "file", "end", "class", "emotion")}
+_TEXT = "@text"
+_FUNCTIONAL = re.compile(r"_(amean|stddev|stddevNorm|quartile\d|percentile[\d.]+)$")
+_ARFF = re.compile(rb"(\xef\xbb\xbf)?(\s|%[^\n]*\n)*+@relation", re.IGNORECASE)
+_ARFF_DATA = re.compile(rb"^\s*?@data\b[^\n]*\n?", re.IGNORECASE | re.MULTILINE)
+_ARFF_ATTRIBUTE = re.compile(
+    r"^\s*@attribute\s+('[^']*'|\"[^\"]*\"|\S+)\s+(\S+)", re.IGNORECASE | re.MULTILINE
+)
+
+
+def is_opensmile(table: Delimited) -> bool:
+    if find_column(table.columns, "start"):
+        return bool(find_column(table.columns, "end"))
+    return bool(find_column(table.columns, *ANCHORS))
+
+
+def is_arff(data: bytes) -> bool:
+    return bool(_ARFF.match(data))
+
+
+def open_arff(data: bytes, where: str) -> Delimited:
+    """Attributes that are not numbers are renamed, to be passed over."""
+    marker = _ARFF_DATA.search(data)
+    if marker is None:
+        raise FairReFuseError(f"{where} is ARFF with no @data line, so it is cut short. Extract it again.")
+    attributes = _ARFF_ATTRIBUTE.findall(decode(data[: marker.start()], where))
+    names = [
+        name.strip("'\"") if kind.lower() in ("numeric", "real", "integer") else f"{_TEXT}{index}"
+        for index, (name, kind) in enumerate(attributes)
+    ]
+    first_line = data.count(b"\n", 0, marker.end()) + 1
+    return Delimited(where, ",", header_names(names, where), data, marker.end(), first_line, quote="'")
+
+
+def read_opensmile(table: Delimited, settings: ReadingSettings) -> Frames | Recording:
+    """Frames, or a one-row recording if the file holds a summary of the whole sound."""
+    limits.check_recording(table.lines, len(table.header), table.where)
+    features = [n for n in table.columns if name_key(n) not in _NOT_FEATURES and not n.startswith(_TEXT)]
+    if not features:
+        raise FairReFuseError(f"{table.where} has no feature columns. Extract it again.")
+    values, times = _read(table, features, settings)
+    if (times is None or not np.diff(times).any()) and any(map(_FUNCTIONAL.search, features)):
+        return _summary(table.where, features, values)
+    if times is None:
+        return at_rate(table.where, features, values, settings.array_rate)
+    return at_times(table.where, features, values, times)
+
+
+def _read(
+    table: Delimited, features: list[str], settings: ReadingSettings
+) -> tuple[np.ndarray, np.ndarray | None]:
+    if time := find_column(table.columns, "frameTime"):
+        cells, _ = read_columns(table, [time, *features], decimal=settings.decimal)
+        return cells[:, 1:], cells[:, 0]
+    if start := find_column(table.columns, "start"):
+        values, words = read_columns(table, features, [start], decimal=settings.decimal)
+        seconds = pd.to_numeric(words[start], errors="coerce")
+        spelled = pd.to_timedelta(words[start].mask(seconds.notna()), errors="coerce").dt.total_seconds()
+        return values, seconds.fillna(spelled).to_numpy(dtype=np.float64)
+    return read_columns(table, features, decimal=settings.decimal)[0], None
+
+
+def _summary(where: str, features: list[str], values: np.ndarray) -> Recording:
+    values = values[~np.isnan(values).all(axis=1)]
+    if not all(np.array_equal(row, values[0], equal_nan=True) for row in values[1:]):
+        raise FairReFuseError(
+            f"{where} holds {len(values)} different summary rows, as openSMILE appends one with each run. "
+            "Keep the right one, or delete the file and extract it again."
+        )
+    return Recording(tuple(features), values[:1])

@@ -1,0 +1,103 @@
+"""A table of people, with one row a sample, into a cohort's `subjects`."""
+
+import re
+
+import pandas as pd
+
+from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.data.formats.delimited import abridge, find_column, name_key, open_delimited
+from fairrefuse.data.formats.files import File
+from fairrefuse.data.formats.labels import labels_from_scores, parse_labels
+from fairrefuse.data.formats.numbers import MISSING
+from fairrefuse.params.ingest import ReadingSettings
+
+ID_ADVICE = "Rename the column of ids, or name it in `reading.id_column` (--id-column)."
+_SPLITS = dict.fromkeys(["train", "training"], "train") | dict.fromkeys(["test", "testing"], "test")
+_SPLITS |= dict.fromkeys(["validation", "valid", "val", "dev", "devel", "development"], "validation")
+_TAKEN = ("sample_id", "person_id", "label", "split")
+
+
+def read_subjects(file: File, settings: ReadingSettings, *, labelled: bool) -> pd.DataFrame:
+    table = open_delimited(file, [settings.id_column, "sample_id"], ID_ADVICE).text()
+    id_column = require_column(table, file.where, settings.id_column, "sample_id")
+    subjects = pd.DataFrame({"sample_id": unique_ids(table[id_column], file.where)})
+    if not labelled:
+        return subjects.join(_people(table))
+
+    advice = "Rename the column of labels or scores, or name it in `reading.label_column` (--label-column)."
+    label = require_column(table, file.where, settings.label_column, advice=advice)
+    refuse_twins(table, file.where)
+    subjects["label"] = _labels(table[label], file.where, settings)
+    return subjects.join(described(table.drop(columns=[id_column, label]), file.where))
+
+
+def described(table: pd.DataFrame, where: str) -> pd.DataFrame:
+    """The person and the split, and all other columns as attributes under lower-case names."""
+    subjects = _people(table)
+    person, split = find_column(table.columns, "person_id"), find_column(table.columns, "split")
+    if split and (table[split] != "").any():
+        subjects["split"] = parse_splits(table[split], where)
+    for column in table.columns.difference([person or "", split or ""], sort=False):
+        name = re.sub(r"[\W_]+", "_", column.casefold()).strip("_") or column
+        subjects[f"{name}_column" if name in _TAKEN else name] = table[column]
+    return subjects
+
+
+def _people(table: pd.DataFrame) -> pd.DataFrame:
+    people = pd.DataFrame(index=table.index)
+    if column := find_column(table.columns, "person_id"):
+        people["person_id"] = table[column].mask(table[column].str.lower().isin(MISSING))
+    return people
+
+
+def _labels(cells: pd.Series, where: str, settings: ReadingSettings) -> pd.Series:
+    if settings.cutoff is None:
+        return parse_labels(cells, where, settings.positive_label)
+    labels = labels_from_scores(cells, where, settings.cutoff, settings.decimal)
+    if len(labels) and not labels.any():
+        raise FairReFuseError(
+            f"No `{cells.name}` in {where} reaches `reading.cutoff`, {settings.cutoff:g}. "
+            "Lower it, or set it to null if the column holds labels."
+        )
+    return labels
+
+
+def refuse_twins(table: pd.DataFrame, where: str) -> None:
+    keys = table.columns.map(name_key)
+    if len(twins := table.columns[keys.duplicated(keep=False) & (keys != "")]):
+        raise FairReFuseError(
+            f"{where} has columns with the same name: {abridge(twins)}. Rename or delete one."
+        )
+
+
+def require_column(table: pd.DataFrame, where: str, *names: str, advice: str = "Download it again.") -> str:
+    if column := find_column(table.columns, *names):
+        return column
+    raise FairReFuseError(f"{where} has no column `{names[0]}`, only {abridge(table.columns)}. {advice}")
+
+
+def unique_ids(ids: pd.Series, where: str) -> pd.Series:
+    if ids.empty:
+        raise FairReFuseError(f"{where} has a header and no rows. Add one row for each sample.")
+    if (ids == "").any():
+        line = ids.index[ids == ""][0]
+        raise FairReFuseError(f"{where}, line {line}, has no `{ids.name}`. Fill it in, or delete the line.")
+    if ids.duplicated().any():
+        twice = ids[ids.duplicated()].iloc[0]
+        first, second = ids.index[ids == twice][:2]
+        raise FairReFuseError(
+            f"{where} has the id {twice!r} on lines {first} and {second}. Give each sample one row and its "
+            "own id; the samples of one person share a `person_id`."
+        )
+    return ids
+
+
+def parse_splits(cells: pd.Series, where: str) -> pd.Series:
+    splits = cells.str.lower().map(_SPLITS)
+    if splits.isna().any():
+        line = splits.index[splits.isna()][0]
+        raise FairReFuseError(
+            f"{where}, line {line}, column `{cells.name}`: {cells[line]!r} is not a split. "
+            "Write train, validation or test on every line."
+        )
+    return splits

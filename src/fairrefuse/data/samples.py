@@ -1,0 +1,122 @@
+"""A cohort's subjects into the samples table: who can be used, and their labels and groups."""
+
+import pandas as pd
+
+from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.data.cohort import Cohort, Finding
+from fairrefuse.data.exclusions import Exclusions
+from fairrefuse.data.formats.delimited import abridge, find_column
+from fairrefuse.data.formats.groups import normalise_groups
+from fairrefuse.data.formats.ids import loose_id
+from fairrefuse.data.splits import SIDES, uses_official_split
+from fairrefuse.data.wording import count
+from fairrefuse.params.ingest import IngestParams
+
+MOST_GROUPS = 20
+_NOT_ATTRIBUTES = ["sample_id", "person_id", "label", "split"]
+
+
+def too_varied_to_train_on(groups: pd.Series) -> bool:
+    """Many values, with under two samples each: names or measurements rather than groups."""
+    return groups.nunique() > max(MOST_GROUPS, groups.count() / 2)
+
+
+def build_samples(cohort: Cohort, params: IngestParams) -> pd.DataFrame:
+    """`sample_id`, `person_id`, `label`, `group`, the attributes, and the source's `split` if it has one."""
+    subjects, source = cohort.subjects, params.data.source
+    if not subjects["label"].dropna().isin([0, 1]).all():
+        raise FairReFuseError(f"The source {source} gives labels other than 0, 1 and missing. Convert them.")
+    if "split" in subjects and not subjects["split"].isin(SIDES).all():
+        raise FairReFuseError(
+            f"The source {source} gives splits other than {', '.join(SIDES)}. Convert them."
+        )
+    attributes = _attributes(cohort, params)
+    lead = {
+        "sample_id": subjects["sample_id"],
+        "person_id": person_ids(subjects),
+        "label": subjects["label"].astype("Int8"),
+        "group": attributes[params.data.attribute],
+    }
+    official = {"split": subjects["split"].astype("str")} if "split" in subjects else {}
+    return pd.DataFrame(lead | attributes | official)
+
+
+def person_ids(subjects: pd.DataFrame) -> pd.Series:
+    """A sample without a person is its own. `P01` and `p01` are one person: a split must not part them."""
+    if "person_id" not in subjects:
+        return subjects["sample_id"]
+    people = subjects["person_id"].astype("str").fillna(subjects["sample_id"])
+    return people.groupby(people.map(loose_id)).transform("min")
+
+
+def _attributes(cohort: Cohort, params: IngestParams) -> dict[str, pd.Series]:
+    columns = sorted(column for column in cohort.subjects if column not in _NOT_ATTRIBUTES)
+    trained = find_column(columns, params.data.attribute)
+    if trained is None:
+        raise FairReFuseError(
+            f"`data.attribute` is {params.data.attribute!r}, but the attributes in the {params.data.source} "
+            f"data are: {abridge(columns) or 'none'}. Choose one with `--attribute`, or add that column."
+        )
+    attributes, too_varied = {}, []
+    for column in columns:
+        groups = normalise_groups(cohort.subjects[column], column, params.reading.female_code)
+        # A column of names or notes has about one value a person, and must stay out of the report.
+        personal = groups.nunique() > max(2, groups.count() / 2)
+        if column == trained:
+            if too_varied_to_train_on(groups):
+                raise FairReFuseError(
+                    f"`data.attribute` names `{column}`, which has {groups.nunique()} values. "
+                    "Groups need several people each: add a column of bands, and name that."
+                )
+            if groups.isna().all():
+                raise FairReFuseError(f"`data.attribute` names `{column}`, which is empty. Fill it in.")
+            attributes[params.data.attribute] = groups
+        elif personal or groups.nunique() > MOST_GROUPS:
+            too_varied.append(column)
+        elif groups.notna().any():
+            attributes["group_column" if column == "group" else column] = groups
+    if too_varied:
+        message = f"These columns have too many values to be audited as groups: {abridge(too_varied)}."
+        cohort.findings.append(Finding("not_attributes", message, warning=False))
+    return attributes
+
+
+def usable_samples(samples: pd.DataFrame, folds: int, exclusions: Exclusions) -> pd.DataFrame:
+    """Leave out what has no label to learn from, or would put a person on both sides of the source's split.
+
+    A person's most held-out samples stay, so an official test set keeps exactly its members.
+    """
+    unlabelled = samples["label"].isna()
+    leaking = pd.Series(False, index=samples.index)
+    if uses_official_split(samples, folds):
+        unlabelled &= samples["split"] != "test"
+        side = samples["split"].map(SIDES.index)
+        leaking = side < side.mask(unlabelled).groupby(samples["person_id"]).transform("max")
+    for sample_id in samples["sample_id"][unlabelled]:
+        exclusions.add(sample_id, "no_label")
+    for sample_id in samples["sample_id"][leaking & ~unlabelled]:
+        exclusions.add(sample_id, "both_sides")
+    return samples[~unlabelled & ~leaking]
+
+
+def sample_findings(samples: pd.DataFrame, attribute: str) -> list[Finding]:
+    findings = []
+    if unknown := tuple(samples["sample_id"][samples["group"].isna()]):
+        message = (
+            f"Kept, but outside the group ratios, as {attribute} is unknown: {count(len(unknown), 'sample')}."
+        )
+        findings.append(Finding("unknown_group", message, samples=unknown))
+    if withheld := tuple(samples["sample_id"][samples["label"].isna()]):
+        message = (
+            f"Predicted but not scored, as the test label is withheld: {count(len(withheld), 'sample')}."
+        )
+        findings.append(Finding("withheld_labels", message, samples=withheld))
+    if mixed := tuple(samples["sample_id"][samples.groupby("person_id")["group"].transform("nunique") > 1]):
+        message = f"One person's samples differ in {attribute}: {count(len(mixed), 'sample')}."
+        findings.append(Finding("mixed_groups", message, samples=mixed))
+    if alone := tuple(samples["sample_id"][samples.groupby("group")["person_id"].transform("nunique") == 1]):
+        message = f"Some values of {attribute} belong to one person only. Check them for typing errors."
+        findings.append(Finding("lone_group", message, samples=alone))
+    if samples["group"].nunique() < 2:
+        findings.append(Finding("one_group", f"Everyone has the same {attribute}, so no ratio can be given."))
+    return findings

@@ -1,0 +1,102 @@
+"""One pass over a source: its samples, splits and pooled features, with each recording seen once."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from rich.console import Console
+from rich.progress import track
+
+from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.core.pooled import Pooled
+from fairrefuse.core.recording import Recording
+from fairrefuse.data.cohort import Finding
+from fairrefuse.data.exclusions import Exclusions
+from fairrefuse.data.recording_stats import RecordingStats
+from fairrefuse.data.samples import build_samples, usable_samples
+from fairrefuse.data.splits import has_official_split, make_splits
+from fairrefuse.data.stream import open_source, read_samples
+from fairrefuse.params.ingest import IngestParams
+
+Keep = Callable[[str, str, Recording], None]  # modality, sample id, recording
+
+
+@dataclass(frozen=True)
+class Scan:
+    samples: pd.DataFrame
+    splits: pd.DataFrame
+    pooled: dict[str, Pooled]
+    official_split: Literal["used", "dissolved", "none"]
+    exclusions: Exclusions
+    source_findings: list[Finding]
+    traits: dict[str, pd.DataFrame]  # by modality: the fields of RecordingStats, in the rows of `samples`
+
+    @property
+    def sides(self) -> pd.Series:
+        """Each sample's split; with folds, where everyone takes every side in turn, "all"."""
+        one_split = len(self.splits) == len(self.samples)
+        return self.splits["split"] if one_split else pd.Series("all", index=self.samples.index)
+
+
+def scan_source(params: IngestParams, keep: Keep | None = None) -> Scan:
+    cohort = open_source(params, labelled=True)
+    exclusions = Exclusions(strict=params.reading.strict)
+    listed = build_samples(cohort, params)
+    samples = usable_samples(listed, params.folds, exclusions)
+    # A cohort that cannot be split should fail now, not after an hour of reading.
+    splits = make_splits(samples, folds=params.folds, seed=params.split_seed)
+
+    rows: dict[str, dict[str, Pooled]] = {name: {} for name in params.modalities}
+    traits: dict[str, dict[str, RecordingStats]] = {name: {} for name in params.modalities}
+    for sample_id, recordings in read_samples(cohort, params.modalities, exclusions, _progress(samples)):
+        for name, recording in recordings.items():
+            rows[name][sample_id] = Pooled.of([(sample_id, recording)], [sample_id])
+            traits[name][sample_id] = RecordingStats.of(recording)
+            if keep:
+                keep(name, sample_id, recording)
+    if empty := [name for name in params.modalities if not rows[name]]:
+        raise FairReFuseError(
+            f"No sample in {params.data.path} has usable {' or '.join(empty)} features. "
+            "Check those files, or change `modalities`."
+        )
+
+    read = ~samples["sample_id"].isin(exclusions.reasons)
+    samples = samples[read].reset_index(drop=True)
+    if not read.all():
+        splits = make_splits(samples, folds=params.folds, seed=params.split_seed)
+    return Scan(
+        samples.drop(columns="split", errors="ignore"),
+        splits,
+        {name: _stack(rows[name], samples["sample_id"].tolist()) for name in params.modalities},
+        "none" if not has_official_split(samples) else "dissolved" if params.folds else "used",
+        exclusions,
+        cohort.findings,
+        {name: _table(traits[name], samples["sample_id"]) for name in params.modalities},
+    )
+
+
+def _progress(samples: pd.DataFrame) -> Iterable[str]:
+    console = Console(stderr=True)
+    sample_ids = samples["sample_id"].tolist()
+    return (
+        track(sample_ids, "Reading", console=console, transient=True) if console.is_terminal else sample_ids
+    )
+
+
+def _table(traits: dict[str, RecordingStats], sample_ids: pd.Series) -> pd.DataFrame:
+    return pd.DataFrame(traits.values(), index=list(traits)).reindex(sample_ids).reset_index(drop=True)
+
+
+def _stack(rows: dict[str, Pooled], sample_ids: list[str]) -> Pooled:
+    features = next(iter(rows.values())).features
+    zero = np.zeros(1, dtype=np.int64)
+    absent = Pooled(features, np.full((1, len(features)), np.nan, dtype=np.float32), zero, zero)
+    parts = [rows.get(sample_id, absent) for sample_id in sample_ids]
+    return Pooled(
+        features,
+        np.concatenate([part.means for part in parts]),
+        np.concatenate([part.frames for part in parts]),
+        np.concatenate([part.observed for part in parts]),
+    )

@@ -1,0 +1,152 @@
+"""The user's own folder: subjects.csv, and for each modality one table or a folder of one file a sample."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.core.recording import Recording
+from fairrefuse.data.cohort import Cohort, Finding, unreadable_sample
+from fairrefuse.data.formats import openface
+from fairrefuse.data.formats.delimited import abridge
+from fairrefuse.data.formats.files import listing, on_disk, required_path
+from fairrefuse.data.formats.ids import match_ids
+from fairrefuse.data.formats.modality_table import read_modality_table
+from fairrefuse.data.formats.presets import check_modalities, feature_sets
+from fairrefuse.data.formats.sample_file import SUFFIXES, read_sample_file
+from fairrefuse.data.formats.subjects import read_subjects
+from fairrefuse.params.ingest import IngestParams
+
+SUBJECTS = "subjects"
+_TABLES = (".csv", ".tsv", ".parquet")
+_MEDIA = "wav|flac|mp3|m4a|ogg|mp4|avi|mov|mkv|webm|jpg|jpeg|png"
+
+# A recording that is already in memory, or the way to read it.
+Entry = Recording | Callable[[], Recording]
+
+
+def preset(path: Path | None) -> dict[str, Any]:
+    modalities = [name for name in _entries(path) if name != SUBJECTS]
+    if not modalities:
+        raise FairReFuseError(f"{path} holds no modality. Add a table such as audio.csv beside subjects.csv.")
+    return {"modalities": modalities}
+
+
+def open_cohort(params: IngestParams, *, labelled: bool) -> Cohort:
+    folder, settings = params.data.path, params.reading
+    feature_sets(settings, "visual", openface.BLOCKS, ())
+    entries = _entries(folder)
+    subjects = None
+    if SUBJECTS in entries:
+        subjects = read_subjects(on_disk(_only(entries.pop(SUBJECTS))), settings, labelled=labelled)
+    elif labelled:
+        raise FairReFuseError(f"{folder} has no subjects.csv. Add it: sample_id, label and gender.")
+    paths = {name: _only(entries[name.lower()]) for name in params.modalities if name.lower() in entries}
+    if labelled or not paths:
+        check_modalities([name.lower() for name in params.modalities], entries, str(folder))
+
+    findings: list[Finding] = []
+    found = {name: _open_modality(name, path, params, findings) for name, path in paths.items()}
+    if subjects is None:
+        subjects = pd.DataFrame({"sample_id": _everyone(found.values(), folder)}, dtype="str")
+    known = subjects["sample_id"].tolist()
+    matched = {name: _match(found[name], known, paths[name], findings) for name in found}
+
+    def read(sample_id: str) -> dict[str, Recording]:
+        own = {name: by_id[sample_id] for name, by_id in matched.items() if sample_id in by_id}
+        with unreadable_sample():
+            return {name: entry() if callable(entry) else entry for name, entry in own.items()}
+
+    return Cohort(subjects, read, findings, threaded=any(path.is_dir() for path in paths.values()))
+
+
+def _everyone(modalities: Iterable[Mapping[str, Entry]], folder: Path) -> list[str]:
+    """Without subjects.csv, the first modality that has a sample spells its id."""
+    known: list[str] = []
+    for found in modalities:
+        known += sorted(found.keys() - match_ids(found, known).keys())
+    if not known:
+        raise FairReFuseError(f"The tables in {folder} have no rows. Add the samples' features.")
+    return known
+
+
+def _open_modality(
+    name: str, path: Path, params: IngestParams, findings: list[Finding]
+) -> Mapping[str, Entry]:
+    settings = params.reading
+    not_features = ["label", "person_id", "split", settings.label_column, params.data.attribute]
+    if not path.is_dir():
+        table = read_modality_table(path, settings, not_features)
+        if table.ignored:
+            message = f"Not used as {name} features, as they describe the person: {abridge(table.ignored)}."
+            findings.append(Finding("ignored_columns", message))
+        return table.recordings
+
+    def read(file: Path) -> Recording:
+        recording = read_sample_file(on_disk(file), settings, not_features)
+        if recording.times is None and len(recording.values):
+            message = (
+                f"The {name} files hold one summary row each, not frames, so no dynamics can be learned. "
+                "For frames from openSMILE, use -lldcsvoutput or LowLevelDescriptors."
+            )
+            findings.append(Finding("summary_rows", message))
+        return recording
+
+    files: dict[str, list[Path]] = {}
+    for file in _sample_files(path):
+        sample_id = re.sub(
+            rf"(?<=.)(\.({_MEDIA})|_{re.escape(path.name)})$", "", file.stem, flags=re.IGNORECASE
+        )
+        files.setdefault(sample_id, []).append(file)
+    return {sample_id: partial(read, _only(own)) for sample_id, own in files.items()}
+
+
+def _match(
+    found: Mapping[str, Entry], known: list[str], path: Path, findings: list[Finding]
+) -> dict[str, Entry]:
+    matches = match_ids(found, known)
+    if found and not matches:
+        raise FairReFuseError(
+            f"No id in {path} ({abridge(found, 3)}) is in subjects.csv ({abridge(known, 3)}). "
+            "Spell them alike."
+        )
+    if strangers := sorted(found.keys() - matches.keys()):
+        message = f"Some ids in {path.name} are not in subjects.csv, so their features are not used."
+        findings.append(Finding("unlisted", message, samples=tuple(strangers)))
+    matched = {}
+    for spelling, sample_id in matches.items():
+        if sample_id in matched:
+            raise FairReFuseError(f"{path} spells the id {sample_id!r} in two ways. Keep to one.")
+        matched[sample_id] = found[spelling]
+    return matched
+
+
+def _sample_files(folder: Path) -> list[Path]:
+    return [path for path in listing(folder) if path.suffix.lower() in SUFFIXES]
+
+
+def _entries(path: Path | None) -> dict[str, list[Path]]:
+    """The folder's tables and folders of features, by a lower-case name that is safe as a stage's name."""
+    folder = required_path(path, "table")
+    if not folder.is_dir():
+        raise FairReFuseError(f"{folder} is a file. Give the folder that holds the tables.")
+    entries: dict[str, list[Path]] = {}
+    for entry in listing(folder):
+        if _sample_files(entry) if entry.is_dir() else entry.suffix.lower() in _TABLES:
+            name = re.sub(r"[^a-z0-9_-]+", "_", (entry.name if entry.is_dir() else entry.stem).lower()).strip(
+                "_-"
+            )
+            if not name:
+                raise FairReFuseError(f"{entry} cannot name a modality. Rename it with the letters a to z.")
+            entries.setdefault(name, []).append(entry)
+    return entries
+
+
+def _only(paths: list[Path]) -> Path:
+    if len(paths) > 1:
+        raise FairReFuseError(f"{paths[0]} and {paths[1]} have the same name. Rename one, or move it away.")
+    return paths[0]

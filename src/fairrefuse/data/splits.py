@@ -1,0 +1,95 @@
+"""Splits by person, stratified by label and group. They depend on one seed, never on row order."""
+
+import hashlib
+
+import numpy as np
+import pandas as pd
+
+from fairrefuse.core.errors import FairReFuseError
+
+SIDES = ("train", "validation", "test")
+TRAIN_PARTS = 4
+VALIDATION_PART = 0
+TEST_PART = -1
+
+
+def uses_official_split(samples: pd.DataFrame, folds: int) -> bool:
+    return folds == 0 and has_official_split(samples)
+
+
+def has_official_split(samples: pd.DataFrame) -> bool:
+    return "split" in samples and bool((samples["split"] != "train").any())
+
+
+def make_splits(samples: pd.DataFrame, *, folds: int, seed: int) -> pd.DataFrame:
+    """`fold`, `sample_id`, `person_id`, `split` and `part`, with every sample once in each fold.
+
+    `samples` has `sample_id`, `person_id`, `label` and `group`, and perhaps the source's `split`.
+    """
+    samples = samples.reset_index(drop=True)
+    if uses_official_split(samples, folds):
+        return _fold(samples, 0, _official_parts(samples, seed))
+    people = samples["person_id"].nunique()
+    if folds > people:
+        raise FairReFuseError(f"`folds` is {folds}, but there are only {people} people. Use fewer folds.")
+    hands = _deal(samples, folds or 5, f"{seed}/test")
+    tables = [
+        _fold(samples, fold, _fifths(samples[hands != fold], f"{seed}/{fold}")) for fold in range(folds or 1)
+    ]
+    return pd.concat(tables, ignore_index=True)
+
+
+def split_without_test(samples: pd.DataFrame, *, seed: int) -> pd.DataFrame:
+    """The table of `make_splits` for fitting on everyone: a fifth of the people validate, the rest train."""
+    samples = samples.reset_index(drop=True)
+    return _fold(samples, 0, _fifths(samples, f"{seed}/0"))
+
+
+def _official_parts(samples: pd.DataFrame, seed: int) -> pd.Series:
+    if (samples.groupby("person_id")["split"].nunique() > 1).any():
+        raise FairReFuseError("The split has a person on both sides. Give each person one split.")
+    train, validation = (samples[samples["split"] == side] for side in SIDES[:2])
+    if validation.empty:
+        return _fifths(train, f"{seed}/0")
+    parts = 1 + _deal(train, TRAIN_PARTS, f"{seed}/0")
+    return pd.concat([parts, pd.Series(VALIDATION_PART, index=validation.index)])
+
+
+def _fifths(samples: pd.DataFrame, salt: str) -> pd.Series:
+    return _deal(samples, 1 + TRAIN_PARTS, salt)
+
+
+def _deal(samples: pd.DataFrame, hands: int, salt: str) -> pd.Series:
+    """Line people up by label, group and a seeded hash, and deal them out like cards.
+
+    Every hand then gets its share, to within one person, of everyone, of each label and of each stratum.
+    """
+    people = samples.groupby("person_id").agg(label=("label", "mean"), group=("group", "min"))
+    people["label"] = people["label"] >= 0.5
+    people["luck"] = [hashlib.sha256(f"{salt}/{person}".encode()).digest() for person in people.index]
+    line = people.sort_values(["label", "group", "luck"], ascending=[False, True, True]).index
+    return samples["person_id"].map(pd.Series(np.arange(len(line)) % hands, index=line)).astype(int)
+
+
+def _fold(samples: pd.DataFrame, fold: int, parts: pd.Series) -> pd.DataFrame:
+    """Samples without a part are the test set."""
+    part = parts.reindex(samples.index, fill_value=TEST_PART).to_numpy(dtype=np.int64)
+    split = np.select([part == TEST_PART, part == VALIDATION_PART], ["test", "validation"], "train")
+    for side in SIDES[:2]:
+        labels = samples["label"][split == side]
+        if labels.nunique() < 2:
+            raise FairReFuseError(
+                f"The {side} set{f' of fold {fold}' if fold else ''} has {labels.sum()} positive and "
+                f"{(labels == 0).sum()} negative samples, and needs both. Of all {len(samples)} "
+                f"usable samples, {samples['label'].sum()} are positive. "
+                "Check the labels, add people, or change the split."
+            )
+    return pd.DataFrame(
+        {
+            "fold": fold,
+            "sample_id": samples["sample_id"],
+            "person_id": samples["person_id"],
+            "split": split,
+            "part": part,
+        }
+    )

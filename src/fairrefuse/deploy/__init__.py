@@ -1,1 +1,0 @@
-"""A trained model outside the pipeline: storing it, and scoring new people."""

@@ -1,0 +1,1 @@
+"""What encoders are built from: packed batches, fast kernels, and cross-attention between modalities."""

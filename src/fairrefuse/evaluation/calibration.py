@@ -1,0 +1,46 @@
+"""Do scores mean what they say: is a score of 0.3 right three times in ten?"""
+
+import numpy as np
+
+from fairrefuse.evaluation.estimate import Estimate
+from fairrefuse.evaluation.intervals import Z, wilson
+from fairrefuse.evaluation.predictions import Predictions
+
+MOST_BINS = 8
+PEOPLE_A_BIN = 15
+NOT_PROBABILITIES = "it needs scores between 0 and 1"
+
+
+def _probabilities(predictions: Predictions) -> np.ndarray | None:
+    score = predictions.score
+    return score if score is not None and score.size and score.min() >= 0 and score.max() <= 1 else None
+
+
+def calibration_gap(predictions: Predictions) -> Estimate:
+    """The mean score less the share of positive labels. Above 0, scores overstate the risk."""
+    if (scores := _probabilities(predictions)) is None:
+        return Estimate(reason=NOT_PROBABILITIES if len(predictions.label) else "there are no people")
+    base_rate = np.average(predictions.label, weights=predictions.weight)
+    low, high = wilson(base_rate, predictions.size().effective)
+    by_seed = []
+    for score in scores:
+        gap, error = predictions.mean_and_error(score - predictions.label)
+        # The normal interval collapses when few people, or one class, leave no spread. Wilson's does not.
+        by_seed.append((gap, gap - max(Z * error, high - base_rate), gap + max(Z * error, base_rate - low)))
+    return Estimate.over_seeds(by_seed, NOT_PROBABILITIES)
+
+
+def calibration_curve(predictions: Predictions) -> dict[str, list[float]] | None:
+    """Mean score and share of positive labels, in bins of about equal size. Tied scores share a bin."""
+    bins = min(MOST_BINS, predictions.size().people // PEOPLE_A_BIN)
+    if (scores := _probabilities(predictions)) is None or not bins:
+        return None
+    place = np.searchsorted(np.quantile(scores, np.arange(1, bins) / bins), scores)
+    points = []
+    for members in (place == number for number in np.unique(place)):
+        weight = members * predictions.weight
+        observed = np.average(predictions.label, weights=weight.sum(axis=0))
+        # People move between bins from seed to seed: n is the bin's size in an average seed.
+        n = sum(predictions.size(of_seed).effective for of_seed in members) / len(members)
+        points.append((np.average(scores, weights=weight), observed, *wilson(observed, n)))
+    return dict(zip(("predicted", "observed", "low", "high"), np.transpose(points).tolist(), strict=True))

@@ -1,0 +1,128 @@
+"""Is one method better than another? Only comparisons named beforehand may say so."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Literal
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from fairrefuse.evaluation.bootstrap import Totals, draw_counts, totals_of
+from fairrefuse.evaluation.estimate import Estimate
+from fairrefuse.evaluation.groups import Grouping
+from fairrefuse.evaluation.intervals import ALPHA
+from fairrefuse.evaluation.predictions import Predictions
+
+FEWEST_IN_A_CELL = 10
+# Differences this small are rounding, as between two copies of one method.
+NEGLIGIBLE = 1e-12
+
+Question = tuple[str, str, str]  # the method, the one it is set against, and the figure
+Outcome = Literal["better", "worse", "undecided", "withheld", "undefined", "exploratory"]
+
+
+@dataclass(frozen=True)
+class Difference(Estimate):
+    """`method` less `against`, where higher is better. A ratio is compared by its closeness to 1."""
+
+    method: str = ""
+    against: str = ""
+    figure: str = ""
+    primary: bool = False
+    p: float | None = None
+    adjusted_p: float | None = None
+    outcome: Outcome = "undefined"
+
+
+def compare(
+    methods: Mapping[str, Predictions],
+    grouping: Grouping,
+    primary: Sequence[Question],
+    exploratory: Sequence[Question] = (),
+) -> list[Difference]:
+    """The methods must hold the same people."""
+    some = next(iter(methods.values()))
+    person_counts = draw_counts(some.size().people)
+
+    @cache
+    def totals(name: str) -> tuple[Totals, Totals]:
+        everyone = np.ones_like(person_counts[:1])
+        return totals_of(methods[name], grouping, everyone), totals_of(methods[name], grouping, person_counts)
+
+    def answer(question: Question) -> Difference:
+        method, against, figure = question
+        seeds = methods[method].seeds, methods[against].seeds
+        found = _difference(totals(method), totals(against), figure, seeds)
+        if found.value is not None and min(map(len, seeds)) < 2:
+            found = replace(found, reason="one seed cannot show how much training varies")
+        return replace(found, method=method, against=against, figure=figure)
+
+    answers = [answer(question) for question in primary]
+    adjusted = holm([1.0 if found.p is None else found.p for found in answers])
+    small_cell = _small_cell(some, grouping)
+    extra = (answer(question) for question in dict.fromkeys(exploratory) if question not in primary)
+    return [*(_claim(found, p, small_cell) for found, p in zip(answers, adjusted, strict=True)), *extra]
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    order = np.argsort(p_values, kind="stable")
+    stepped = np.maximum.accumulate(np.take(p_values, order) * np.arange(len(order), 0, -1))
+    return stepped.clip(max=1)[np.argsort(order)].tolist()
+
+
+def _claim(found: Difference, adjusted_p: float, small_cell: str | None) -> Difference:
+    found = replace(found, primary=True)
+    if found.value is None:
+        return found
+    if reason := found.reason or small_cell:
+        return replace(found, outcome="withheld", reason=reason)
+    direction: Outcome = "better" if found.value > 0 else "worse"
+    return replace(found, adjusted_p=adjusted_p, outcome=direction if adjusted_p < ALPHA else "undecided")
+
+
+def _small_cell(predictions: Predictions, grouping: Grouping) -> str | None:
+    groups = {name: rows for name, rows in grouping.split(predictions).items() if len(rows.label)}
+    for name, rows in (groups or {"the cohort": predictions}).items():
+        for kind, members in (("positive", rows.label), ("negative", ~rows.label)):
+            if (people := rows.size(members).people) < FEWEST_IN_A_CELL:
+                return f"{name} has {people} with a {kind} label, and a claim needs {FEWEST_IN_A_CELL} people"
+    return None
+
+
+def _difference(
+    first: tuple[Totals, Totals],
+    second: tuple[Totals, Totals],
+    figure: str,
+    seeds: Sequence[Sequence[object]],
+) -> Difference:
+    """The variances from resampling people and from resampling seeds are added.
+
+    A bootstrap over a few seeds understates theirs, so it is rescaled, and a t distribution allows
+    for how little it rests on. Its degrees of freedom are (seeds - 1) / the seeds' share of the
+    variance. Satterthwaite's, which square that share, make too many claims from three seeds.
+    """
+    (observed, resampled), (rival, rival_resampled) = first, second
+    every, rival_every = (np.ones((1, len(runs))) for runs in seeds)
+    value = float((observed.figure(figure, every) - rival.figure(figure, rival_every))[0])
+    over_people = resampled.figure(figure, every) - rival_resampled.figure(figure, rival_every)
+    if math.isnan(value) or np.isnan(over_people).mean() > 0.5:
+        return Difference(reason="the figure is undefined for one of the methods")
+
+    over_seeds = [
+        totals.figure(figure, draw_counts(len(runs))) * math.sqrt(len(runs) / max(len(runs) - 1, 1))
+        for totals, runs in zip((observed, rival), seeds, strict=True)
+    ]
+    paired = seeds[0] == seeds[1]
+    seed_variance = (
+        np.nanvar(over_seeds[0] - over_seeds[1]) if paired else np.nanvar(over_seeds, axis=1).sum()
+    )
+    error = math.sqrt(np.nanvar(over_people) + seed_variance)
+    if error < NEGLIGIBLE:
+        return Difference(value, value, value, p=float(abs(value) < NEGLIGIBLE), outcome="exploratory")
+    fewest = min((len(runs) for runs in seeds if len(runs) > 1), default=2)
+    freedom = (fewest - 1) / max(seed_variance / error**2, 1e-6)
+    reach = float(stdtrit(freedom, 1 - ALPHA / 2)) * error
+    p = float(2 * stdtr(freedom, -abs(value) / error))
+    return Difference(value, max(value - reach, -1.0), min(value + reach, 1.0), p=p, outcome="exploratory")

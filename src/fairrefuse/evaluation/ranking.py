@@ -1,0 +1,52 @@
+"""How well scores rank positives above negatives, whatever the threshold."""
+
+import numpy as np
+
+from fairrefuse.evaluation.estimate import Estimate
+from fairrefuse.evaluation.intervals import newcombe_auc
+from fairrefuse.evaluation.predictions import Predictions
+
+ROC_GRID = np.linspace(0, 1, 51)
+
+
+def placements(score: np.ndarray, label: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """For each row, the share of the other class that it is rightly ranked against; a tie counts half.
+
+    Their mean over either class is the AUC. Both classes must be present.
+    """
+    level = np.unique(score, return_inverse=True)[1]
+
+    def share_below(members: np.ndarray) -> np.ndarray:
+        mass = np.bincount(level, weight * members)
+        return ((mass.cumsum() - mass / 2) / mass.sum())[level]
+
+    return np.where(label, share_below(~label), 1 - share_below(label))
+
+
+def auc(predictions: Predictions) -> Estimate:
+    label, weight = predictions.label, predictions.weight
+    if predictions.score is None:
+        return Estimate(reason="there are no scores")
+    if label.all() or not label.any():
+        return Estimate(reason="it needs both positive and negative labels")
+    sizes = predictions.size(label).effective, predictions.size(~label).effective
+    areas = [
+        np.average(placements(score, label, weight), weights=weight * label) for score in predictions.score
+    ]
+    return Estimate.over_seeds([(area, *newcombe_auc(area, *sizes)) for area in areas], "a score is missing")
+
+
+def roc_curve(predictions: Predictions) -> dict[str, list[float]] | None:
+    """Recall on a fixed grid of false-positive rates, averaged over seeds. It reveals nobody's score."""
+    label, weight = predictions.label, predictions.weight
+    if predictions.score is None or label.all() or not label.any():
+        return None
+    recalls = []
+    for score in predictions.score:
+        level = np.unique(-score, return_inverse=True)[1]
+        false, true = (np.r_[0, np.bincount(level, weight * members).cumsum()] for members in (~label, label))
+        recalls.append(np.interp(ROC_GRID, false / false[-1], true / true[-1]))
+    return {
+        "false_positive_rate": [0.0, *ROC_GRID.tolist()],
+        "true_positive_rate": [0.0, *np.mean(recalls, axis=0).tolist()],
+    }

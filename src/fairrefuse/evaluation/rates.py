@@ -1,0 +1,84 @@
+"""The table of rates by group, from which every ratio derives."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fairrefuse.evaluation.estimate import Estimate, seed_range
+from fairrefuse.evaluation.intervals import critical_z, wilson
+from fairrefuse.evaluation.predictions import Predictions, Size
+
+
+@dataclass(frozen=True)
+class Definition:
+    """A rate is the share of the rows with a label in `labels` for which `event(label, prediction)` holds."""
+
+    title: str
+    among: str
+    labels: tuple[bool, ...]
+    event: Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
+BOTH = (False, True)
+RATES = {
+    "base_rate": Definition("base rate", "people", BOTH, lambda label, _: label[None]),
+    "positive_rate": Definition("positive rate", "people", BOTH, lambda _, said: said),
+    "recall": Definition("recall", "people with a positive label", (True,), lambda _, said: said),
+    "false_positive_rate": Definition(
+        "false-positive rate", "people with a negative label", (False,), lambda _, said: said
+    ),
+    "accuracy": Definition("accuracy", "people", BOTH, lambda label, said: label == said),
+}
+
+
+@dataclass(frozen=True)
+class Rate:
+    definition: Definition
+    size: Size
+    by_seed: np.ndarray
+    value: float  # the mean over seeds; NaN over nobody
+
+    def counts(self) -> str:
+        return (
+            f"{round(self.value * self.size.samples, 1):g}/{self.size.samples}" if self.size.people else "0/0"
+        )
+
+    def estimate(self) -> Estimate:
+        if not self.size.people:
+            return Estimate(reason=f"there are no {self.definition.among}")
+        return Estimate(self.value, *wilson(self.value, self.size.effective), *seed_range(self.by_seed))
+
+
+Rates = dict[str, Rate]
+
+
+def rates_of(predictions: Predictions) -> Rates:
+    return {name: _rate(predictions, definition) for name, definition in RATES.items()}
+
+
+def worst_recall(table: Mapping[str, Rates]) -> tuple[str | None, Estimate]:
+    """The lowest recall of any group, and that group. Parity won by lowering everyone shows here."""
+    recalls = {group: rates["recall"] for group, rates in table.items() if rates["recall"].size.people}
+    if not recalls:
+        return None, Estimate(reason="no group has people with a positive label")
+    worst = min(recalls, key=lambda group: recalls[group].value)
+    low = min(wilson(rate.value, rate.size.effective)[0] for rate in recalls.values())
+    # Every group gets a chance to pull the upper limit too low, so they share its error.
+    z = critical_z(len(recalls))
+    high = min(wilson(rate.value, rate.size.effective, z)[1] for rate in recalls.values())
+    return worst, replace(recalls[worst].estimate(), low=low, high=high)
+
+
+def _rate(predictions: Predictions, definition: Definition) -> Rate:
+    rows = np.isin(predictions.label, definition.labels)
+    events = definition.event(predictions.label[rows], predictions.prediction[:, rows])
+    by_seed = weighted_share(events, predictions.weight[rows])
+    return Rate(definition, predictions.size(rows), by_seed, float(by_seed.mean()))
+
+
+def weighted_share(events: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """Along the last axis; exactly 0 or 1 when the events all agree, and NaN when there are none."""
+    hits, misses = events @ weight, ~events @ weight
+    with np.errstate(invalid="ignore"):
+        return hits / (hits + misses)

@@ -1,1 +1,0 @@
-"""Metrics, intervals and verdicts: pure functions of a predictions table."""

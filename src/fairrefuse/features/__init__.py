@@ -1,1 +1,0 @@
-"""Stored features, and the numeric tools that every later stage shares."""

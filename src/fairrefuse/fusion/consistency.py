@@ -1,0 +1,87 @@
+"""Each sample's consistency in one modality (Eq. 7), against a bank of training samples."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from fairrefuse.core.embedded import Embedded
+from fairrefuse.core.fold import Fold
+from fairrefuse.core.neighbours import consistency, nearest
+from fairrefuse.core.pooled import Pooled
+from fairrefuse.core.scaling import Scaler
+from fairrefuse.core.storage import Arrays, nest, unnest
+from fairrefuse.params.methods import ConsistencySettings
+
+
+@dataclass(frozen=True)
+class NeighbourBank:
+    """The training samples' places and predictions, without their ids."""
+
+    points: np.ndarray
+    predictions: np.ndarray
+    soft: bool
+    scaler: Scaler | None  # None where the space is the embedding
+
+    def score(
+        self,
+        embedded: Embedded,
+        pooled: Pooled,
+        k: int,
+        people: np.ndarray | None = None,
+        bank_people: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """NaN for a sample that lacks the modality. With person codes, nobody is their own neighbour."""
+        present = embedded.present
+        neighbours = nearest(
+            _points(embedded, pooled, self.scaler)[present],
+            self.points,
+            k,
+            query_people=None if people is None else people[present],
+            bank_people=bank_people,
+        )
+        scores = np.full(len(present), np.nan)
+        scores[present] = consistency(
+            _predictions(embedded, self.soft)[present], self.predictions, neighbours
+        )
+        return scores
+
+    def arrays(self) -> Arrays:
+        scaler = nest("scaler", self.scaler.arrays()) if self.scaler else {}
+        return {"points": self.points, "predictions": self.predictions, "soft": np.array(self.soft), **scaler}
+
+    @classmethod
+    def restore(cls, arrays: Arrays) -> Self:
+        scaler = unnest("scaler", arrays)
+        return cls(
+            arrays["points"],
+            arrays["predictions"],
+            bool(arrays["soft"]),
+            Scaler(**scaler) if scaler else None,
+        )
+
+
+def scores_key(swept_k: int | None) -> str:
+    return "scores" if swept_k is None else f"scores_k{swept_k}"
+
+
+def score_cohort(
+    embedded: Embedded, pooled: Pooled, fold: Fold, settings: ConsistencySettings
+) -> tuple[NeighbourBank, Arrays]:
+    """Build the bank from the fold's training samples, and score every sample against it."""
+    rows = np.flatnonzero((fold.split == "train") & embedded.present)
+    scaler = Scaler.fit(pooled.means[rows]) if settings.space == "inputs" else None
+    points, predictions = _points(embedded, pooled, scaler), _predictions(embedded, settings.soft)
+    bank = NeighbourBank(points[rows], predictions[rows], settings.soft, scaler)
+    return bank, {
+        scores_key(k): bank.score(embedded, pooled, k or settings.k, fold.people, fold.people[rows])
+        for k in [None, *settings.sweep]
+    }
+
+
+def _points(embedded: Embedded, pooled: Pooled, scaler: Scaler | None) -> np.ndarray:
+    return scaler.transform(pooled.means) if scaler else embedded.embeddings
+
+
+def _predictions(embedded: Embedded, soft: bool) -> np.ndarray:
+    return embedded.probabilities if soft else (embedded.logits >= 0).astype(np.float64)

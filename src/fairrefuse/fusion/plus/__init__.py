@@ -1,0 +1,1 @@
+"""The parts of `fairrefuse_plus` that no other rule uses."""

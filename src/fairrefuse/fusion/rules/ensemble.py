@@ -1,0 +1,19 @@
+"""The class with the highest probability in any modality: the most confident one decides."""
+
+import numpy as np
+
+from fairrefuse.core.fold import Targets
+from fairrefuse.core.storage import Arrays
+from fairrefuse.fusion.evidence import Evidence
+from fairrefuse.params.fusion import FusionSettings
+
+
+def fit(evidence: Evidence, targets: Targets, settings: FusionSettings) -> Arrays:
+    """Someone with no modality at all gets the fitting rows' prior."""
+    return {"prior": np.array(np.average(targets.labels, weights=targets.weights))}
+
+
+def score(state: Arrays, evidence: Evidence) -> np.ndarray:
+    surest = np.nan_to_num(np.abs(evidence.logits), nan=-1).argmax(axis=1)
+    scores = evidence.probabilities[np.arange(len(evidence)), surest]
+    return np.where(np.isnan(scores), state["prior"], scores)

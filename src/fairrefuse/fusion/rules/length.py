@@ -1,0 +1,24 @@
+"""A control that sees only how long each recording is. What it achieves is a shortcut, not detection."""
+
+import numpy as np
+
+from fairrefuse.core.fold import Targets
+from fairrefuse.core.storage import Arrays
+from fairrefuse.fusion.evidence import Evidence
+from fairrefuse.fusion.linear import fit_linear, linear_scores
+from fairrefuse.params.fusion import FusionSettings
+
+ROWS = "train"
+
+
+def fit(evidence: Evidence, targets: Targets, settings: FusionSettings) -> Arrays:
+    return fit_linear(_log_lengths(evidence), targets)
+
+
+def score(state: Arrays, evidence: Evidence) -> np.ndarray:
+    return linear_scores(state, _log_lengths(evidence))
+
+
+def _log_lengths(evidence: Evidence) -> np.ndarray:
+    lengths = np.column_stack([pooled.frames for pooled in evidence.pooled.values()])
+    return np.log(np.where(lengths > 0, lengths, np.nan))

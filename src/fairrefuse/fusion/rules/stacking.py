@@ -1,0 +1,17 @@
+"""Logistic regression on the modalities' probabilities."""
+
+import numpy as np
+
+from fairrefuse.core.fold import Targets
+from fairrefuse.core.storage import Arrays
+from fairrefuse.fusion.evidence import Evidence
+from fairrefuse.fusion.linear import fit_linear, linear_scores
+from fairrefuse.params.fusion import FusionSettings
+
+
+def fit(evidence: Evidence, targets: Targets, settings: FusionSettings) -> Arrays:
+    return fit_linear(evidence.probabilities, targets)
+
+
+def score(state: Arrays, evidence: Evidence) -> np.ndarray:
+    return linear_scores(state, evidence.probabilities)

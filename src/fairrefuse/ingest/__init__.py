@@ -1,1 +1,0 @@
-"""From a source's cohort to validated tables, splits and findings."""

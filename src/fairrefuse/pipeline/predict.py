@@ -1,0 +1,92 @@
+"""`fairrefuse predict`: from a source's files to a CSV of scores."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from fairrefuse.core.errors import FairReFuseError, warn
+from fairrefuse.core.spreadsheet import write_csv
+from fairrefuse.data.exclusions import Exclusions
+from fairrefuse.data.formats.delimited import abridge
+from fairrefuse.data.stream import open_source, read_samples
+from fairrefuse.model.scoring import Sample, score_samples
+from fairrefuse.model.stored import Model
+from fairrefuse.params.base import parse_params
+from fairrefuse.params.ingest import IngestParams
+
+CELLS_AT_ONCE = 20_000_000
+# These read no files, so new people for their models come as a table.
+_PATHLESS = (None, "simulated", "nhanes")
+
+
+def predict_to_csv(model_folder: Path, path: Path, out: Path, source: str | None = None) -> str:
+    """Write the scores, and say what was written."""
+    if out.suffix.lower() != ".csv":
+        raise FairReFuseError(f"--out is {out}, but the scores are written as CSV. Name a .csv file.")
+    if out.exists() and not _holds_only_scores(out):
+        raise FairReFuseError(
+            f"--out would overwrite {out}, which is not a file of scores. Name another file."
+        )
+    table = predict_files(model_folder, path, source)
+    write_csv(list(table), table.astype(object).where(table.notna(), None).to_numpy().tolist(), out)
+    missing, unusual = ((table[f"{flag}_modalities"] != "").sum() for flag in ("missing", "unusual"))
+    flags = f"Lacking a modality: {missing:,}. Far from the training data: {unusual:,}."
+    return f"Scored {len(table):,} samples in {out}. {flags}"
+
+
+def _holds_only_scores(file: Path) -> bool:
+    with file.open("rb") as content:
+        header = content.readline(100_000)
+    return not header or (
+        header.startswith(b"sample_id,score,") and header.endswith(b",unusual_modalities\n")
+    )
+
+
+def predict_files(model_folder: Path, path: Path, source: str | None = None) -> pd.DataFrame:
+    """Score everyone at `path`. The files are read with the settings that read the training data."""
+    model = Model.load(model_folder)
+    if not path.exists():
+        raise FairReFuseError(f"{path} does not exist. Give the folder of the people to score.")
+    trained_on = model.description.source
+    source = source or (
+        "table" if trained_on in _PATHLESS or (path / "subjects.csv").exists() else trained_on
+    )
+    settings = {
+        "modalities": list(model.modalities),
+        "data": {"source": source, "path": path, "attribute": model.description.attribute or "gender"},
+        "reading": model.description.reading,
+    }
+    params = parse_params(IngestParams, settings, origin=str(model_folder))
+    exclusions = Exclusions(strict=params.reading.strict)
+    cohort = open_source(params, labelled=False)
+    samples = read_samples(cohort, params.modalities, exclusions)
+    try:
+        tables = [score_samples(model, batch) for batch in _batches(samples)]
+    except FairReFuseError as error:
+        raise FairReFuseError(f"{path}: {error}") from None
+    for message in dict.fromkeys(finding.message for finding in cohort.findings if finding.warning):
+        warn(message)
+    for sample_id, reason in exclusions.reasons.items():
+        warn(f"{sample_id} was not scored: {reason}")
+    if not tables:
+        raise FairReFuseError(
+            f"Nobody in {path} has any of {abridge(params.modalities, 20)}. Check its layout."
+        )
+    table = pd.concat(tables, ignore_index=True)
+    for name in model.modalities:
+        if table[f"{name}_probability"].isna().all():
+            warn(f"nobody in {path} has `{name}`. If they should, check the name and format of its file.")
+    return table
+
+
+def _batches(samples: Iterable[Sample]) -> Iterator[list[Sample]]:
+    batch, cells = [], 0
+    for sample in samples:
+        batch.append(sample)
+        cells += sum(recording.values.size for recording in sample[1].values())
+        if cells >= CELLS_AT_ONCE:
+            yield batch
+            batch, cells = [], 0
+    if batch:
+        yield batch

@@ -1,0 +1,30 @@
+"""How much of the group an embedding still holds: a linear probe, fitted on training people."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from fairrefuse.core.embedded import Embedded
+from fairrefuse.core.fold import UNKNOWN, Fold
+
+RIDGE = 1.0
+COLUMNS = ["variant", "modality", "seed", "fold", "sample_id", "target", "score"]
+
+
+def probe_groups(embedded: Embedded, fold: Fold) -> Iterator[pd.DataFrame]:
+    """For each group, the test samples' scores for belonging to it, by ridge regression on its indicator."""
+    train = np.flatnonzero((fold.split == "train") & embedded.present & (fold.groups != UNKNOWN))
+    test = np.flatnonzero((fold.split == "test") & embedded.present)
+    if not len(train):
+        return
+    targets = fold.targets(train, balanced=False)
+    embeddings = embedded.embeddings.astype(np.float64)
+    spread = embeddings[train].std(axis=0)
+    inputs = (embeddings - np.average(embeddings[train], 0, targets.shares)) / np.where(spread > 0, spread, 1)
+    weighted = inputs[train].T * targets.shares
+    gram = weighted @ inputs[train] + RIDGE * np.eye(inputs.shape[1])
+    scores = inputs[test] @ np.linalg.solve(gram, weighted @ targets.membership)
+    sample_ids = [fold.sample_ids[row] for row in test]
+    for group, column in zip(fold.group_names, scores.T, strict=True):
+        yield pd.DataFrame({"sample_id": sample_ids, "target": group, "score": column})

@@ -1,0 +1,100 @@
+"""A finished study's artifacts, cut into the splits that are reported on."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+
+from fairrefuse.core import paths
+from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.core.pooled import Pooled
+from fairrefuse.core.storage import check_format, read_json, read_table
+from fairrefuse.evaluation.consistency import input_neighbours
+from fairrefuse.evaluation.groups import Grouping
+from fairrefuse.evaluation.predictions import Predictions
+from fairrefuse.params.report import ReportParams
+
+OWN_PREDICTIONS = paths.EVALUATION / "own"
+# What a method's details say when it is not one of the pipeline's.
+OWN_METHOD = {"rule": "own", "sweep": False, "needs_group": False} | dict.fromkeys(
+    ["variant", "modality", "k", "strength", "fitting_positives"]
+)
+
+
+@dataclass(frozen=True)
+class Split:
+    """The labelled people of one split, with each method's predictions for them."""
+
+    name: str
+    samples: pd.DataFrame
+    methods: dict[str, Predictions]
+    grouping: Grouping
+    neighbours: pd.DataFrame | None  # None if the split is empty
+
+
+@dataclass(frozen=True)
+class Study:
+    root: Path
+    samples: pd.DataFrame
+    folds: int
+    findings: dict[str, Any]
+    details: dict[str, dict[str, Any]]  # what each method is
+    validation: Split
+    reported: Split  # the test people; the validation people where there are no test labels
+
+    @classmethod
+    def load(cls, params: ReportParams, root: Path) -> Self:
+        samples, splits = read_table(root / paths.SAMPLES), read_table(root / paths.SPLITS)
+        reference = params.data.reference
+        cohort = Grouping.of(samples, reference=reference).require_reference("params.yaml: `data.reference`")
+        details = _read_stamped(root / paths.EVALUATION / "methods.json")["methods"]
+        if taken := [name for name in params.own_predictions if name in details]:
+            raise FairReFuseError(
+                f"params.yaml: `own_predictions` names {taken[0]}, which is one of this study's methods. "
+                "Give yours another name."
+            )
+        files = [
+            paths.PREDICTIONS,
+            *(OWN_PREDICTIONS / f"{name}.parquet" for name in params.own_predictions),
+        ]
+        predictions = pd.concat([_evaluated(read_table(root / file)) for file in files])
+        pooled = [Pooled.load(root / paths.modality_table(paths.POOLED, name)) for name in params.modalities]
+
+        def split(name: str, grouping: Grouping) -> Split:
+            rows = predictions[predictions["split"] == name]
+            members = samples["sample_id"].isin(rows["sample_id"].unique()).to_numpy()
+            methods = {
+                str(method): Predictions.of(table) for method, table in rows.groupby("method", sort=False)
+            }
+            means = [modality.means[members] for modality in pooled]
+            neighbours = input_neighbours(samples[members], means, params.consistency.k) if methods else None
+            return Split(name, samples[members], methods, grouping, neighbours)
+
+        # Test people must not reach a validation figure, even through which group is the largest.
+        seen = samples["sample_id"].isin(splits.loc[splits["split"] != "test", "sample_id"])
+        validation, test = (
+            split("validation", Grouping.of(samples[seen], reference=reference)),
+            split("test", cohort),
+        )
+        if not test.methods and not validation.methods:
+            raise FairReFuseError(
+                f"{paths.PREDICTIONS} has no labelled test or validation people to report on."
+            )
+        return cls(
+            root=root,
+            samples=samples,
+            folds=splits["fold"].nunique(),
+            findings=_read_stamped(root / paths.FINDINGS),
+            details=details | dict.fromkeys(params.own_predictions, OWN_METHOD),
+            validation=validation,
+            reported=test if test.methods else validation,
+        )
+
+
+def _evaluated(predictions: pd.DataFrame) -> pd.DataFrame:
+    return predictions[(predictions["split"] != "train") & predictions["label"].notna()]
+
+
+def _read_stamped(path: Path) -> dict[str, Any]:
+    return check_format(read_json(path), path)

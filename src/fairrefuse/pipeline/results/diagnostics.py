@@ -1,0 +1,72 @@
+"""A look inside the models: what embeddings hold of the group, and what each modality is worth."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy.special import logit
+
+from fairrefuse.core import paths
+from fairrefuse.core.storage import read_table
+from fairrefuse.evaluation.estimate import Estimate
+from fairrefuse.evaluation.intervals import Z
+from fairrefuse.evaluation.metrics import Metrics, metrics_of
+from fairrefuse.evaluation.predictions import Predictions
+from fairrefuse.evaluation.ranking import auc
+from fairrefuse.evaluation.rates import rates_of
+from fairrefuse.pipeline.results.artifacts import Study
+
+SUREST = 1e-6  # keeps the logit of a score of 0 or 1 finite
+
+
+def probe(study: Study) -> list[Metrics]:
+    """How well a linear probe tells each group from the rest. An AUC of 0.5 means that it finds nothing."""
+    rows = _with_samples(study, "probe", study.samples)
+    if rows.empty or (rows := rows[rows["group"].notna()]).empty:
+        return []
+    rows = rows.assign(label=rows["group"] == rows["target"], prediction=False)
+    return [
+        {"variant": variant, "modality": modality, "target": target, "auc": vars(auc(Predictions.of(table)))}
+        for (variant, modality, target), table in rows.groupby(["variant", "modality", "target"], sort=False)
+    ]
+
+
+def without_modality(study: Study) -> list[Metrics]:
+    split = study.reported
+    rows = _with_samples(study, "without_modality", split.samples)
+    if rows.empty or split.name != "test":
+        return []
+    found = []
+    for (method, modality), table in rows.groupby(["method", "modality"], sort=False):
+        whole, partial = split.methods[str(method)], Predictions.of(table)
+        figures = metrics_of(partial, split.grouping)
+        changed = replace(whole, prediction=whole.prediction != partial.prediction)
+        found.append(
+            {
+                "method": method,
+                "without": modality,
+                **{name: figures["performance"][name] for name in ("auc", "balanced_accuracy")},
+                "equalised_odds": figures["equalised_odds"],
+                "decisions_changed": vars(rates_of(changed)["positive_rate"].estimate()),
+                "logit_shift": vars(_logit_shift(whole, partial)),
+            }
+        )
+    return found
+
+
+def _logit_shift(whole: Predictions, partial: Predictions) -> Estimate:
+    """The logit's mean move, in either direction: how much the rule leans on the modality."""
+    if whole.score is None or partial.score is None:
+        return Estimate(reason="there are no scores")
+    before, after = logit(np.clip([whole.score, partial.score], SUREST, 1 - SUREST))
+    by_seed = [whole.mean_and_error(shift) for shift in np.abs(after - before)]
+    return Estimate.over_seeds(
+        [(mean, max(mean - Z * error, 0), mean + Z * error) for mean, error in by_seed], ""
+    )
+
+
+def _with_samples(study: Study, name: str, samples: pd.DataFrame) -> pd.DataFrame:
+    path = study.root / paths.EVALUATION / f"{name}.parquet"
+    if not path.is_file() or (rows := read_table(path)).empty:
+        return pd.DataFrame()
+    return rows.merge(samples[["sample_id", "person_id", "label", "group"]], on="sample_id")

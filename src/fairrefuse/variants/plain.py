@@ -1,5 +1,0 @@
-"""No debiasing."""
-
-from fairrefuse.models.head import Head
-
-Variant = Head

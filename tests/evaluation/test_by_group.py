@@ -1,0 +1,55 @@
+import numpy as np
+import pandas as pd
+import pytest
+from evaluation.tables import drawn, from_counts
+from sklearn.calibration import calibration_curve as oracle_curve
+from sklearn.metrics import roc_auc_score
+
+from fairrefuse.evaluation.attributes import intersections
+from fairrefuse.evaluation.calibration import calibration_curve
+from fairrefuse.evaluation.groups import Grouping
+from fairrefuse.evaluation.metrics import measure
+from fairrefuse.evaluation.predictions import Predictions
+from fairrefuse.evaluation.ranking import roc_curve
+
+
+def test_each_groups_auc_and_calibration_match_their_definitions():
+    table = drawn()
+    for name, rows in table.groupby("group"):
+        group = measure(table)["groups"][name]
+        assert (group["people"], group["positive_people"]) == (len(rows), rows["label"].sum())
+        assert group["auc"]["value"] == pytest.approx(roc_auc_score(rows["label"], rows["score"]))
+        assert group["calibration_gap"]["value"] == pytest.approx(rows["score"].mean() - rows["label"].mean())
+
+
+def test_scores_that_are_not_probabilities_are_ranked_but_not_calibrated():
+    table = drawn()
+    group = measure(table.assign(score=table["score"] * 9 - 4))["groups"]["a"]
+    assert group["auc"] == measure(table)["groups"]["a"]["auc"]
+    assert group["calibration_gap"]["reason"] == "it needs scores between 0 and 1"
+
+
+def test_the_worst_recall_passes_over_a_group_without_positives():
+    worst = measure(from_counts(a=(8, 2, 1, 1), b=(3, 7, 1, 1), c=(0, 0, 1, 1)))["worst_group_recall"]
+    assert (worst["group"], worst["value"]) == ("b", 0.3)
+
+
+def test_the_roc_curve_of_two_score_levels_has_one_corner():
+    curve = roc_curve(Predictions.of(from_counts(a=(8, 2, 2, 8))))
+    assert np.interp([0.1, 0.2, 0.6], *curve.values()) == pytest.approx([0.4, 0.8, 0.9])
+
+
+def test_the_calibration_curve_matches_scikit_learns():
+    table = drawn()
+    curve = calibration_curve(Predictions.of(table))
+    observed, predicted = oracle_curve(table["label"], table["score"], n_bins=8, strategy="quantile")
+    assert curve["observed"] == pytest.approx(observed)
+    assert curve["predicted"] == pytest.approx(predicted)
+    assert calibration_curve(Predictions.of(table[:14])) is None
+
+
+def test_intersections_leave_out_unknowns_and_cells_under_ten():
+    cells = [("f", "old")] * 12 + [("m", "old")] * 10 + [("m", "young")] * 9 + [("f", None)] * 20
+    people = pd.DataFrame(cells, columns=["sex", "age"]).assign(sample_id=range(51), person_id=range(51))
+    crossed = intersections(people, {name: Grouping.of(people, name) for name in ("sex", "age")})["sex & age"]
+    assert (crossed.names, crossed.reference) == (("f & old", "m & old"), "f & old")

@@ -1,0 +1,178 @@
+"""`fairrefuse predict`, against the pipeline's own scores."""
+
+import json
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from studies import Study, write_cohort
+
+from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.pipeline.predict import predict_files, predict_to_csv
+
+pytestmark = pytest.mark.xdist_group("predict")
+MODALITIES = ("voice", "survey")
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("predict")
+    return Study.create(folder / "study").use_table(write_cohort(folder / "cohort")).run_stages()
+
+
+@pytest.fixture
+def model(trained, tmp_path):
+    return shutil.copytree(trained.root / "data/model", tmp_path / "model")
+
+
+@pytest.fixture
+def newcomers(cohort):
+    """Features alone: no labels, no genders."""
+    (cohort / "subjects.csv").unlink()
+    return cohort
+
+
+def edit(folder, modality, change):
+    file = folder / f"{modality}.csv"
+    change(pd.read_csv(file)).to_csv(file, index=False)
+
+
+def pipelines_scores(study, method):
+    predictions = study.table("data/predictions.parquet").query("split == 'test' and fold == 0")
+    return predictions[predictions.method == method].set_index("sample_id")[["score", "prediction"]]
+
+
+def assert_same(table, expected):
+    actual = table.set_index("sample_id").loc[expected.index, expected.columns]
+    np.testing.assert_allclose(actual, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("method", ["fairrefuse_plus", "fairrefuse", "stacking", "ensemble"])
+def test_it_gives_the_pipelines_test_scores_together_and_singly(trained, newcomers, method, tmp_path):
+    study = trained.copy_to(tmp_path / "study").set({"model.method": method})
+    study.stage("export")
+    expected, model = pipelines_scores(study, method), study.root / "data/model"
+    assert_same(predict_files(model, newcomers), expected)
+    tables = {name: pd.read_csv(newcomers / f"{name}.csv") for name in MODALITIES}
+    for sample_id in ["p004", "p009", "p049"]:  # the last has no survey
+        for name, table in tables.items():
+            table[table.sample_id == sample_id].to_csv(newcomers / f"{name}.csv", index=False)
+        assert_same(predict_files(model, newcomers), expected.loc[[sample_id]])
+
+
+def test_it_gives_them_with_folds_windows_and_cross_fitting(study, cohort):
+    settings = {"folds": 2, "epochs": 1, "train.cross_fit": True, "methods": {"plain": ["plus"]}}
+    windows = {"encoder.max_frames": 8, "encoder.long_sequences": "windows", "consistency.space": "inputs"}
+    study.use_table(cohort).set(settings | windows).run_stages()
+    assert_same(predict_files(study.root / "data/model", cohort), pipelines_scores(study, "fairrefuse_plus"))
+    assert "the first of 2 runs" in (study.root / "data/model/CARD.md").read_text()
+
+
+def test_the_command_writes_scores_and_flags(trained, newcomers, tmp_path):
+    edit(newcomers, "survey", lambda it: it.assign(a=it.a.mask(it.sample_id == "p004", 1e6)))
+    out = tmp_path / "scores.csv"
+    said = trained.run("fairrefuse", "predict", "data/model", str(newcomers), "--out", str(out))
+    table = pd.read_csv(out).set_index("sample_id")
+    parts = [f"{name}_{part}" for name in MODALITIES for part in ("probability", "consistency")]
+    assert list(table) == ["score", "prediction", *parts, "missing_modalities", "unusual_modalities"]
+    assert table.missing_modalities.value_counts().to_dict() == {"survey": 8, "voice": 3}
+    assert table.survey_probability.isna().equals(table.missing_modalities == "survey")
+    assert table.unusual_modalities["p004"] == "survey"
+    assert table.unusual_modalities.count() <= 3
+    assert "Scored 90 samples" in said
+
+
+def test_columns_are_matched_by_name(model, newcomers):
+    before = predict_files(model, newcomers)
+    for name in MODALITIES:
+        edit(newcomers, name, lambda table: table.iloc[:, ::-1].assign(extra=1.0))
+    pd.testing.assert_frame_equal(predict_files(model, newcomers), before)
+
+
+def test_letter_case_in_columns_and_in_one_files_ids_makes_no_difference(model, newcomers):
+    before = predict_files(model, newcomers).set_index("sample_id")
+    edit(
+        newcomers,
+        "survey",
+        lambda it: it.assign(sample_id=it.sample_id.str.upper()).rename(columns=str.upper),
+    )
+    after = predict_files(model, newcomers).set_index("sample_id").rename(str.lower).sort_index()
+    pd.testing.assert_frame_equal(after, before, atol=1e-5)
+
+
+def test_people_whom_subjects_csv_leaves_out_are_pointed_out(model, cohort, capsys):
+    edit(cohort, "subjects", lambda table: table[["sample_id"]].head(10))
+    assert len(predict_files(model, cohort)) == 10
+    assert "Some ids in voice.csv are not in subjects.csv" in capsys.readouterr().err
+
+
+def test_a_gender_column_stays_a_feature_where_the_groups_were_by_something_else(study, cohort):
+    edit(cohort, "subjects", lambda table: table.rename(columns={"gender": "site"}))
+    edit(cohort, "survey", lambda table: table.rename(columns={"a": "gender"}).assign(site="north"))
+    study.use_table(cohort, ["survey"]).set({"data.attribute": "site"}).run_stages()
+    assert_same(predict_files(study.root / "data/model", cohort), pipelines_scores(study, "fairrefuse_plus"))
+
+
+def test_tables_without_rows_are_named(model, newcomers):
+    for name in MODALITIES:
+        edit(newcomers, name, lambda table: table.head(0))
+    with pytest.raises(FairReFuseError, match="cohort have no rows"):
+        predict_files(model, newcomers)
+
+
+def test_missing_columns_are_named(model, newcomers):
+    edit(newcomers, "survey", lambda table: table.drop(columns=["a", "c"]))
+    with pytest.raises(FairReFuseError, match=r"cohort: The survey .* lacks 2 of the model's columns: a, c"):
+        predict_files(model, newcomers)
+
+
+def test_a_modality_that_nobody_has_is_flagged(model, newcomers, capsys):
+    (newcomers / "voice.csv").unlink()
+    table = predict_files(model, newcomers)
+    assert (table.missing_modalities == "voice").all()
+    assert table.score.between(0, 1).all()
+    assert "cohort has `voice`" in capsys.readouterr().err
+
+
+def test_an_id_stays_text_in_a_spreadsheet(model, newcomers, tmp_path):
+    edit(newcomers, "survey", lambda table: table.replace("p004", "=1+1"))
+    predict_to_csv(model, newcomers, tmp_path / "scores.csv")
+    assert "'=1+1" in pd.read_csv(tmp_path / "scores.csv").sample_id.tolist()
+
+
+def test_only_an_earlier_file_of_scores_is_overwritten(model, newcomers, tmp_path):
+    for _ in range(2):
+        predict_to_csv(model, newcomers, tmp_path / "scores.csv")
+    edit(tmp_path, "scores", lambda table: table.assign(notes="mine"))
+    for out in (newcomers / "survey.csv", tmp_path / "scores.csv", model / "model.json"):
+        before = out.read_bytes()
+        with pytest.raises(FairReFuseError, match=f"--out .*{out.name}"):
+            predict_to_csv(model, newcomers, out)
+        assert out.read_bytes() == before
+
+
+def test_a_model_with_any_file_truncated_or_gone_is_refused_by_name(model, newcomers):
+    files = [file for file in model.rglob("*.*") if file.name != "CARD.md"]
+    assert len(files) == 6
+    for file in files:
+        whole = file.read_bytes()
+        file.write_bytes(whole[:-9])
+        with pytest.raises(FairReFuseError, match=f"{file.name} is .*truncated"):
+            predict_files(model, newcomers)
+        file.unlink()
+        with pytest.raises(FairReFuseError, match=file.name):
+            predict_files(model, newcomers)
+        file.write_bytes(whole)
+
+
+def test_a_newer_format_is_refused(model, newcomers):
+    manifest = json.loads((model / "model.json").read_text())
+    (model / "model.json").write_text(json.dumps({**manifest, "format": 2}))
+    with pytest.raises(FairReFuseError, match=r"format version 2.*Install a newer"):
+        predict_files(model, newcomers)
+
+
+def test_the_model_holds_no_id(model):
+    stored = b"".join(file.read_bytes() for file in model.rglob("*.*"))
+    assert [n for n in range(90) if f"p{n:03d}".encode() in stored] == []
