@@ -1,6 +1,7 @@
 """`fairrefuse check`: planted faults are found, and a clean cohort raises no alarm."""
 
 import json
+import math
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,6 @@ import pytest
 import typer
 from data.builders import write_files
 from data.outputs import ingested, params_for
-from scipy.stats import mannwhitneyu
 from sklearn.metrics import roc_auc_score
 from typer.testing import CliRunner
 
@@ -53,14 +53,21 @@ def checked(tmp_path):
     return checked
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_separation_matches_scipy_and_scikit_learn(seed):
-    random = np.random.default_rng(seed)
-    marked = random.random(50) < 0.4
-    values = random.integers(0, 2 + 3 * seed, 50) + 1.0 * marked
-    found = separation(np.append(values, np.nan), np.append(marked, True))
-    expected = mannwhitneyu(values[marked], values[~marked], use_continuity=False, method="asymptotic")
-    assert found == pytest.approx((roc_auc_score(marked, values), expected.pvalue))
+def test_separation_matches_a_case_worked_by_hand():
+    values = pd.DataFrame(
+        {
+            "tied": [2, 3, np.nan, 1, 2],
+            "reversed": [1, 2, 3, 4, 5],
+            "constant": [7, 7, 7, 7, np.nan],
+            "only marked": [1, 2, 3, np.nan, np.nan],
+        }
+    )
+    found = separation(values, pd.Series([True, True, True, False, False]))
+    assert found.index.tolist() == ["tied", "reversed"]
+    # U is 3.5 of 4 pairs, and one tie lowers its variance from 5/3 to 1.5.
+    assert found.loc["tied"].tolist() == pytest.approx([0.875, 0.875, math.erfc(1.5 / math.sqrt(2 * 1.5))])
+    # U is 0 of 6 pairs, with a variance of 3.
+    assert found.loc["reversed"].tolist() == pytest.approx([0, 1, math.erfc(3 / math.sqrt(2 * 3))])
 
 
 def test_a_clean_cohort_is_only_too_small_and_its_counts_are_right(checked):

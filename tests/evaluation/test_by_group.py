@@ -39,6 +39,12 @@ def test_the_roc_curve_of_two_score_levels_has_one_corner():
     assert np.interp([0.1, 0.2, 0.6], *curve.values()) == pytest.approx([0.4, 0.8, 0.9])
 
 
+def test_the_roc_curve_counts_a_sample_once_however_many_folds_scored_it():
+    table = from_counts(a=(8, 2, 2, 8)).assign(fold=0)
+    curve = roc_curve(Predictions.of(pd.concat([table, table[:8].assign(fold=1)])))
+    assert np.interp([0.1, 0.2, 0.6], *curve.values()) == pytest.approx([0.4, 0.8, 0.9])
+
+
 def test_the_calibration_curve_matches_scikit_learns():
     table = drawn()
     curve = calibration_curve(Predictions.of(table))

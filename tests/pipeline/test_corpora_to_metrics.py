@@ -1,7 +1,8 @@
 """Each corpus from its archives to metrics, with the paper's settings but for a tiny encoder."""
 
+import numpy as np
 import pytest
-from data.builders import write_files
+from data.builders import PEOPLE, is_female, label_of, side_of, write_files
 from data.corpora import DOWNLOADS
 from studies import TINY
 
@@ -14,15 +15,28 @@ def run(study, source, files, tmp_path):
     return predictions.query("method == 'fairrefuse'").set_index("sample_id")
 
 
-@pytest.mark.parametrize("source", ["dvlog", "daic-woz", "e-daic", "lmvd"])
-def test_a_corpus_runs_from_its_archives_to_metrics(source, study, tmp_path):
+@pytest.mark.parametrize(
+    ("source", "first_id"), [("dvlog", 0), ("daic-woz", 460), ("e-daic", 590), ("lmvd", 590)]
+)
+def test_a_corpus_runs_from_its_archives_to_metrics(source, first_id, study, tmp_path):
     predictions = run(study, source, DOWNLOADS[source](), tmp_path)
-    assert len(predictions) == 24
-    assert predictions["score"].between(0, 1).all()
-    share_positive = predictions.query("split == 'test'")["label"].mean()
+    people = range(PEOPLE)
+    assert len(predictions) == PEOPLE
+    predictions = predictions.loc[[str(first_id + n) for n in people]]
+    assert predictions["label"].tolist() == [label_of(n) for n in people]
+    assert predictions["group"].tolist() == ["female" if is_female(n) else "male" for n in people]
+    if source != "lmvd":  # it has no split of its own
+        assert predictions["split"].tolist() == [side_of(n) for n in people]
+    # Everyone's features differ, so equal scores would mean that they never reached the model.
+    assert predictions["score"].nunique() > PEOPLE / 2
+
+    test = predictions.query("split == 'test'")
+    positive, negative = (test[test["label"] == label] for label in (1, 0))
+    margins = np.subtract.outer(positive["score"].to_numpy(), negative["score"].to_numpy())
     performance = study.json("metrics/performance.json")
-    assert performance["constant"]["precision"] == pytest.approx(share_positive, abs=1e-3)
-    assert 0 <= performance["fairrefuse"]["auc"] <= 1
+    assert performance["fairrefuse"]["auc"] == pytest.approx((1 + np.sign(margins).mean()) / 2, abs=1e-6)
+    assert performance["fairrefuse"]["recall"] == pytest.approx(positive["prediction"].mean(), abs=1e-6)
+    assert performance["constant"]["precision"] == pytest.approx(len(positive) / len(test), abs=1e-6)
 
 
 def test_without_test_labels_those_people_are_predicted_and_dev_is_reported(study, tmp_path, capsys):

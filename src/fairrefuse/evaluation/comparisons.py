@@ -67,6 +67,7 @@ def compare(
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
+    """Not statsmodels' `multipletests`, which runs the garbage collector: 0.1 s a call."""
     order = np.argsort(p_values, kind="stable")
     stepped = np.maximum.accumulate(np.take(p_values, order) * np.arange(len(order), 0, -1))
     return stepped.clip(max=1)[np.argsort(order)].tolist()

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from sklearn.linear_model import Ridge
 
 from fairrefuse.core.embedded import Embedded
 from fairrefuse.core.fold import UNKNOWN, Fold
@@ -22,9 +23,8 @@ def probe_groups(embedded: Embedded, fold: Fold) -> Iterator[pd.DataFrame]:
     embeddings = embedded.embeddings.astype(np.float64)
     spread = embeddings[train].std(axis=0)
     inputs = (embeddings - np.average(embeddings[train], 0, targets.shares)) / np.where(spread > 0, spread, 1)
-    weighted = inputs[train].T * targets.shares
-    gram = weighted @ inputs[train] + RIDGE * np.eye(inputs.shape[1])
-    scores = inputs[test] @ np.linalg.solve(gram, weighted @ targets.membership)
+    # No intercept: it would differ between folds, whose scores are pooled into one AUC.
+    ridge = Ridge(RIDGE, fit_intercept=False).fit(inputs[train], targets.membership, targets.shares)
     sample_ids = [fold.sample_ids[row] for row in test]
-    for group, column in zip(fold.group_names, scores.T, strict=True):
-        yield pd.DataFrame({"sample_id": sample_ids, "target": group, "score": column})
+    for group, weights in zip(fold.group_names, np.atleast_2d(ridge.coef_), strict=True):
+        yield pd.DataFrame({"sample_id": sample_ids, "target": group, "score": inputs[test] @ weights})

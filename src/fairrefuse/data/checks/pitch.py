@@ -22,8 +22,8 @@ def check_pitch(scan: Scan) -> Result:
     for name, traits in scan.traits.items():
         table = traits[["pitch"]].assign(first=samples[attribute] == pair[0])[samples[attribute].isin(pair)]
         people = by_person(table, samples["person_id"])
-        found = separation(people["pitch"].to_numpy(), people["first"].to_numpy() >= 0.5)
-        if found and found.p < SIGNIFICANCE and found.strength >= LEAST_AUC:
+        tests = separation(people[["pitch"]], people["first"] >= 0.5)
+        for found in tests[(tests["p"] < SIGNIFICANCE) & (tests["strength"] >= LEAST_AUC)].itertuples():
             higher = pair[0] if found.auc > 0.5 else pair[1]
             start = f"People coded {higher} have the higher pitch in {name} (AUC {found.strength:.2f})"
             if higher == FEMALE:

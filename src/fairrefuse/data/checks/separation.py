@@ -1,33 +1,27 @@
 """How well one number tells two sets of people apart: the AUC and the Mann-Whitney test."""
 
-import math
-from typing import NamedTuple
-
 import numpy as np
 import pandas as pd
+from scipy.stats import mannwhitneyu
 
 
-class Separation(NamedTuple):
-    auc: float  # the chance that a person of the marked set has the higher value
-    p: float  # two-sided, by the normal approximation with ties
+def separation(values: pd.DataFrame, marked: pd.Series) -> pd.DataFrame:
+    """A row for each column that varies and has values in both sets. NaN is ignored.
 
-    @property
-    def strength(self) -> float:
-        return max(self.auc, 1 - self.auc)
-
-
-def separation(values: np.ndarray, marked: np.ndarray) -> Separation | None:
-    """People whose value is NaN are passed over. None if either set is then empty, or nothing varies."""
-    known = ~np.isnan(values)
-    ranks, marked = pd.Series(values[known]).rank().to_numpy(), marked[known]
-    inside, outside = int(marked.sum()), int((~marked).sum())
-    if not inside or not outside or not np.ptp(ranks):
-        return None
-    excess = float(ranks[marked].sum() - inside * ranks.mean())
-    deviation = math.sqrt(inside * outside * ranks.var() / (len(ranks) - 1))
-    return Separation(0.5 + excess / (inside * outside), math.erfc(abs(excess) / deviation / math.sqrt(2)))
+    `auc` is the chance that a marked person has the higher value, and `strength` is the larger of
+    that and 1 minus it. `p` is two-sided, by the normal approximation with ties.
+    """
+    pairs = values[marked].count() * values[~marked].count()
+    values = values.loc[:, (pairs > 0) & (values.max() > values.min())]
+    if values.empty:
+        return pd.DataFrame(columns=["auc", "strength", "p"])
+    u, p = mannwhitneyu(
+        values[marked], values[~marked], use_continuity=False, method="asymptotic", nan_policy="omit"
+    )
+    auc = u / pairs[values.columns]
+    return pd.DataFrame({"auc": auc, "strength": np.maximum(auc, 1 - auc), "p": p})
 
 
 def by_person(table: pd.DataFrame, people: pd.Series) -> pd.DataFrame:
-    """Several samples of one person are not several people's worth of evidence."""
+    """Average each person's samples, so that a test counts every person once."""
     return table.astype(float).groupby(people).mean()

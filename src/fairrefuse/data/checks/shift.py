@@ -26,16 +26,12 @@ def find_shift(scan: Scan) -> Result:
         values = by_person(table, people)
         for side in ("validation", "test"):
             pair = sides.isin(["train", side])
-            marked = (sides[pair] == side).to_numpy()
-            tests = zip(
-                values, (separation(column, marked) for column in values[pair].to_numpy().T), strict=True
-            )
-            found = {name: test for name, test in tests if test}
-            if not found:
+            tests = separation(values[pair], sides[pair] == side)
+            if tests.empty:
                 continue
-            name = min(found, key=lambda name: found[name].p)
+            name = tests["p"].idxmin()
             # Bonferroni's correction, as the most shifted of many features is picked.
-            p, auc = min(1.0, found[name].p * len(found)), found[name].strength
+            p, auc = min(1.0, tests["p"][name] * len(tests)), float(tests["strength"][name])
             means = [float(f"{values[name][sides == one].mean():.3g}") for one in ("train", side)]
             rows.append([side, aspect, name, *means, round(auc, 3), float(f"{p:.2g}")])
             if p < SIGNIFICANCE and auc >= LEAST_AUC:

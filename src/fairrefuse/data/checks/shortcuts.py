@@ -14,19 +14,16 @@ SIGNIFICANCE = 0.01
 
 def find_shortcuts(scan: Scan) -> Result:
     used = scan.sides != "test"
-    measures = _measures(scan)
-    people = by_person(measures.assign(label=scan.samples["label"])[used], scan.samples["person_id"])
+    table = _measures(scan).assign(label=scan.samples["label"])
+    people = by_person(table[used], scan.samples["person_id"])
     rows: list[list[Cell]] = []
     findings = []
-    for measure in measures:
-        found = separation(people[measure].to_numpy(), people["label"].to_numpy() >= 0.5)
-        if found is None:
-            continue
+    for found in separation(people.drop(columns="label"), people["label"] >= 0.5).itertuples():
         higher = "depressed" if found.auc >= 0.5 else "not depressed"
-        rows.append([measure, round(found.strength, 3), higher, float(f"{found.p:.2g}")])
+        rows.append([found.Index, round(found.strength, 3), higher, float(f"{found.p:.2g}")])
         if found.strength >= LEAST_AUC and found.p < SIGNIFICANCE:
             message = (
-                f"Shortcut: {measure} alone predicts the label with an AUC of {found.strength:.2f}, "
+                f"Shortcut: {found.Index} alone predicts the label with an AUC of {found.strength:.2f}, "
                 f"being higher in people who are {higher}. A model may learn this instead."
             )
             findings.append(Finding("shortcut", message))
@@ -38,6 +35,6 @@ def _measures(scan: Scan) -> pd.DataFrame:
     for name, pooled in scan.pooled.items():
         measures[f"the length of {name}"] = np.where(pooled.present, pooled.frames, np.nan)
         measures[f"the share of {name} that is missing"] = scan.traits[name]["missing"].fillna(1.0)
-        # Apart, since a few wholly absent recordings hardly move the ranks of the share.
+        # A separate measure, since a few wholly absent recordings hardly move the ranks of the share.
         measures[f"the absence of {name}"] = ~pooled.present
     return pd.DataFrame(measures)
