@@ -84,12 +84,5 @@ def _fold(samples: pd.DataFrame, fold: int, parts: pd.Series) -> pd.DataFrame:
                 f"usable samples, {samples['label'].sum()} are positive. "
                 "Check the labels, add people, or change the split."
             )
-    return pd.DataFrame(
-        {
-            "fold": fold,
-            "sample_id": samples["sample_id"],
-            "person_id": samples["person_id"],
-            "split": split,
-            "part": part,
-        }
-    )
+    table = samples.assign(fold=fold, split=split, part=part)
+    return table[["fold", "sample_id", "person_id", "split", "part"]]

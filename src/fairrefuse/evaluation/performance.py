@@ -5,11 +5,10 @@ import numpy as np
 from fairrefuse.evaluation.estimate import Estimate
 from fairrefuse.evaluation.intervals import wilson
 from fairrefuse.evaluation.predictions import Predictions
-from fairrefuse.evaluation.ranking import auc
+from fairrefuse.evaluation.ranking import ONE_CLASS, auc
 from fairrefuse.evaluation.rates import weighted_share
 
 HEADLINE = ("precision", "recall", "f1", "balanced_accuracy", "auc")
-ONE_CLASS = "it needs both positive and negative labels"
 ONE_ANSWER = "it needs both positive and negative predictions, from every seed"
 REASONS = {
     "precision": "nobody is predicted positive, by one seed at least",

@@ -1,6 +1,6 @@
 """One method's predictions as arrays: the input of every statistic."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -52,16 +52,9 @@ class Predictions:
         )
 
     def take(self, rows: np.ndarray) -> Self:
-        return type(self)(
-            self.seeds,
-            self.sample_ids,
-            self.sample[rows],
-            self.person[rows],
-            self.weight[rows],
-            self.label[rows],
-            self.prediction[:, rows],
-            None if self.score is None else self.score[:, rows],
-        )
+        by_row = {name: getattr(self, name)[rows] for name in ("sample", "person", "weight", "label")}
+        score = None if self.score is None else self.score[:, rows]
+        return replace(self, **by_row, prediction=self.prediction[:, rows], score=score)
 
     def size(self, rows: np.ndarray | slice = slice(None)) -> "Size":
         per_person = np.bincount(self.person[rows], self.weight[rows])

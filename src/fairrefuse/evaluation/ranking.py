@@ -7,6 +7,7 @@ from fairrefuse.evaluation.estimate import Estimate
 from fairrefuse.evaluation.intervals import newcombe_auc
 from fairrefuse.evaluation.predictions import Predictions
 
+ONE_CLASS = "it needs both positive and negative labels"
 ROC_GRID = np.linspace(0, 1, 51)
 
 
@@ -29,7 +30,7 @@ def auc(predictions: Predictions) -> Estimate:
     if predictions.score is None:
         return Estimate(reason="there are no scores")
     if label.all() or not label.any():
-        return Estimate(reason="it needs both positive and negative labels")
+        return Estimate(reason=ONE_CLASS)
     sizes = predictions.size(label).effective, predictions.size(~label).effective
     areas = [
         np.average(placements(score, label, weight), weights=weight * label) for score in predictions.score

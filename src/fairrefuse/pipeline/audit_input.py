@@ -61,10 +61,8 @@ def read_rows(table: UserTable, columns: Columns) -> tuple[UserTable, pd.DataFra
     table, label = table.rows(label.notna()), label.dropna()
     said = table.filled(table.column(columns.prediction, "Name the column of predictions with --prediction."))
     if columns.threshold is None:
-        prediction, scores = (
-            _decisions(table, said, cells[label.index], label, columns),
-            _scores(table, columns),
-        )
+        prediction = _decisions(table, said, cells[label.index], label, columns)
+        scores = _scores(table, columns)
     else:
         prediction = table.numbers(said) >= columns.threshold
         scores = _scores(table, columns) if columns.score else said

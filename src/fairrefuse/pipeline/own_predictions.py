@@ -78,9 +78,7 @@ def _require_everyone(rows: pd.DataFrame, splits: pd.DataFrame, where: str) -> N
         raise FairReFuseError(f"{where} has only training rows. Add the test samples' predictions.")
     wanted = splits.loc[splits["split"].isin(["test", *rows["split"].unique()]), [*_KEY, "split"]]
     for seed, of_seed in rows.groupby("seed"):
-        lacking = wanted[
-            ~pd.MultiIndex.from_frame(wanted[_KEY]).isin(pd.MultiIndex.from_frame(of_seed[_KEY]))
-        ]
+        lacking = wanted.merge(of_seed[_KEY], how="left_anti", on=_KEY)
         if len(lacking):
             fold, sample_id, split = lacking.iloc[0]
             raise FairReFuseError(

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 import warnings
 from collections.abc import Callable, Mapping
 from itertools import cycle
@@ -54,7 +55,7 @@ def _legend(axes: Axes, entries: Mapping[str, Any], **place: Any) -> None:
     names = [
         printable(name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1] + "…") for name in entries
     ]
-    axes.legend(list(entries.values()), names, **place)
+    axes.legend(list(entries.values()), names, fontsize=8, **place)
 
 
 def by_group(curves: Mapping[str, Metrics], kind: str) -> str | None:
@@ -78,7 +79,7 @@ def by_group(curves: Mapping[str, Metrics], kind: str) -> str | None:
             "calibration": ("Mean score", "Share positive"),
         }[kind]
         axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), xlabel=x_label, ylabel=y_label)
-        _legend(axes, lines, loc="lower right" if kind == "roc" else "upper left", fontsize=8)
+        _legend(axes, lines, loc="lower right" if kind == "roc" else "upper left")
 
     return _image((3.6, 3.1), draw) if drawn else None
 
@@ -116,22 +117,12 @@ def trade_off(methods: Mapping[str, Metrics], frontier: list[Metrics]) -> str | 
             [marks[name]] = axes.plot(*path, ".-", color=INK, linewidth=1, zorder=1.5)
         axes.set_xscale("log")
         low, high = axes.get_xlim()
-        wide = high / low > 12
-        ticks = [
-            tick
-            for tick in RATIO_TICKS
-            if low <= tick <= high and not (wide and tick in (0.67, 0.8, 1.2, 1.5))
-        ]
+        crowded = (0.67, 0.8, 1.2, 1.5) if high / low > 12 else ()
+        ticks = [tick for tick in RATIO_TICKS if low <= tick <= high and tick not in crowded]
         axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
         axes.xaxis.set_minor_locator(NullLocator())
         axes.set(xlabel="Equalised-odds ratio (1 is parity)", ylabel="Balanced accuracy")
-        _legend(
-            axes,
-            marks,
-            loc="upper left",
-            bbox_to_anchor=(1.01, 1),
-            ncols=1 + (len(marks) - 1) // LEGEND_ROWS,
-            fontsize=8,
-        )
+        columns = math.ceil(len(marks) / LEGEND_ROWS)
+        _legend(axes, marks, loc="upper left", bbox_to_anchor=(1.01, 1), ncols=columns)
 
     return _image((8.6 if len(points) < LEGEND_ROWS else 7, 3.6), draw) if points else None

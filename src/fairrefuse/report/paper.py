@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 
 from fairrefuse.evaluation.metrics import Metrics
+from fairrefuse.report.tables import PAPER_RATIOS, pick
 
-_PERFORMANCE = ("precision", "recall", "f1")
-_RATIOS = ("statistical_parity", "equal_opportunity", "equalised_odds", "equal_accuracy")
+_METRICS = ("precision", "recall", "f1", *PAPER_RATIOS)
 # Keyed by our nearest method. We take the paper's multimodal baseline to be Yoon's cross-attention model.
 _PUBLISHED: dict[str, dict[str, tuple[float | None, ...]]] = {
     "dvlog": {
@@ -47,12 +47,7 @@ def beside_the_paper(source: str, methods: Mapping[str, Metrics]) -> Metrics | N
         return None
     rows: list[Metrics] = []
     for method, published in _PUBLISHED[source].items():
-        rows.append(
-            {"method": method, "origin": "paper", **dict(zip(_PERFORMANCE + _RATIOS, published, strict=True))}
-        )
-        if ours := methods.get(method):
-            figures = {name: ours["performance"][name] for name in _PERFORMANCE} | {
-                name: ours[name] for name in _RATIOS
-            }
-            rows.append({"method": method, "origin": "this study", **figures})
+        rows.append({"method": method, "origin": "paper", **dict(zip(_METRICS, published, strict=True))})
+        if method in methods:
+            rows.append({"method": method, "origin": "this study", **pick(methods[method], _METRICS)})
     return {"rows": rows, "caveats": [*_ALWAYS, _CAVEATS[source]]}

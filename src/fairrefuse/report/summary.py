@@ -8,7 +8,7 @@ from fairrefuse.evaluation.metrics import Metrics
 from fairrefuse.evaluation.ratios import RATIOS
 from fairrefuse.evaluation.verdicts import BAND
 from fairrefuse.report import claims
-from fairrefuse.report.tables import featured_methods, main_methods
+from fairrefuse.report.tables import featured_methods, main_methods, method_details
 from fairrefuse.report.wording import listed, number, title, with_interval
 
 FEWEST_FITTING_POSITIVES = 20
@@ -53,11 +53,8 @@ def _accuracy(lead: str, figures: Metrics, results: Metrics) -> Iterator[str]:
 
 def _failures(lead: str, figures: Metrics) -> Iterator[str]:
     def extremes(rate: str) -> list[tuple[str, Metrics]]:
-        known = [
-            (name, group[rate])
-            for name, group in figures["groups"].items()
-            if group[rate]["value"] is not None
-        ]
+        rates = {name: group[rate] for name, group in figures["groups"].items()}
+        known = [(name, estimate) for name, estimate in rates.items() if estimate["value"] is not None]
         return sorted(known, key=lambda item: item[1]["value"])
 
     def share(name: str, rate: Metrics) -> str:
@@ -122,7 +119,7 @@ def _other_attributes(lead: str, figures: Metrics) -> Iterator[str]:
 
 
 def _cautions(results: Metrics) -> Iterator[str]:
-    details = {name: figures["details"] for name, figures in main_methods(results).items()}
+    details = method_details(main_methods(results))
     if results["split"] == "validation":
         yield "There are no test labels: these people were also used for selection, so the figures flatter."
     if results["data"]["official_split"] == "dissolved":

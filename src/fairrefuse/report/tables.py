@@ -1,7 +1,7 @@
 """The report's tables. The page, CSV, LaTeX and the terminal each draw them in their own way."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fairrefuse.evaluation.metrics import Metrics
 from fairrefuse.evaluation.performance import HEADLINE
@@ -38,11 +38,11 @@ class Table:
 
     def only(self, **wanted: Iterable[str]) -> "Table":
         rows = [row for row in self.rows if all(row[key] in values for key, values in wanted.items())]
-        return Table(self.title, rows, self.decimals)
+        return replace(self, rows=rows)
 
     def without(self, *columns: str) -> "Table":
         rows = [{key: cell for key, cell in row.items() if key not in columns} for row in self.rows]
-        return Table(self.title, rows, self.decimals)
+        return replace(self, rows=rows)
 
 
 def main_methods(results: Metrics) -> dict[str, Metrics]:
@@ -56,6 +56,10 @@ def featured_methods(results: Metrics) -> dict[str, Metrics]:
     real = {name: figures for name, figures in methods.items() if figures["details"]["rule"] != "constant"}
     chosen = [name for name in real if name in results["tracked"] or real[name]["details"]["rule"] == "own"]
     return {name: methods[name] for name in chosen or list(real or methods)[:1]}
+
+
+def method_details(methods: Mapping[str, Metrics]) -> dict[str, Metrics]:
+    return {name: figures["details"] for name, figures in methods.items()}
 
 
 def pick(figures: Metrics, names: Iterable[str]) -> Metrics:
@@ -125,26 +129,18 @@ def _consistency(methods: Mapping[str, Metrics]) -> list[Metrics]:
 
 
 def _ablation(methods: Mapping[str, Metrics]) -> list[Metrics]:
-    def place(name: str) -> tuple[int, str, int]:
-        details = methods[name]["details"]
-        return (
-            PAPER_RULES.index(details["rule"]),
-            details["modality"] or "",
-            PAPER_VARIANTS.index(details["variant"]),
-        )
-
-    names = [
-        name
-        for name, figures in methods.items()
-        if figures["details"]["rule"] in PAPER_RULES and figures["details"]["variant"] in PAPER_VARIANTS
-    ]
+    order = {
+        name: (PAPER_RULES.index(rule), details["modality"] or "", PAPER_VARIANTS.index(variant))
+        for name, details in method_details(methods).items()
+        if (rule := details["rule"]) in PAPER_RULES and (variant := details["variant"]) in PAPER_VARIANTS
+    }
     shown = (*HEADLINE[:4], *PAPER_RATIOS, "consistency")
-    return [{"method": name, **pick(methods[name], shown)} for name in sorted(names, key=place)]
+    return [{"method": name, **pick(methods[name], shown)} for name in sorted(order, key=order.__getitem__)]
 
 
 def _sweep(methods: Mapping[str, Metrics], setting: str, usual: int | None = None) -> list[Metrics]:
     """`usual` is the setting of the method that was swept, where its details do not give it."""
-    details = {name: figures["details"] for name, figures in methods.items()}
+    details = method_details(methods)
     swept = {(found["variant"], found["rule"]) for found in details.values() if found[setting] is not None}
     rows = [
         {"method": name, setting: usual if found[setting] is None else found[setting]}
@@ -169,15 +165,8 @@ def _seed_ranges(methods: Mapping[str, Metrics]) -> list[Metrics]:
 
 
 def _primary(comparisons: list[Metrics]) -> list[Metrics]:
-    return [
-        {
-            **pick(found, ["method", "against", "figure"]),
-            "difference": found,
-            **pick(found, ["adjusted_p", "outcome"]),
-        }
-        for found in comparisons
-        if found["primary"]
-    ]
+    columns = ("method", "against", "figure", "difference", "adjusted_p", "outcome")
+    return [pick(row | {"difference": row}, columns) for row in comparisons if row["primary"]]
 
 
 def _exploratory(comparisons: list[Metrics]) -> list[Metrics]:

@@ -47,17 +47,11 @@ def print_audit(figures: Metrics) -> None:
         _print_table([{"group": name, **pick(group, columns)} for name, group in block["groups"].items()])
         say("")
         ratios = pick(block, [*RATIOS, "base_rate_ratio"])
-        _print_table(
-            [
-                {
-                    "ratio": name,
-                    "group": found["group"],
-                    "value": found,
-                    **pick(found, ["verdict", "more_people"]),
-                }
-                for name, found in ratios.items()
-            ]
-        )
+        rows = [
+            {"ratio": name, "group": ratio["group"], "value": ratio} | pick(ratio, ["verdict", "more_people"])
+            for name, ratio in ratios.items()
+        ]
+        _print_table(rows)
         for reason in dict.fromkeys(found["reason"] for found in ratios.values() if found["reason"]):
             say(f"No ratio where {reason}.")
     say("")

@@ -43,11 +43,6 @@ def _small_cells(scan: Scan) -> list[Finding]:
     ]
     if not small:
         return []
-    where, advice = (
-        ("the cohort", "") if side == "all" else (f"the {side} set", " `folds: 5` tests everyone.")
-    )
-    return [
-        Finding(
-            "small_cells", f"Too few people in {where} to judge a fairness ratio: {abridge(small)}.{advice}"
-        )
-    ]
+    where = "the cohort" if side == "all" else f"the {side} set"
+    message = f"Too few people in {where} to judge a fairness ratio: {abridge(small)}."
+    return [Finding("small_cells", message if side == "all" else f"{message} `folds: 5` tests everyone.")]

@@ -52,12 +52,8 @@ def _aspects(scan: Scan) -> Iterator[tuple[str, pd.DataFrame]]:
     }
     yield "labels", pd.DataFrame({"share depressed": labels})
     yield "groups", pd.DataFrame({f"share {group}": member for group, member in members.items()})
-    yield (
-        "labels by group",
-        pd.DataFrame(
-            {f"share depressed, {group}": labels.where(member == 1) for group, member in members.items()}
-        ),
-    )
+    by_group = {f"share depressed, {group}": labels.where(member == 1) for group, member in members.items()}
+    yield "labels by group", pd.DataFrame(by_group)
     for name, pooled in scan.pooled.items():
         features = pd.DataFrame(pooled.means, columns=pooled.features)
         extent = pd.DataFrame({"(frames)": np.where(pooled.present, pooled.frames, np.nan)})

@@ -57,6 +57,12 @@ class Download:
         names = sorted(self._paths.keys() | self._packed.keys())
         return filter(None, map(re.compile(pattern).fullmatch, names))
 
+    def sample_ids(self, pattern: str, example: str, advice: str) -> list[str]:
+        """The ids that the pattern's first group captures. There must be one at least."""
+        if ids := sorted({match[1] for match in self.matching(pattern)}):
+            return ids
+        raise self.lacks(example, advice)
+
     def lacks(self, what: str, advice: str) -> FairReFuseError:
         """A damaged archive is the likelier cause of a missing file."""
         return FairReFuseError(self.faults[0] if self.faults else f"{self._path} holds no {what}. {advice}")

@@ -15,6 +15,7 @@ from fairrefuse.data.formats.frames import Frames, at_rate, at_times
 from fairrefuse.data.formats.numeric_table import read_columns
 
 _VARIABLE = "feature"
+_DAMAGED = (ValueError, TypeError, IndexError, OSError, NotImplementedError, zlib.error)
 
 
 def read_timed_vectors(file: File, prefix: str) -> Frames:
@@ -42,15 +43,7 @@ def read_matlab_frames(file: File, prefix: str, rate: float) -> Frames:
             raise ValueError(f"it has no matrix named {_VARIABLE}")
         limits.check_recording(shape[0], shape[1], file.where)
         values = matlab.loadmat(stream, variable_names=[_VARIABLE])[_VARIABLE].astype(np.float32, copy=False)
-    except (
-        matlab.MatReadError,
-        ValueError,
-        TypeError,
-        IndexError,
-        OSError,
-        NotImplementedError,
-        zlib.error,
-    ) as error:
+    except (matlab.MatReadError, *_DAMAGED) as error:
         raise FairReFuseError(
             f"{file.where} cannot be read as MATLAB data ({error}). Download it again."
         ) from None

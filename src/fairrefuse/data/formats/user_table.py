@@ -1,6 +1,5 @@
 """A user's table of predictions, from CSV, Parquet or a DataFrame, read column by column."""
 
-import io
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,7 +31,7 @@ class UserTable:
         if path.suffix.lower() not in (".parquet", ".pq"):
             return cls(open_delimited(file, [anchor], advice).text(), file.where)._with_rows()
         try:
-            frame = pq.read_table(io.BytesIO(file.read())).to_pandas()
+            frame = pq.read_table(pa.BufferReader(file.read())).to_pandas()
         except pa.ArrowException as error:
             raise FairReFuseError(f"{path} is not a whole Parquet file ({error}). Save it again.") from None
         return cls.of(frame, file.where)

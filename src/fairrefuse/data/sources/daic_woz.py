@@ -1,5 +1,6 @@
 """DAIC-WOZ (AVEC 2017): a zip file or folder for each interview, and the split files."""
 
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -53,30 +54,17 @@ def open_cohort(params: IngestParams, *, labelled: bool) -> Cohort:
         for name in params.modalities
     }
     download = Download(required_path(params.data.path, "daic-woz"))
-    recorded = sorted(
-        {match[1] for match in download.matching(r"(\d+)_(?:p\.zip|covarep\.csv|formant\.csv|clnf_.*)")}
-    )
-    if not recorded:
-        raise download.lacks("interview such as 300_P.zip", _ADVICE)
+    pattern = r"(\d+)_(?:p\.zip|covarep\.csv|formant\.csv|clnf_.*)"
+    recorded = download.sample_ids(pattern, "interview such as 300_P.zip", _ADVICE)
 
+    @unreadable_sample()
     def read(person: str) -> dict[str, Recording]:
         wanted = {name: [f"{person}_{member}" for member in own] for name, own in members.items()}
-        transcript = [f"{person}_{_TRANSCRIPT}"] * settings.participant_only
-        with unreadable_sample():
-            found = download.fetch(
-                [*transcript, *(name for own in wanted.values() for name in own)], f"{person}_P"
-            )
-            files = whole_modalities(wanted, found)
-            spans = _spans(found.get(transcript[0]), person) if transcript and files else None
-            return {
-                name: join(
-                    [
-                        _frames(file, settings, spans).resample(min(settings.rate, RATES[name]), spans)
-                        for file in own
-                    ]
-                )
-                for name, own in files.items()
-            }
+        transcript = [f"{person}_{_TRANSCRIPT}"] if settings.participant_only else []
+        found = download.fetch(list(chain(transcript, *wanted.values())), f"{person}_P")
+        files = whole_modalities(wanted, found)
+        spans = _spans(found.get(transcript[0]), person) if transcript and files else None
+        return {name: _recording(own, RATES[name], settings, spans) for name, own in files.items()}
 
     if not labelled:
         return Cohort(pd.DataFrame({"sample_id": recorded}), read, threaded=True)
@@ -104,6 +92,10 @@ def _spans(transcript: File | None, person: str) -> Spans:
             "Add it, or set `reading.participant_only: false`."
         )
     return participant_spans(transcript, person)
+
+
+def _recording(files: list[File], rate: float, settings: ReadingSettings, spans: Spans | None) -> Recording:
+    return join([_frames(file, settings, spans).resample(min(settings.rate, rate), spans) for file in files])
 
 
 def _frames(file: File, settings: ReadingSettings, spans: Spans | None) -> Frames:

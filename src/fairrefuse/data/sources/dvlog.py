@@ -32,14 +32,12 @@ def open_cohort(params: IngestParams, *, labelled: bool) -> Cohort:
     check_modalities(params.modalities, _ARRAYS, "dvlog")
     path = required_path(params.data.path, "dvlog")
     download = Download(path, r"dvlog.*\.zip")
-    vlogs = sorted({match[1] for match in download.matching(r"(\d+)_(?:acoustic|visual)\.npy")})
-    if not vlogs:
-        raise download.lacks("file such as 0_acoustic.npy", _ADVICE)
+    vlogs = download.sample_ids(r"(\d+)_(?:acoustic|visual)\.npy", "file such as 0_acoustic.npy", _ADVICE)
 
+    @unreadable_sample()
     def read(sample_id: str) -> dict[str, Recording]:
-        with unreadable_sample():
-            files = {name: download.find(f"{sample_id}_{_ARRAYS[name][0]}.npy") for name in params.modalities}
-            return {name: _recording(file, name) for name, file in files.items() if file}
+        files = {name: download.find(f"{sample_id}_{_ARRAYS[name][0]}.npy") for name in params.modalities}
+        return {name: _recording(file, name) for name, file in files.items() if file}
 
     if not labelled:
         return Cohort(pd.DataFrame({"sample_id": vlogs}), read)

@@ -1,5 +1,6 @@
 """E-DAIC (AVEC 2019): a tar file or folder for each interview, and the split files."""
 
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -67,18 +68,13 @@ def open_cohort(params: IngestParams, *, labelled: bool) -> Cohort:
             members.setdefault(MEMBERS[modality][name], []).append(name)
     download = Download(required_path(params.data.path, "e-daic"))
     pattern = r"(\d+)_(?:p\.(?:tar\.gz|tgz|tar)|(?:opensmile|openface|bo[av]w_|cnn_|densenet|vgg16).*)"
-    recorded = sorted({match[1] for match in download.matching(pattern)})
-    if not recorded:
-        raise download.lacks("interview such as 300_P.tar.gz", _ADVICE)
+    recorded = download.sample_ids(pattern, "interview such as 300_P.tar.gz", _ADVICE)
 
+    @unreadable_sample()
     def read(person: str) -> dict[str, Recording]:
         wanted = {modality: [f"{person}_{member.name}" for member in chosen[modality]] for modality in chosen}
-        with unreadable_sample():
-            found = download.fetch([name for names in wanted.values() for name in names], f"{person}_P")
-            return {
-                modality: _recording(files, chosen[modality], settings)
-                for modality, files in whole_modalities(wanted, found).items()
-            }
+        files = whole_modalities(wanted, download.fetch(list(chain(*wanted.values())), f"{person}_P"))
+        return {modality: _recording(own, chosen[modality], settings) for modality, own in files.items()}
 
     if not labelled:
         return Cohort(pd.DataFrame({"sample_id": recorded}), read, threaded=True)
@@ -108,22 +104,17 @@ def _splits(download: Download, settings: ReadingSettings) -> list[pd.DataFrame]
 
 
 def _gender_disagreements(download: Download, subjects: pd.DataFrame) -> list[Finding]:
-    for file in _label_files(download, _DETAILS)[:1]:
-        table = open_delimited(file, ["Participant"], "Download it again, or move it away.").text()
-        person, gender = find_column(table.columns, "Participant"), find_column(table.columns, "gender")
-        if person and gender:
-            genders = dict(
-                zip(table[person].map(loose_id), normalise_groups(table[gender], "gender"), strict=True)
-            )
-            both = subjects.assign(other=subjects["sample_id"].map(genders)).dropna(
-                subset=["gender", "other"]
-            )
-            if differing := tuple(both["sample_id"][both["gender"] != both["other"]]):
-                message = (
-                    f"The split files and {_DETAILS} disagree on some genders. The split files are followed."
-                )
-                return [Finding("gender_disagreement", message, samples=differing)]
-    return []
+    if not (files := _label_files(download, _DETAILS)):
+        return []
+    table = open_delimited(files[0], ["Participant"], "Download it again, or move it away.").text()
+    person, gender = find_column(table.columns, "Participant"), find_column(table.columns, "gender")
+    if not (person and gender):
+        return []
+    genders = dict(zip(table[person].map(loose_id), normalise_groups(table[gender], "gender"), strict=True))
+    both = subjects.assign(other=subjects["sample_id"].map(genders)).dropna(subset=["gender", "other"])
+    differing = tuple(both["sample_id"][both["gender"] != both["other"]])
+    message = f"The split files and {_DETAILS} disagree on some genders. The split files are followed."
+    return [Finding("gender_disagreement", message, samples=differing)] if differing else []
 
 
 def _recording(files: list[File], members: dict[Member, list[str]], settings: ReadingSettings) -> Recording:

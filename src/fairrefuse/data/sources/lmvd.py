@@ -57,12 +57,10 @@ def open_cohort(params: IngestParams, *, labelled: bool) -> Cohort:
             frames = openface.read_openface(open_delimited(file, ["timestamp"]), settings, blocks)
         return frames.slowed_to(settings.rate)
 
+    @unreadable_sample()
     def read(vlog: str) -> dict[str, Recording]:
-        with unreadable_sample():
-            files = {
-                kind: download.find(names[kind][vlog]) for kind in params.modalities if vlog in names[kind]
-            }
-            return {modality: recording(file, modality) for modality, file in files.items() if file}
+        files = {kind: download.find(names[kind][vlog]) for kind in params.modalities if vlog in names[kind]}
+        return {modality: recording(file, modality) for modality, file in files.items() if file}
 
     if not labelled:
         return Cohort(pd.DataFrame({"sample_id": vlogs}), read, threaded=True)

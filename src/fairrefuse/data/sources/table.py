@@ -137,9 +137,8 @@ def _entries(path: Path | None) -> dict[str, list[Path]]:
     entries: dict[str, list[Path]] = {}
     for entry in listing(folder):
         if _sample_files(entry) if entry.is_dir() else entry.suffix.lower() in _TABLES:
-            name = re.sub(r"[^a-z0-9_-]+", "_", (entry.name if entry.is_dir() else entry.stem).lower()).strip(
-                "_-"
-            )
+            stem = entry.name if entry.is_dir() else entry.stem
+            name = re.sub(r"[^a-z0-9_-]+", "_", stem.lower()).strip("_-")
             if not name:
                 raise FairReFuseError(f"{entry} cannot name a modality. Rename it with the letters a to z.")
             entries.setdefault(name, []).append(entry)

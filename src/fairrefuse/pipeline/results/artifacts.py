@@ -73,10 +73,8 @@ class Study:
 
         # Test people must not reach a validation figure, even through which group is the largest.
         seen = samples["sample_id"].isin(splits.loc[splits["split"] != "test", "sample_id"])
-        validation, test = (
-            split("validation", Grouping.of(samples[seen], reference=reference)),
-            split("test", cohort),
-        )
+        validation = split("validation", Grouping.of(samples[seen], reference=reference))
+        test = split("test", cohort)
         if not test.methods and not validation.methods:
             raise FairReFuseError(
                 f"{paths.PREDICTIONS} has no labelled test or validation people to report on."
