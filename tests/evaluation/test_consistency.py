@@ -31,9 +31,9 @@ def test_it_matches_scikit_learns_neighbours_over_two_modalities_in_any_row_orde
     means = [np.random.default_rng(width).normal(size=(300, width)) * width for width in (2, 50)]
     points = np.hstack([Scaler.fit(part).transform(part) for part in means])
     near = NearestNeighbors(n_neighbors=5).fit(points).kneighbors(return_distance=False)
-    said = table["prediction"].to_numpy()
+    predicted = table["prediction"].to_numpy()
     found = consistency(table, means, 5)
-    assert found["value"] == pytest.approx(1 - np.abs(said - said[near].mean(axis=1)).mean())
+    assert found["value"] == pytest.approx(1 - np.abs(predicted - predicted[near].mean(axis=1)).mean())
     assert found["low"] < found["chance"] < found["high"]
 
 

@@ -47,5 +47,5 @@ def test_with_one_pair_the_auc_interval_is_that_of_one_coin_toss(area):
 
 
 def test_the_auc_interval_at_chance_approaches_the_mann_whitney_one():
-    reach = Z * math.sqrt((400 + 900 + 1) / (12 * 400 * 900))
-    assert newcombe_auc(0.5, 400, 900) == pytest.approx((0.5 - reach, 0.5 + reach), abs=1e-4)
+    margin = Z * math.sqrt((400 + 900 + 1) / (12 * 400 * 900))
+    assert newcombe_auc(0.5, 400, 900) == pytest.approx((0.5 - margin, 0.5 + margin), abs=1e-4)

@@ -9,14 +9,16 @@ from fairrefuse.evaluation.metrics import measure
 
 
 def scikit_learn(table, weight=None):
-    label, said = table["label"], table["prediction"]
+    label, predicted = table["label"], table["prediction"]
     expected = {
-        "balanced_accuracy": metrics.balanced_accuracy_score(label, said, sample_weight=weight),
-        "accuracy": metrics.accuracy_score(label, said, sample_weight=weight),
+        "balanced_accuracy": metrics.balanced_accuracy_score(label, predicted, sample_weight=weight),
+        "accuracy": metrics.accuracy_score(label, predicted, sample_weight=weight),
         "auc": metrics.roc_auc_score(label, table["score"], sample_weight=weight),
     }
     for prefix, average in [("", "binary"), ("macro_", "macro"), ("weighted_", "weighted")]:
-        found = metrics.precision_recall_fscore_support(label, said, average=average, sample_weight=weight)
+        found = metrics.precision_recall_fscore_support(
+            label, predicted, average=average, sample_weight=weight
+        )
         expected |= {prefix + name: found[index] for index, name in enumerate(["precision", "recall", "f1"])}
     return expected
 

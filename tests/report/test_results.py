@@ -16,7 +16,7 @@ def found(full_study):
     return read_json(full_study / "reports/results.json")
 
 
-def said(found, topic):
+def summary(found, topic):
     return {finding["topic"]: finding["text"] for finding in summarise(found)}.get(topic, "")
 
 
@@ -29,8 +29,8 @@ def differences(found, method, against):
 
 
 def test_only_the_real_difference_is_claimed(found):
-    assert "fairrefuse is better than ensemble in AUC" in said(found, "Comparisons")
-    assert "fairrefuse cannot be told from stacking in AUC" in said(found, "Comparisons")
+    assert "fairrefuse is better than ensemble in AUC" in summary(found, "Comparisons")
+    assert "fairrefuse does not differ significantly from stacking in AUC" in summary(found, "Comparisons")
     assert differences(found, "constant", "stacking")["auc"]["outcome"] == "exploratory"
 
 
@@ -38,30 +38,30 @@ def test_the_sentence_on_cids_control_follows_the_intervals(found):
     control = differences(found, "fairrefuse", "cid_shuffled_refnet")
     for difference in control.values():
         difference.update(value=0.01, low=-0.02, high=0.04)
-    assert "CID's effect cannot be told from its control's" in said(found, "Exploratory")
+    assert "CID does not differ significantly from its control" in summary(found, "Exploratory")
     control["auc"]["low"] = 0.005
-    assert "differ in 1 of 4 unadjusted comparisons" in said(found, "Exploratory")
+    assert "differ in 1 of 4 unadjusted comparisons" in summary(found, "Exploratory")
 
 
 def test_levelling_down_is_named(found):
     rival = differences(found, "audio_alone", "stacking")
     rival["equalised_odds"]["low"], rival["worst_group_recall"]["high"] = 0.1, -0.01
-    assert re.search(r"audio_alone[^.]* may be levelling down", said(found, "Exploratory"))
+    assert re.search(r"audio_alone[^.]* may be levelling down", summary(found, "Exploratory"))
     rival["worst_group_recall"]["high"] = 0.01
-    assert "audio_alone" not in said(found, "Exploratory")
+    assert "audio_alone" not in summary(found, "Exploratory")
 
 
 def test_base_rates_are_said_to_differ_only_if_their_interval_says_so(found):
     labels = found["methods"]["fairrefuse"]["base_rate_ratio"]
     labels.update(value=0.5, low=0.2, high=1.1)
-    assert "Base rates differ" not in said(found, "Fairness")
+    assert "Base rates differ" not in summary(found, "Fairness")
     labels["high"] = 0.9
-    assert "Base rates differ" in said(found, "Fairness")
+    assert "Base rates differ" in summary(found, "Fairness")
 
 
 def test_cautions_name_the_methods(found):
-    assert "Too few positives fitted audio_alone: as few as 7" in said(found, "Caution")
-    assert "must be known to predict with threshold_optimizer" in said(found, "Caution")
+    assert "audio_alone was fitted on only 7 positive people" in summary(found, "Caution")
+    assert "must be known to predict with threshold_optimizer" in summary(found, "Caution")
 
 
 def test_the_probe_and_withheld_modalities_give_the_planted_values(found):
@@ -69,7 +69,7 @@ def test_the_probe_and_withheld_modalities_give_the_planted_values(found):
         ("audio", 1),
         ("visual", 0.5),
     }
-    assert "still recovers gender from the audio embedding" in said(found, "Exploratory")
+    assert "still recovers gender from the audio embedding" in summary(found, "Exploratory")
     audio, visual = found["without_modality"]
     assert (audio["logit_shift"]["value"], visual["logit_shift"]["value"]) == pytest.approx((1, 0))
     assert audio["decisions_changed"]["value"] > visual["decisions_changed"]["value"] == 0
@@ -129,5 +129,5 @@ def test_a_degenerate_cohort_is_reported_with_reasons(tmp_path, change, reason):
         write_study(tmp_path, samples, seeds=(0, 1)), page=True, report={"tracked": ["fairrefuse"]}
     )
     assert found["methods"]["fairrefuse"]["equalised_odds"]["verdict"] == "undefined"
-    assert reason in said(found, "Fairness")
+    assert reason in summary(found, "Fairness")
     assert found["comparisons"][1]["outcome"] == "undefined"

@@ -58,7 +58,7 @@ def audit(
     conditions = dict(condition.split("=", 1) for condition in where or [])
     if len(conditions) < len(where or []):
         raise typer.BadParameter("name each column once", param_hint="--where")
-    figures = library.audit(
+    metrics = library.audit(
         file,
         label=label,
         prediction=prediction,
@@ -74,11 +74,11 @@ def audit(
         html=html,
     )
     gated = gate_on or ["equalised_odds"] * (gate or strict)
-    failures = library.gate_failures(figures, gated, strict=strict)
+    failures = library.gate_failures(metrics, gated, strict=strict)
     if as_json:
-        print(json.dumps(figures, indent=2, allow_nan=False))
+        print(json.dumps(metrics, indent=2, allow_nan=False))
     else:
-        print_audit(figures)
+        print_audit(metrics)
     for failure in failures:
         typer.echo(f"gate failed: {printable(failure)}", err=True)
     if failures:

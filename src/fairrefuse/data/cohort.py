@@ -25,7 +25,7 @@ class UnreadableSampleError(FairReFuseError):
 
 @contextmanager
 def unreadable_sample() -> Iterator[None]:
-    """Confine the faults met in this block to the sample that is being read."""
+    """In this block or decorated function, an error leaves out the sample instead of stopping the run."""
     try:
         yield
     except LimitError:
@@ -36,9 +36,17 @@ def unreadable_sample() -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Finding:
-    """Something about the data that its user should know.
+    """A fact about the data, shown by `fairrefuse check` and in the report.
 
-    `message` is one plain sentence and names nobody, since reports show it. Ids go in `samples`.
+    Args:
+        kind: A short key for scripts, such as `unlisted`.
+        message: One sentence. Reports show it, so it must not contain anyone's id.
+        warning: Whether it is shown as a warning. If not, it is a note.
+        samples: The ids that it concerns. Reports never show them.
+
+    Example:
+        >>> Finding("clipped", "Some recordings are clipped.", samples=("p01", "p07")).warning
+        True
     """
 
     kind: str
@@ -49,14 +57,24 @@ class Finding:
 
 @dataclass(frozen=True)
 class Cohort:
-    """People, and a way to read their features one sample at a time.
+    """The people of a source, and a function that reads their features one sample at a time.
 
-    `subjects` has `sample_id`, `label` (0, 1 or missing) and attribute columns; optionally
-    `person_id` and `split` (train, validation, test). `read` takes a sample id, and leaves out
-    the modalities which that sample lacks. It may add to `findings`: those with one message are merged.
+    Args:
+        subjects: One row for each sample, with `sample_id`, `label` (0, 1 or missing) and attribute
+            columns. `person_id` and `split` (train, validation or test) are optional.
+        read: Takes a sample id and returns its recordings by modality, without those that it lacks.
+        findings: What the user should know about the data. `read` may append to the list, and
+            findings with the same message are merged.
+        threaded: Set it if `read` is slow, and safe to call from several threads.
+
+    Example:
+        >>> subjects = pd.DataFrame({"sample_id": ["p01", "p02"], "label": [1, 0], "gender": ["f", "m"]})
+        >>> def read(sample_id):
+        ...     return {"labs": Recording(("iron", "zinc"), np.load(f"{sample_id}.npy"))}
+        >>> cohort = Cohort(subjects, read)
     """
 
     subjects: pd.DataFrame
     read: Callable[[str], Mapping[str, Recording]]
     findings: list[Finding] = field(default_factory=list)
-    threaded: bool = False  # `read` is slow, and safe to call from several threads
+    threaded: bool = False

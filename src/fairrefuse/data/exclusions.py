@@ -10,11 +10,11 @@ MOST_EXPLAINED = 20
 
 Reason = Literal["unreadable", "no_features", "no_label", "both_sides"]
 
-_BECAUSE: dict[Reason, str] = {
+_EXPLANATIONS: dict[Reason, str] = {
     "unreadable": "the files cannot be read",
     "no_features": "no modality has a usable frame",
     "no_label": "the label is missing",
-    "both_sides": "the source's split also holds the same person out, for validation or test",
+    "both_sides": "the same person is also in the source's validation or test set",
 }
 
 
@@ -27,7 +27,7 @@ class Exclusions:
     def add(self, sample_id: str, reason: Reason, detail: str = "") -> None:
         if self._strict:
             raise FairReFuseError(
-                f"Sample {sample_id} cannot be used: {detail or _BECAUSE[reason] + '.'} "
+                f"Sample {sample_id} cannot be used: {detail or _EXPLANATIONS[reason] + '.'} "
                 "With `reading.strict: false` it would be left out."
             )
         if detail and self._explained < MOST_EXPLAINED:
@@ -37,8 +37,8 @@ class Exclusions:
 
     def findings(self) -> list[Finding]:
         found = []
-        for reason, because in _BECAUSE.items():
+        for reason, explanation in _EXPLANATIONS.items():
             if samples := tuple(sample for sample, why in self.reasons.items() if why == reason):
-                message = f"Left out because {because}: {count(len(samples), 'sample')}."
+                message = f"Left out because {explanation}: {count(len(samples), 'sample')}."
                 found.append(Finding(reason, message, samples=samples))
         return found

@@ -1,4 +1,4 @@
-"""What the checks need to know about a recording, taken while it streams past."""
+"""What the checks need to know about a recording, computed while it is read."""
 
 import hashlib
 import math
@@ -33,7 +33,7 @@ class RecordingStats(NamedTuple):
 
 
 def _is_distinctive(cells: np.ndarray) -> bool:
-    """Two people may tick the same boxes, or leave a device unworn; they do not share many measurements."""
+    """Two people may have the same answers, or the same zeros, but not many equal measurements."""
     distinct = np.unique(cells[:: 1 + len(cells) // _CELLS_LOOKED_AT])
     return len(distinct) >= 16 or int((distinct % 0.5 != 0).sum()) >= 6
 

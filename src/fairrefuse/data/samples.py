@@ -31,18 +31,18 @@ def build_samples(cohort: Cohort, params: IngestParams) -> pd.DataFrame:
             f"The source {source} gives splits other than {', '.join(SIDES)}. Convert them."
         )
     attributes = _attributes(cohort, params)
-    lead = {
+    columns = {
         "sample_id": subjects["sample_id"],
         "person_id": person_ids(subjects),
         "label": subjects["label"].astype("Int8"),
         "group": attributes[params.data.attribute],
     }
     official = {"split": subjects["split"].astype("str")} if "split" in subjects else {}
-    return pd.DataFrame(lead | attributes | official)
+    return pd.DataFrame(columns | attributes | official)
 
 
 def person_ids(subjects: pd.DataFrame) -> pd.Series:
-    """A sample without a person is its own. `P01` and `p01` are one person: a split must not part them."""
+    """A sample without a person is its own. `P01` and `p01` are one person, and stay in one split."""
     if "person_id" not in subjects:
         return subjects["sample_id"]
     people = subjects["person_id"].astype("str").fillna(subjects["sample_id"])

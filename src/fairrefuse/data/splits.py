@@ -32,9 +32,10 @@ def make_splits(samples: pd.DataFrame, *, folds: int, seed: int) -> pd.DataFrame
     people = samples["person_id"].nunique()
     if folds > people:
         raise FairReFuseError(f"`folds` is {folds}, but there are only {people} people. Use fewer folds.")
-    hands = _deal(samples, folds or 5, f"{seed}/test")
+    test_fold = _stratify(samples, folds or 5, f"{seed}/test")
     tables = [
-        _fold(samples, fold, _fifths(samples[hands != fold], f"{seed}/{fold}")) for fold in range(folds or 1)
+        _fold(samples, fold, _train_and_validation_parts(samples[test_fold != fold], f"{seed}/{fold}"))
+        for fold in range(folds or 1)
     ]
     return pd.concat(tables, ignore_index=True)
 
@@ -42,7 +43,7 @@ def make_splits(samples: pd.DataFrame, *, folds: int, seed: int) -> pd.DataFrame
 def split_without_test(samples: pd.DataFrame, *, seed: int) -> pd.DataFrame:
     """The table of `make_splits` for fitting on everyone: a fifth of the people validate, the rest train."""
     samples = samples.reset_index(drop=True)
-    return _fold(samples, 0, _fifths(samples, f"{seed}/0"))
+    return _fold(samples, 0, _train_and_validation_parts(samples, f"{seed}/0"))
 
 
 def _official_parts(samples: pd.DataFrame, seed: int) -> pd.Series:
@@ -50,25 +51,25 @@ def _official_parts(samples: pd.DataFrame, seed: int) -> pd.Series:
         raise FairReFuseError("The split has a person on both sides. Give each person one split.")
     train, validation = (samples[samples["split"] == side] for side in SIDES[:2])
     if validation.empty:
-        return _fifths(train, f"{seed}/0")
-    parts = 1 + _deal(train, TRAIN_PARTS, f"{seed}/0")
+        return _train_and_validation_parts(train, f"{seed}/0")
+    parts = 1 + _stratify(train, TRAIN_PARTS, f"{seed}/0")
     return pd.concat([parts, pd.Series(VALIDATION_PART, index=validation.index)])
 
 
-def _fifths(samples: pd.DataFrame, salt: str) -> pd.Series:
-    return _deal(samples, 1 + TRAIN_PARTS, salt)
+def _train_and_validation_parts(samples: pd.DataFrame, salt: str) -> pd.Series:
+    return _stratify(samples, 1 + TRAIN_PARTS, salt)
 
 
-def _deal(samples: pd.DataFrame, hands: int, salt: str) -> pd.Series:
-    """Line people up by label, group and a seeded hash, and deal them out like cards.
+def _stratify(samples: pd.DataFrame, parts: int, salt: str) -> pd.Series:
+    """Sort people by label, group and a seeded hash, and assign them to the parts in turn.
 
-    Every hand then gets its share, to within one person, of everyone, of each label and of each stratum.
+    Every part then gets its share, to within one person, of everyone, of each label and of each stratum.
     """
     people = samples.groupby("person_id").agg(label=("label", "mean"), group=("group", "min"))
     people["label"] = people["label"] >= 0.5
-    people["luck"] = [hashlib.sha256(f"{salt}/{person}".encode()).digest() for person in people.index]
-    line = people.sort_values(["label", "group", "luck"], ascending=[False, True, True]).index
-    return samples["person_id"].map(pd.Series(np.arange(len(line)) % hands, index=line)).astype(int)
+    people["hash"] = [hashlib.sha256(f"{salt}/{person}".encode()).digest() for person in people.index]
+    order = people.sort_values(["label", "group", "hash"], ascending=[False, True, True]).index
+    return samples["person_id"].map(pd.Series(np.arange(len(order)) % parts, index=order)).astype(int)
 
 
 def _fold(samples: pd.DataFrame, fold: int, parts: pd.Series) -> pd.DataFrame:

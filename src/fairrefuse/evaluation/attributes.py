@@ -9,7 +9,7 @@ from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.evaluation.groups import Grouping
 
 MOST_GROUPS = 50
-# A smaller intersection says nothing, and comes close to a person's own row.
+# A smaller intersection is uninformative, and could identify a person.
 FEWEST_IN_AN_INTERSECTION = 10
 CROSS = " & "
 

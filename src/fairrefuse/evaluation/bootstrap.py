@@ -1,4 +1,4 @@
-"""Methods' figures on resampled people, all from the same draws, so that differences are paired."""
+"""Methods' metrics on resampled people, all from the same draws, so that differences are paired."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -25,7 +25,7 @@ def draw_counts(units: int) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Totals:
-    """Sums over people, from which every compared figure follows. The first axis is the resample."""
+    """Sums over people, from which every compared metric follows. The first axis is the resample."""
 
     cells: np.ndarray  # [resample, seed, group, label, prediction]; the last group is the unknown one
     placed: np.ndarray  # [resample, seed, label]: the sum of `ranking.placements`
@@ -33,7 +33,7 @@ class Totals:
     compared: list[int]  # the groups that have people
     reference: int | None
 
-    def figure(self, name: str, seed_counts: np.ndarray) -> np.ndarray:
+    def metric(self, name: str, seed_counts: np.ndarray) -> np.ndarray:
         """One value a resample: higher is better, NaN undefined. `seed_counts` is [resample, seed]."""
         share = seed_counts / seed_counts.sum(axis=1, keepdims=True)
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -56,9 +56,9 @@ class Totals:
 
     def _rates(self, name: str, share: np.ndarray) -> np.ndarray:
         cells = (self.cells * share[..., None, None, None]).sum(axis=1)
-        label, said = np.indices((2, 2), dtype=bool)
+        label, predicted = np.indices((2, 2), dtype=bool)
         among = np.isin(label, RATES[name].labels)
-        hits = among & RATES[name].event(label, said).reshape(2, 2)
+        hits = among & RATES[name].event(label, predicted).reshape(2, 2)
         return cells[..., hits].sum(axis=-1) / cells[..., among].sum(axis=-1)
 
     def _closeness(self, name: str, share: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Do scores mean what they say: is a score of 0.3 right three times in ten?"""
+"""Calibration: whether 30% of the people with a score of 0.3 are positive."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from fairrefuse.evaluation.intervals import Z, wilson
 from fairrefuse.evaluation.predictions import Predictions
 
 MOST_BINS = 8
-PEOPLE_A_BIN = 15
+PEOPLE_PER_BIN = 15
 NOT_PROBABILITIES = "it needs scores between 0 and 1"
 
 
@@ -17,7 +17,7 @@ def _probabilities(predictions: Predictions) -> np.ndarray | None:
 
 
 def calibration_gap(predictions: Predictions) -> Estimate:
-    """The mean score less the share of positive labels. Above 0, scores overstate the risk."""
+    """The mean score minus the share of positive labels. Above 0, scores overstate the risk."""
     if (scores := _probabilities(predictions)) is None:
         return Estimate(reason=NOT_PROBABILITIES if len(predictions.label) else "there are no people")
     base_rate = np.average(predictions.label, weights=predictions.weight)
@@ -32,7 +32,7 @@ def calibration_gap(predictions: Predictions) -> Estimate:
 
 def calibration_curve(predictions: Predictions) -> dict[str, list[float]] | None:
     """Mean score and share of positive labels, in bins of about equal size. Tied scores share a bin."""
-    bins = min(MOST_BINS, predictions.size().people // PEOPLE_A_BIN)
+    bins = min(MOST_BINS, predictions.size().people // PEOPLE_PER_BIN)
     if (scores := _probabilities(predictions)) is None or not bins:
         return None
     place = np.searchsorted(np.quantile(scores, np.arange(1, bins) / bins), scores)

@@ -1,4 +1,4 @@
-"""Is one method better than another? Only comparisons named beforehand may say so."""
+"""Differences between methods. Only comparisons named beforehand can be called better or worse."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -19,13 +19,13 @@ FEWEST_IN_A_CELL = 10
 # Differences this small are rounding, as between two copies of one method.
 NEGLIGIBLE = 1e-12
 
-Question = tuple[str, str, str]  # the method, the one it is set against, and the figure
+Comparison = tuple[str, str, str]  # the method, the one it is compared with, and the metric
 Outcome = Literal["better", "worse", "undecided", "withheld", "undefined", "exploratory"]
 
 
 @dataclass(frozen=True)
 class Difference(Estimate):
-    """`method` less `against`, where higher is better. A ratio is compared by its closeness to 1."""
+    """`method`'s metric minus `against`'s. Higher is better: a ratio is compared by its closeness to 1."""
 
     method: str = ""
     against: str = ""
@@ -39,31 +39,31 @@ class Difference(Estimate):
 def compare(
     methods: Mapping[str, Predictions],
     grouping: Grouping,
-    primary: Sequence[Question],
-    exploratory: Sequence[Question] = (),
+    primary: Sequence[Comparison],
+    exploratory: Sequence[Comparison] = (),
 ) -> list[Difference]:
     """The methods must hold the same people."""
-    some = next(iter(methods.values()))
-    person_counts = draw_counts(some.size().people)
+    first = next(iter(methods.values()))
+    person_counts = draw_counts(first.size().people)
 
     @cache
     def totals(name: str) -> tuple[Totals, Totals]:
         everyone = np.ones_like(person_counts[:1])
         return totals_of(methods[name], grouping, everyone), totals_of(methods[name], grouping, person_counts)
 
-    def answer(question: Question) -> Difference:
-        method, against, figure = question
+    def difference_of(comparison: Comparison) -> Difference:
+        method, against, metric = comparison
         seeds = methods[method].seeds, methods[against].seeds
-        found = _difference(totals(method), totals(against), figure, seeds)
+        found = _difference(totals(method), totals(against), metric, seeds)
         if found.value is not None and min(map(len, seeds)) < 2:
             found = replace(found, reason="one seed cannot show how much training varies")
-        return replace(found, method=method, against=against, figure=figure)
+        return replace(found, method=method, against=against, figure=metric)
 
-    answers = [answer(question) for question in primary]
-    adjusted = holm([1.0 if found.p is None else found.p for found in answers])
-    small_cell = _small_cell(some, grouping)
-    extra = (answer(question) for question in dict.fromkeys(exploratory) if question not in primary)
-    return [*(_claim(found, p, small_cell) for found, p in zip(answers, adjusted, strict=True)), *extra]
+    differences = [difference_of(comparison) for comparison in primary]
+    adjusted = holm([1.0 if found.p is None else found.p for found in differences])
+    small_cell = _small_cell(first, grouping)
+    extra = (difference_of(each) for each in dict.fromkeys(exploratory) if each not in primary)
+    return [*(_claim(found, p, small_cell) for found, p in zip(differences, adjusted, strict=True)), *extra]
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -95,25 +95,25 @@ def _small_cell(predictions: Predictions, grouping: Grouping) -> str | None:
 def _difference(
     first: tuple[Totals, Totals],
     second: tuple[Totals, Totals],
-    figure: str,
+    metric: str,
     seeds: Sequence[Sequence[object]],
 ) -> Difference:
     """The variances from resampling people and from resampling seeds are added.
 
     A bootstrap over a few seeds understates theirs, so it is rescaled, and a t distribution allows
-    for how little it rests on. Its degrees of freedom are (seeds - 1) / the seeds' share of the
+    for the small number of seeds. Its degrees of freedom are (seeds - 1) / the seeds' share of the
     variance. Satterthwaite's, which square that share, make too many claims from three seeds.
     """
-    (observed, resampled), (rival, rival_resampled) = first, second
-    every, rival_every = (np.ones((1, len(runs))) for runs in seeds)
-    value = float((observed.figure(figure, every) - rival.figure(figure, rival_every))[0])
-    over_people = resampled.figure(figure, every) - rival_resampled.figure(figure, rival_every)
+    (observed, resampled), (other, other_resampled) = first, second
+    all_seeds, other_all_seeds = (np.ones((1, len(runs))) for runs in seeds)
+    value = float((observed.metric(metric, all_seeds) - other.metric(metric, other_all_seeds))[0])
+    over_people = resampled.metric(metric, all_seeds) - other_resampled.metric(metric, other_all_seeds)
     if math.isnan(value) or np.isnan(over_people).mean() > 0.5:
-        return Difference(reason="the figure is undefined for one of the methods")
+        return Difference(reason="the metric is undefined for one of the methods")
 
     over_seeds = [
-        totals.figure(figure, draw_counts(len(runs))) * math.sqrt(len(runs) / max(len(runs) - 1, 1))
-        for totals, runs in zip((observed, rival), seeds, strict=True)
+        totals.metric(metric, draw_counts(len(runs))) * math.sqrt(len(runs) / max(len(runs) - 1, 1))
+        for totals, runs in zip((observed, other), seeds, strict=True)
     ]
     paired = seeds[0] == seeds[1]
     seed_variance = (
@@ -123,7 +123,7 @@ def _difference(
     if error < NEGLIGIBLE:
         return Difference(value, value, value, p=float(abs(value) < NEGLIGIBLE), outcome="exploratory")
     fewest = min((len(runs) for runs in seeds if len(runs) > 1), default=2)
-    freedom = (fewest - 1) / max(seed_variance / error**2, 1e-6)
-    reach = float(stdtrit(freedom, 1 - ALPHA / 2)) * error
-    p = float(2 * stdtr(freedom, -abs(value) / error))
-    return Difference(value, max(value - reach, -1.0), min(value + reach, 1.0), p=p, outcome="exploratory")
+    degrees_of_freedom = (fewest - 1) / max(seed_variance / error**2, 1e-6)
+    margin = float(stdtrit(degrees_of_freedom, 1 - ALPHA / 2)) * error
+    p = float(2 * stdtr(degrees_of_freedom, -abs(value) / error))
+    return Difference(value, max(value - margin, -1.0), min(value + margin, 1.0), p=p, outcome="exploratory")

@@ -23,7 +23,7 @@ def input_neighbours(samples: pd.DataFrame, means: Sequence[np.ndarray], k: int)
     """Each sample's k nearest among `samples`, never of its own person, as positions in the sorted ids.
 
     `means` holds each modality's pooled inputs, row for row with `samples`. They are standardised
-    on these samples alone, so no other split can move the figure.
+    on these samples alone, so no other split can move the metric.
     """
     position, sample_ids = pd.factorize(samples["sample_id"], sort=True)
     order = np.argsort(position)
@@ -47,14 +47,14 @@ def consistency(predictions: Predictions, neighbours: pd.DataFrame) -> Consisten
     person[predictions.sample] = predictions.person
 
     by_seed, chances = [], []
-    for said in predictions.prediction:
-        positive = np.bincount(predictions.sample, predictions.weight * said)
+    for predicted in predictions.prediction:
+        positive = np.bincount(predictions.sample, predictions.weight * predicted)
         agreement = positive[source] * positive[target] + (1 - positive[source]) * (1 - positive[target])
         value = np.average(agreement, weights=share)
         # A prediction moves its neighbours' scores too, so each pair counts against both its people.
         influence = np.bincount(person[np.r_[source, target]], np.tile(share * (agreement - value), 2))
-        reach = Z * np.linalg.norm(influence)
-        by_seed.append((value, max(value - reach, 0), min(value + reach, 1)))
+        margin = Z * np.linalg.norm(influence)
+        by_seed.append((value, max(value - margin, 0), min(value + margin, 1)))
         chances.append(1 - 2 * positive.mean() * (1 - positive.mean()))
 
     mean, chance = np.mean(by_seed, axis=0)[0], float(np.mean(chances))

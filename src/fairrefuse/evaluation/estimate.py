@@ -1,4 +1,4 @@
-"""A figure with its 95% interval, or the reason that it has none."""
+"""A value with its 95% interval, or the reason that it has none."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ class Estimate:
     def over_seeds(cls, by_seed: Sequence[Sequence[float] | np.ndarray], reason: str) -> Self:
         """Average each seed's (value, low, high), so that more seeds never narrow the interval.
 
-        One seed's NaN makes the mean undefined, for `reason`: the rest would be a flattering selection.
+        One seed's NaN makes the mean undefined, for `reason`: averaging only the others would be biased.
         """
         table = np.asarray(by_seed, dtype=float)
         if np.isnan(table).any():

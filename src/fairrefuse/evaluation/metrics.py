@@ -1,4 +1,4 @@
-"""Every figure of one method, as plain data."""
+"""Every metric of one method, as plain data."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -20,10 +20,10 @@ Metrics = dict[str, Any]
 def measure(
     table: pd.DataFrame, *, reference: str | None = None, neighbours: pd.DataFrame | None = None
 ) -> Metrics:
-    """The figures of one method's rows of the predictions table, on one split.
+    """The metrics of one method's rows of the predictions table, on one split.
 
-    `figures["performance"]["auc"]["value"]`, `figures["equalised_odds"]["verdict"]` and so on.
-    With `neighbours`, from `consistency.input_neighbours`, there is `figures["consistency"]` too.
+    `metrics["performance"]["auc"]["value"]`, `metrics["equalised_odds"]["verdict"]` and so on.
+    With `neighbours`, from `consistency.input_neighbours`, there is `metrics["consistency"]` too.
     """
     grouping = Grouping.of(table, reference=reference).require_reference("the reference")
     return metrics_of(Predictions.of(table), grouping, neighbours)
@@ -33,7 +33,7 @@ def metrics_of(
     predictions: Predictions, grouping: Grouping, neighbours: pd.DataFrame | None = None
 ) -> Metrics:
     size = predictions.size()
-    figures = {
+    metrics = {
         "people": size.people,
         "samples": size.samples,
         "positive_people": predictions.size(predictions.label).people,
@@ -42,12 +42,12 @@ def metrics_of(
         **_group_metrics(predictions, grouping),
     }
     if neighbours is not None:
-        figures["consistency"] = vars(consistency(predictions, neighbours))
-    return figures
+        metrics["consistency"] = vars(consistency(predictions, neighbours))
+    return metrics
 
 
 def breakdowns(predictions: Predictions, grouping: Grouping, others: Mapping[str, Grouping]) -> Metrics:
-    """The curves by group, and the group figures again for each other attribute."""
+    """The curves by group, and the group metrics again for each other attribute."""
     curves = {
         name: {"roc": roc_curve(rows), "calibration": calibration_curve(rows)}
         for name, rows in grouping.split(predictions).items()

@@ -71,7 +71,7 @@ class Predictions:
 
 @dataclass(frozen=True)
 class Size:
-    """`effective` is an interval's n: the people, less where some give more samples than others.
+    """`effective` is an interval's n: the number of people, reduced where some give more samples than others.
 
     Kish's (sum m)^2 / sum m^2 holds even if each person's samples all go the same way.
     """

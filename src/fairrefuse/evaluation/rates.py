@@ -23,12 +23,12 @@ class Definition:
 BOTH = (False, True)
 RATES = {
     "base_rate": Definition("base rate", "people", BOTH, lambda label, _: label[None]),
-    "positive_rate": Definition("positive rate", "people", BOTH, lambda _, said: said),
-    "recall": Definition("recall", "people with a positive label", (True,), lambda _, said: said),
+    "positive_rate": Definition("positive rate", "people", BOTH, lambda _, predicted: predicted),
+    "recall": Definition("recall", "people with a positive label", (True,), lambda _, predicted: predicted),
     "false_positive_rate": Definition(
-        "false-positive rate", "people with a negative label", (False,), lambda _, said: said
+        "false-positive rate", "people with a negative label", (False,), lambda _, predicted: predicted
     ),
-    "accuracy": Definition("accuracy", "people", BOTH, lambda label, said: label == said),
+    "accuracy": Definition("accuracy", "people", BOTH, lambda label, predicted: label == predicted),
 }
 
 
@@ -58,13 +58,13 @@ def rates_of(predictions: Predictions) -> Rates:
 
 
 def worst_recall(table: Mapping[str, Rates]) -> tuple[str | None, Estimate]:
-    """The lowest recall of any group, and that group. Parity won by lowering everyone shows here."""
+    """The lowest recall of any group, and that group. It reveals parity that comes from levelling down."""
     recalls = {group: rates["recall"] for group, rates in table.items() if rates["recall"].size.people}
     if not recalls:
         return None, Estimate(reason="no group has people with a positive label")
     worst = min(recalls, key=lambda group: recalls[group].value)
     low = min(wilson(rate.value, rate.size.effective)[0] for rate in recalls.values())
-    # Every group gets a chance to pull the upper limit too low, so they share its error.
+    # Any group could pull the upper limit too low, so it has a Bonferroni correction.
     z = critical_z(len(recalls))
     high = min(wilson(rate.value, rate.size.effective, z)[1] for rate in recalls.values())
     return worst, replace(recalls[worst].estimate(), low=low, high=high)

@@ -1,4 +1,4 @@
-"""What a set of rates lets one say about the fair band."""
+"""Whether ratios of rates are within the fair band, outside it, or undecided."""
 
 import math
 from collections.abc import Sequence

@@ -38,11 +38,31 @@ def audit(
     where: Mapping[str, object] | None = None,
     html: str | Path | None = None,
 ) -> Metrics:
-    """Fairness ratios, performance and per-group figures, each with a 95% interval.
+    """Measure any model's fairness ratios and performance, each with a 95% interval.
 
-    `predictions` is a DataFrame, a dict of columns, or a CSV or Parquet file. The options are those of
-    `fairrefuse audit`, and the result is what its `--json` prints: `audit(table)["equalised_odds"]`.
-    Each ratio is a group's rate over the reference group's, so 1 is parity.
+    Args:
+        predictions: A DataFrame, a dict of columns, or a CSV or Parquet file. One row is one prediction.
+        label: The column of true labels.
+        prediction: The column of decisions or, with `threshold`, of scores.
+        group: The attribute's column, or several. Pairs of attributes are audited too.
+        reference: The first attribute's reference group. By default, the largest.
+        score: The column of scores, for AUC and calibration. By default `score`, if it holds probabilities.
+        person: The column of people's ids, if they have several rows. By default `person_id`.
+        seed: The column that numbers repeated runs on the same samples. By default `seed`.
+        positive_label: The value of `label` that is positive, if it is not a usual one such as 1 or yes.
+        cutoff: If `label` holds questionnaire scores, the lowest that is positive.
+        threshold: If `prediction` holds scores, the lowest that is positive.
+        where: Keep only the rows with these values, as in `{"split": "test"}`.
+        html: Also write the report page to this file.
+
+    Returns:
+        What `fairrefuse audit --json` prints. Each ratio, such as `equalised_odds`, has a `value`, `low`,
+        `high` and `verdict`. It is a group's rate over the reference group's, so 1 is parity.
+
+    Example:
+        >>> table = {"label": [1, 1, 1, 1], "prediction": [1, 0, 1, 1], "group": ["f", "f", "m", "m"]}
+        >>> audit(table, reference="m")["equal_opportunity"]["value"]
+        0.5
     """
     if any(isinstance(it, pd.Series | np.ndarray) for it in (label, prediction, group, score, person, seed)):
         raise FairReFuseError("`audit` takes the names of columns, not their values. Put those in the table.")
@@ -73,7 +93,7 @@ def audit(
     crossed = intersections(rows.drop_duplicates("sample_id")[["sample_id", "person_id"]], groupings)
     attribute = next(iter(groupings))
     grouping, scored = groupings.pop(attribute), Predictions.of(rows)
-    figures = rounded(
+    metrics = rounded(
         {
             "format": FORMAT_VERSION,
             "attribute": attribute,
@@ -84,11 +104,11 @@ def audit(
         }
     )
     if html is not None:
-        _write_page(name, figures, Path(html))
-    return figures
+        _write_page(name, metrics, Path(html))
+    return metrics
 
 
-def gate_failures(figures: Metrics, ratios: Iterable[str], *, strict: bool) -> list[str]:
+def gate_failures(metrics: Metrics, ratios: Iterable[str], *, strict: bool) -> list[str]:
     """What fails a gate on those ratios, for every attribute that was named. Intersections are not gated."""
     failing = {"outside", "undecided", "undefined"} if strict else {"outside"}
     if unknown := [name for name in ratios if name not in RATIOS]:
@@ -96,9 +116,9 @@ def gate_failures(figures: Metrics, ratios: Iterable[str], *, strict: bool) -> l
     return [
         f"{name} by {attribute} is {block[name]['verdict']}: "
         + (block[name]["reason"] if block[name]["value"] is None else with_interval(block[name]))
-        for attribute, block in {figures["attribute"]: figures, **figures["attributes"]}.items()
+        for attribute, block in {metrics["attribute"]: metrics, **metrics["attributes"]}.items()
         for name in ratios
-        if attribute not in figures["intersections"] and block[name]["verdict"] in failing
+        if attribute not in metrics["intersections"] and block[name]["verdict"] in failing
     ]
 
 
@@ -108,19 +128,19 @@ def _as_group(reference: str, cells: pd.Series, groups: pd.Series) -> str:
     return alike.iloc[0] if len(alike) else reference
 
 
-def _write_page(name: str, figures: Metrics, path: Path) -> None:
+def _write_page(name: str, metrics: Metrics, path: Path) -> None:
     # Late, as only the page needs matplotlib.
     from fairrefuse.pipeline.results.artifacts import OWN_METHOD
     from fairrefuse.report.page import write_page
     from fairrefuse.report.summary import summarise
 
-    notes = [{"message": note, "warning": False} for note in figures["notes"]]
+    notes = [{"message": note, "warning": False} for note in metrics["notes"]]
     results = {
         **dict.fromkeys(["source", "split", "paper"]),
         **{part: [] for part in ("comparisons", "probe", "without_modality")},
-        "attribute": figures["attribute"],
+        "attribute": metrics["attribute"],
         "tracked": [name],
-        "methods": {name: {"details": OWN_METHOD, **figures}},
+        "methods": {name: {"details": OWN_METHOD, **metrics}},
         "data": {"findings": notes, "tables": [], "official_split": "none", "excluded": 0},
         "provenance": {"version": __version__},
     }

@@ -59,13 +59,15 @@ def read_rows(table: UserTable, columns: Columns) -> tuple[UserTable, pd.DataFra
         )
     unlabelled = int(label.isna().sum())
     table, label = table.rows(label.notna()), label.dropna()
-    said = table.filled(table.column(columns.prediction, "Name the column of predictions with --prediction."))
+    predicted = table.filled(
+        table.column(columns.prediction, "Name the column of predictions with --prediction.")
+    )
     if columns.threshold is None:
-        prediction = _decisions(table, said, cells[label.index], label, columns)
+        prediction = _decisions(table, predicted, cells[label.index], label, columns)
         scores = _scores(table, columns)
     else:
-        prediction = table.numbers(said) >= columns.threshold
-        scores = _scores(table, columns) if columns.score else said
+        prediction = table.numbers(predicted) >= columns.threshold
+        scores = _scores(table, columns) if columns.score else predicted
     rows, person = _identities(table, columns)
     rows = rows.assign(label=label, prediction=prediction)
     if scores is not None:
@@ -106,21 +108,21 @@ def _labels(table: UserTable, cells: pd.Series, columns: Columns) -> pd.Series:
 
 
 def _decisions(
-    table: UserTable, said: pd.Series, label_cells: pd.Series, label: pd.Series, columns: Columns
+    table: UserTable, predicted: pd.Series, label_cells: pd.Series, label: pd.Series, columns: Columns
 ) -> pd.Series:
     """Predictions that are spelled as the labels are mean what the labels mean."""
-    as_labels = said.map(loose_id).map(dict(zip(label_cells.map(loose_id), label, strict=True)))
+    as_labels = predicted.map(loose_id).map(dict(zip(label_cells.map(loose_id), label, strict=True)))
     if columns.positive_label is not None and as_labels.notna().all():
         return as_labels
-    decisions = table.classes(said, "Use 0 and 1 or, if the column holds scores, give a --threshold.")
-    table.refuse(said, decisions.isna(), "is no prediction. Write 0 or 1.")
+    decisions = table.classes(predicted, "Use 0 and 1 or, if the column holds scores, give a --threshold.")
+    table.refuse(predicted, decisions.isna(), "is not a prediction. Write 0 or 1.")
     return decisions
 
 
 def _scores(table: UserTable, columns: Columns) -> pd.Series | None:
     if columns.score:
         return table.column(columns.score, "Correct --score.")
-    # Unasked, take only probabilities: a column `score` may as well be the questionnaire's.
+    # Without --score, accept only probabilities: a column `score` may be the questionnaire's.
     if (cells := table.find("score")) is None:
         return None
     return cells if pd.to_numeric(cells.str.replace(",", "."), errors="coerce").between(0, 1).all() else None
@@ -159,7 +161,7 @@ def _notes(
     if person is None:
         yield "Each row counts as a person. If a person has several, name their ids with --person."
     else:
-        yield f"People are told apart by `{person.name}`."
+        yield f"People are identified by `{person.name}`."
     if scores is not None:
         yield f"Scores are from `{scores.name}`."
     elif (unused := table.find("score")) is not None:

@@ -19,25 +19,27 @@ _KEY = ["fold", "sample_id"]
 def admit_own_predictions(name: str, path: Path, root: Path = Path()) -> None:
     samples, splits = read_table(root / paths.SAMPLES), read_table(root / paths.SPLITS)
     table = UserTable.read(path, "sample_id", "It needs the columns sample_id and prediction.")
-    rows = _placed(table, splits)
+    rows = _match_to_splits(table, splits)
     table, rows = table.rows(rows["split"] != "train"), rows[rows["split"] != "train"]
-    _require_everyone(rows, splits, table.where)
+    _require_all_samples(rows, splits, table.where)
 
     cells = table.column(
         "prediction", "Add it, with 0 or 1 at the threshold that you chose on training people."
     )
-    said = table.classes(table.filled(cells), "Write 0 or 1, and put probabilities in the column `score`.")
-    table.refuse(cells, said.isna(), "is no prediction. Write 0 or 1.")
+    predicted = table.classes(
+        table.filled(cells), "Write 0 or 1, and put probabilities in the column `score`."
+    )
+    table.refuse(cells, predicted.isna(), "is not a prediction. Write 0 or 1.")
     scores = table.find("score")
     if scores is None:
         warn(f"{table.where} has no column `score`, so {name} gets no AUC or calibration.")
     score = table.numbers(scores) if scores is not None and (scores != "").any() else float("nan")
-    rows = rows.assign(method=name, score=score, prediction=said.astype("int8"))
+    rows = rows.assign(method=name, score=score, prediction=predicted.astype("int8"))
     rows = rows.merge(samples[["sample_id", "person_id", "label", "group"]], on="sample_id")
     write_table(rows.sort_values(["seed", *_KEY]), root / OWN_PREDICTIONS / f"{name}.parquet")
 
 
-def _placed(table: UserTable, splits: pd.DataFrame) -> pd.DataFrame:
+def _match_to_splits(table: UserTable, splits: pd.DataFrame) -> pd.DataFrame:
     """Each row's sample, fold and seed, and the split that the study has it in."""
     ids = table.column("sample_id", _REMAKE)
     known = ids.map(match_ids(ids.unique(), splits["sample_id"].unique()))
@@ -46,7 +48,7 @@ def _placed(table: UserTable, splits: pd.DataFrame) -> pd.DataFrame:
     if len(folds) > 1:
         table.column("fold", f"This study has {len(folds)} folds. {_REMAKE}")
     rows = pd.DataFrame(
-        {"sample_id": known, "fold": _whole(table, "fold", folds[0]), "seed": _whole(table, "seed", 0)}
+        {"sample_id": known, "fold": _integers(table, "fold", folds[0]), "seed": _integers(table, "seed", 0)}
     )
     rows = rows.join(splits.set_index(_KEY)["split"], on=_KEY)
     table.refuse(
@@ -64,7 +66,7 @@ def _placed(table: UserTable, splits: pd.DataFrame) -> pd.DataFrame:
     return rows
 
 
-def _whole(table: UserTable, column: str, default: int) -> pd.Series | int:
+def _integers(table: UserTable, column: str, default: int) -> pd.Series | int:
     if (cells := table.find(column)) is None:
         return default
     numbers = table.numbers(cells)
@@ -72,7 +74,7 @@ def _whole(table: UserTable, column: str, default: int) -> pd.Series | int:
     return numbers.astype("int64")
 
 
-def _require_everyone(rows: pd.DataFrame, splits: pd.DataFrame, where: str) -> None:
+def _require_all_samples(rows: pd.DataFrame, splits: pd.DataFrame, where: str) -> None:
     """Every seed has all the test samples, and all the validation samples or none."""
     if rows.empty:
         raise FairReFuseError(f"{where} has only training rows. Add the test samples' predictions.")

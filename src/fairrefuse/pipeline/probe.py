@@ -1,4 +1,4 @@
-"""How much of the group an embedding still holds: a linear probe, fitted on training people."""
+"""How well an embedding predicts the group: a linear probe, fitted on training people."""
 
 from collections.abc import Iterator
 

@@ -11,7 +11,7 @@ from fairrefuse.pipeline.results.gather import results_of
 from fairrefuse.report.exports import write_curves, write_tables
 from fairrefuse.report.page import write_page
 from fairrefuse.report.summary import summarise
-from fairrefuse.report.terminal import print_study, say
+from fairrefuse.report.terminal import print_line, print_study
 from fairrefuse.report.tracked import write_tracked
 from fairrefuse.report.wording import rounded
 
@@ -34,4 +34,4 @@ def write_report(params: ReportParams, root: Path = Path()) -> None:
     }
     write_tracked(tracked, validation, root / paths.METRICS, used_for_selection=study.reported is split)
     print_study(results)
-    say(f"The report: {paths.REPORTS / 'report.html'}")
+    print_line(f"The report: {paths.REPORTS / 'report.html'}")

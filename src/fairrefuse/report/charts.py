@@ -87,10 +87,10 @@ def by_group(curves: Mapping[str, Metrics], kind: str) -> str | None:
 def trade_off(methods: Mapping[str, Metrics], frontier: list[Metrics]) -> str | None:
     """Balanced accuracy against the equalised-odds ratio. None if no method has both."""
     points = {
-        name: (figures["equalised_odds"], figures["performance"]["balanced_accuracy"])
-        for name, figures in methods.items()
-        if figures["equalised_odds"]["value"]
-        and figures["performance"]["balanced_accuracy"]["value"] is not None
+        name: (metrics["equalised_odds"], metrics["performance"]["balanced_accuracy"])
+        for name, metrics in methods.items()
+        if metrics["equalised_odds"]["value"]
+        and metrics["performance"]["balanced_accuracy"]["value"] is not None
     }
     steps = [row for row in frontier if row["equalised_odds"]["value"] and row["balanced_accuracy"]["value"]]
 

@@ -11,8 +11,8 @@ from fairrefuse.report.wording import listed, number, title, with_interval
 def controls(methods: Mapping[str, Metrics]) -> Iterator[tuple[str, str]]:
     """Each CID method, with the same method trained on shuffled groups."""
     alike: dict[tuple[object, ...], dict[str, str]] = {}
-    for name, figures in methods.items():
-        details = figures["details"]
+    for name, metrics in methods.items():
+        details = metrics["details"]
         if not details["sweep"]:
             alike.setdefault((details["rule"], details["modality"]), {})[details["variant"]] = name
     return (
@@ -24,20 +24,20 @@ def primary(results: Metrics) -> Iterator[str]:
     withheld: dict[str, list[str]] = {}
     for found in (found for found in results["comparisons"] if found["primary"]):
         method, against, outcome = found["method"], found["against"], found["outcome"]
-        figure = title(found["figure"])
-        figure = f"closeness to {figure}" if found["figure"] in RATIOS else figure
+        metric = title(found["figure"])
+        metric = f"closeness to {metric}" if found["figure"] in RATIOS else metric
         difference = with_interval(found, 3)
         if outcome in ("better", "worse"):
             p = "below 0.001" if found["adjusted_p"] < 0.001 else number(found["adjusted_p"], 3)
-            yield f"{method} is {outcome} than {against} in {figure}: {difference}, Holm-adjusted p {p}."
+            yield f"{method} is {outcome} than {against} in {metric}: {difference}, Holm-adjusted p {p}."
         elif outcome == "undecided":
-            yield f"{method} cannot be told from {against} in {figure}: {difference}."
+            yield f"{method} does not differ significantly from {against} in {metric}: {difference}."
         elif outcome == "withheld":
             withheld.setdefault(found["reason"], []).append(f"{method} with {against}")
         else:
-            yield f"{method} and {against} cannot be compared in {figure}: {found['reason']}."
+            yield f"{method} and {against} cannot be compared in {metric}: {found['reason']}."
     for reason, pairs in withheld.items():
-        yield f"No claim comes of comparing {listed(list(dict.fromkeys(pairs)))}: {reason}."
+        yield f"No conclusion is drawn from comparing {listed(list(dict.fromkeys(pairs)))}: {reason}."
 
 
 def exploratory(results: Metrics) -> Iterator[str]:
@@ -59,17 +59,17 @@ def exploratory(results: Metrics) -> Iterator[str]:
 
 
 def _control(rows: list[Metrics], attribute: str) -> str:
-    apart = [
+    differing = [
         f"{row['method']}, {title(name)} {with_interval(found, 3)}"
         for row in rows
         for name, found in row.items()
         if isinstance(found, dict) and found["value"] is not None and not found["low"] <= 0 <= found["high"]
     ]
-    if not apart:
-        return f"CID's effect cannot be told from its control's, which is trained on shuffled {attribute}."
+    if not differing:
+        return f"CID does not differ significantly from its control, trained on shuffled {attribute}."
     return (
-        f"CID and its control on shuffled {attribute} differ in {len(apart)} of {4 * len(rows)} unadjusted "
-        f"comparisons, which is a lead and not a claim: {'; '.join(apart[:3])}."
+        f"CID and its control on shuffled {attribute} differ in {len(differing)} of {4 * len(rows)} "
+        f"unadjusted comparisons, which are exploratory: {'; '.join(differing[:3])}."
     )
 
 

@@ -34,8 +34,8 @@ def write_curves(results: Metrics, folder: Path) -> None:
     for kind, axes in _CURVES.items():
         rows = [
             (f"{method}: {group}", *point)
-            for method, figures in featured_methods(results).items()
-            for group, curves in figures["curves"].items()
+            for method, metrics in featured_methods(results).items()
+            for group, curves in metrics["curves"].items()
             if curves[kind]
             for point in zip(*(curves[kind][axis] for axis in axes), strict=True)
         ]

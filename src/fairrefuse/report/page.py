@@ -28,35 +28,35 @@ def write_page(results: Metrics, path: Path) -> None:
         name: getattr(wording, name) for name in ("heading", "interval", "number", "plain", "printable")
     }
     methods, featured, tables = main_methods(results), featured_methods(results), tables_of(results)
-    environment.globals |= {"place": _place, "reach_of": _reach, "band": BAND, "ratios": list(RATIOS)}
+    environment.globals.update(position=_position, axis_limit=_axis_limit, band=BAND, ratios=list(RATIOS))
     curves = {
-        name: {kind: charts.by_group(figures["curves"], kind) for kind in ("roc", "calibration")}
-        for name, figures in list(featured.items())[:MOST_CHARTED_METHODS]
+        name: {kind: charts.by_group(metrics["curves"], kind) for kind in ("roc", "calibration")}
+        for name, metrics in list(featured.items())[:MOST_CHARTED_METHODS]
     }
     # The constant predictor would squeeze all the others into the chart's top edge.
-    rivals = {name: figures for name, figures in methods.items() if figures["details"]["rule"] != "constant"}
+    plotted = {name: metrics for name, metrics in methods.items() if metrics["details"]["rule"] != "constant"}
     frontier = tables["frontier"].rows if "frontier" in tables else []
     page = environment.get_template("page.html").render(
         results=results,
         methods=methods,
         featured=list(featured),
-        lead=next(iter(featured.values())),
+        main=next(iter(featured.values())),
         tables=tables,
         curves=curves,
-        trade_off=charts.trade_off(rivals, frontier) if len(rivals) > 1 else None,
+        trade_off=charts.trade_off(plotted, frontier) if len(plotted) > 1 else None,
     )
     write_text(page, path)
 
 
-def _reach(rows: list[tuple[str, Metrics]]) -> int:
-    """The forest plot's axis runs from 1 / reach to reach: the narrowest that holds most intervals."""
-    limits = [figures[name][key] for _, figures in rows for name in RATIOS for key in ("low", "high")]
-    distances = sorted(abs(math.log(limit)) for limit in limits if limit)
+def _axis_limit(rows: list[tuple[str, Metrics]]) -> int:
+    """The forest plot's axis runs from 1 / limit to limit: the narrowest that holds most intervals."""
+    ends = [metrics[name][key] for _, metrics in rows for name in RATIOS for key in ("low", "high")]
+    distances = sorted(abs(math.log(end)) for end in ends if end)
     usual = distances[int(0.9 * len(distances))] if distances else 0
-    return next((reach for reach in (2, 4) if usual <= math.log(reach)), 10)
+    return next((limit for limit in (2, 4) if usual <= math.log(limit)), 10)
 
 
-def _place(ratio: float | None, reach: int) -> float:
+def _position(ratio: float | None, limit: int) -> float:
     """Per cent along the forest plot's log axis, stopping at its ends. None is infinity."""
-    bounded = reach if ratio is None else min(max(ratio, 1 / reach), reach)
-    return round(50 + 46 * math.log(bounded, reach), 2)
+    bounded = limit if ratio is None else min(max(ratio, 1 / limit), limit)
+    return round(50 + 46 * math.log(bounded, limit), 2)

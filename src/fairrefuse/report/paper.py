@@ -1,4 +1,4 @@
-"""The figures that the paper's prose gives (Cheong, Kalkan and Gunes, 2024), to stand beside ours."""
+"""The results that the paper's text gives (Cheong, Kalkan and Gunes, 2024), for comparison with ours."""
 
 from collections.abc import Mapping
 
@@ -30,7 +30,7 @@ _PUBLISHED: dict[str, dict[str, tuple[float | None, ...]]] = {
 }
 _ALWAYS = (
     "No code was published: our equations are rebuilt from the paper's prose, and its open choices are ours.",
-    "The paper's prose gives no intervals, and does not say how equalised odds joins its two rates.",
+    "The paper's prose gives no intervals, and does not say how equalised odds combines its two rates.",
     "Its ratios are by gender, the minority over the majority. Ours follow this study's reference group.",
 )
 _DAIC_RECALL = "Its recalls cannot be one run's positive-class recall on the official test set."
@@ -42,7 +42,7 @@ _CAVEATS = {
 }
 
 
-def beside_the_paper(source: str, methods: Mapping[str, Metrics]) -> Metrics | None:
+def compare_with_paper(source: str, methods: Mapping[str, Metrics]) -> Metrics | None:
     if source not in _PUBLISHED:
         return None
     rows: list[Metrics] = []

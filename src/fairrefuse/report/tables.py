@@ -13,7 +13,7 @@ PAPER_VARIANTS = ("plain", "cid", "cid_shuffled")
 PAPER_RATIOS = ("statistical_parity", "equal_opportunity", "equalised_odds", "equal_accuracy")
 TRADE_OFF = ("auc", "balanced_accuracy", "worst_group_recall", "equalised_odds", "consistency")
 AVERAGED = ("accuracy", *(f"{form}_{name}" for form in ("macro", "weighted") for name in HEADLINE[:3]))
-OF_A_GROUP = (
+GROUP_METRICS = (
     "people",
     "positive_people",
     "base_rate",
@@ -47,23 +47,23 @@ class Table:
 
 def main_methods(results: Metrics) -> dict[str, Metrics]:
     """All but the extra points of a sweep, which have no breakdowns."""
-    return {name: figures for name, figures in results["methods"].items() if "curves" in figures}
+    return {name: metrics for name, metrics in results["methods"].items() if "curves" in metrics}
 
 
 def featured_methods(results: Metrics) -> dict[str, Metrics]:
-    """The tracked methods and the user's own: those that are shown group by group. The first leads."""
+    """The tracked methods and the user's own, which are shown by group. The first is the main one."""
     methods = main_methods(results)
-    real = {name: figures for name, figures in methods.items() if figures["details"]["rule"] != "constant"}
+    real = {name: metrics for name, metrics in methods.items() if metrics["details"]["rule"] != "constant"}
     chosen = [name for name in real if name in results["tracked"] or real[name]["details"]["rule"] == "own"]
     return {name: methods[name] for name in chosen or list(real or methods)[:1]}
 
 
 def method_details(methods: Mapping[str, Metrics]) -> dict[str, Metrics]:
-    return {name: figures["details"] for name, figures in methods.items()}
+    return {name: metrics["details"] for name, metrics in methods.items()}
 
 
-def pick(figures: Metrics, names: Iterable[str]) -> Metrics:
-    flat = figures.get("performance", {}) | figures
+def pick(metrics: Metrics, names: Iterable[str]) -> Metrics:
+    flat = metrics.get("performance", {}) | metrics
     return {name: flat[name] for name in names if name in flat}
 
 
@@ -72,12 +72,12 @@ def tables_of(results: Metrics) -> dict[str, Table]:
     methods, everything = main_methods(results), results["methods"]
 
     def by_method(*names: str) -> list[Metrics]:
-        return [{"method": method, **pick(figures, names)} for method, figures in methods.items()]
+        return [{"method": method, **pick(metrics, names)} for method, metrics in methods.items()]
 
     attributes = [
         (method, attribute, block)
-        for method, figures in methods.items()
-        for attribute, block in {results["attribute"]: figures, **figures["attributes"]}.items()
+        for method, metrics in methods.items()
+        for attribute, block in {results["attribute"]: metrics, **metrics["attributes"]}.items()
     ]
     groups = [
         ({"method": method, "attribute": attribute, "group": name}, block["reference"], group)
@@ -85,13 +85,13 @@ def tables_of(results: Metrics) -> dict[str, Table]:
         for name, group in block["groups"].items()
     ]
     tables = {
-        "performance": Table("Headline figures", by_method(*reversed(HEADLINE), "worst_group_recall")),
+        "performance": Table("Headline metrics", by_method(*reversed(HEADLINE), "worst_group_recall")),
         "averages": Table("Macro and weighted averages over both classes", by_method(*AVERAGED)),
         "fairness": Table("Fairness ratios", by_method(*RATIOS)),
         "consistency": Table("Consistency", _consistency(methods)),
-        "groups": Table("Each group", [names | pick(group, OF_A_GROUP) for names, _, group in groups]),
+        "groups": Table("Each group", [names | pick(group, GROUP_METRICS) for names, _, group in groups]),
         "group_ratios": Table(
-            "Each group over the reference",
+            "Each group's ratios to the reference group",
             [
                 names | {"reference": base} | pick(group, RATIOS)
                 for names, base, group in groups
@@ -113,9 +113,9 @@ def tables_of(results: Metrics) -> dict[str, Table]:
         "seeds": Table("Lowest and highest over seeds", _seed_ranges(methods)),
         "primary_comparisons": Table("Primary comparisons", _primary(results["comparisons"]), 3),
         "exploratory_comparisons": Table("Exploratory differences", _exploratory(results["comparisons"]), 3),
-        "probe": Table("What the embeddings hold of the group", results["probe"]),
+        "probe": Table("Group information in the embeddings", results["probe"]),
         "without_modality": Table("With one modality withheld", results["without_modality"]),
-        "paper": Table("Beside the paper's figures", results["paper"]["rows"] if results["paper"] else []),
+        "paper": Table("Comparison with the paper", results["paper"]["rows"] if results["paper"] else []),
     }
     return {name: table for name, table in tables.items() if table.rows}
 
@@ -123,8 +123,8 @@ def tables_of(results: Metrics) -> dict[str, Table]:
 def _consistency(methods: Mapping[str, Metrics]) -> list[Metrics]:
     return [
         {"method": name, "consistency": found, **pick(found, ["chance", "above_chance"])}
-        for name, figures in methods.items()
-        if (found := figures.get("consistency"))
+        for name, metrics in methods.items()
+        if (found := metrics.get("consistency"))
     ]
 
 
@@ -158,9 +158,9 @@ def _seed_ranges(methods: Mapping[str, Metrics]) -> list[Metrics]:
 
     shown = ("auc", "balanced_accuracy", "f1", "equal_opportunity", "false_positive_parity", "consistency")
     return [
-        {"method": name, **{key: spread(estimate) for key, estimate in pick(figures, shown).items()}}
-        for name, figures in methods.items()
-        if figures["seeds"] > 1
+        {"method": name, **{key: spread(estimate) for key, estimate in pick(metrics, shown).items()}}
+        for name, metrics in methods.items()
+        if metrics["seeds"] > 1
     ]
 
 
@@ -175,7 +175,7 @@ def _exploratory(comparisons: list[Metrics]) -> list[Metrics]:
         pairs.setdefault((found["method"], found["against"]), {})[found["figure"]] = found
     shown = TRADE_OFF[:4]
     return [
-        {"method": method, "against": against, **pick(figures, shown)}
-        for (method, against), figures in pairs.items()
-        if set(shown) <= set(figures)
+        {"method": method, "against": against, **pick(metrics, shown)}
+        for (method, against), metrics in pairs.items()
+        if set(shown) <= set(metrics)
     ]

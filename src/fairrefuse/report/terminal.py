@@ -9,7 +9,7 @@ from fairrefuse.core.errors import printable
 from fairrefuse.evaluation.metrics import Metrics
 from fairrefuse.evaluation.ratios import RATIOS
 from fairrefuse.evaluation.verdicts import BAND
-from fairrefuse.report.tables import OF_A_GROUP, pick
+from fairrefuse.report.tables import GROUP_METRICS, pick
 from fairrefuse.report.wording import plain, title, with_interval
 
 VERDICT_STYLES = {"within": "green", "outside": "bold red", "undecided": "yellow"}
@@ -20,32 +20,32 @@ _SHORT = {"balanced_accuracy": "bal. acc.", "consistency": "consist.", "false_po
 def print_study(results: Metrics) -> None:
     first, split = next(iter(results["methods"].values())), results["split"]
     people = f"{first['people']:,} {'simulated ' * (results['source'] == 'simulated')}{split} people"
-    say(people + ", who were also used for selection: there are no test labels" * (split != "test"))
+    print_line(people + ", who were also used for selection: there are no test labels" * (split != "test"))
     rows = []
     for name in results["tracked"]:
-        figures = results["methods"][name]
+        metrics = results["methods"][name]
         values = {
-            key: found["value"] for key, found in pick(figures, ["auc", "balanced_accuracy", "f1"]).items()
+            key: found["value"] for key, found in pick(metrics, ["auc", "balanced_accuracy", "f1"]).items()
         }
-        odds = figures["equalised_odds"]
+        odds = metrics["equalised_odds"]
         verdict = {"equalised_odds": odds, "verdict": odds["verdict"]}
-        rows.append({"method": name, **values, **verdict, "consistency": figures["consistency"]["value"]})
+        rows.append({"method": name, **values, **verdict, "consistency": metrics["consistency"]["value"]})
     _print_table(rows)
     if others := [name for name in first["groups"] if name != first["reference"]]:
         group = others[0] if len(others) == 1 else "the farthest group"
-        say(f"Ratios by {results['attribute']}: {group} over {first['reference']}. {_BAND}")
+        print_line(f"Ratios by {results['attribute']}: {group} over {first['reference']}. {_BAND}")
 
 
-def print_audit(figures: Metrics) -> None:
-    say("{people:,} people ({positive_people:,} positive), {samples:,} samples".format_map(figures))
-    shown = pick(figures, ["balanced_accuracy", "auc", "precision", "recall", "f1", "worst_group_recall"])
+def print_audit(metrics: Metrics) -> None:
+    print_line("{people:,} people ({positive_people:,} positive), {samples:,} samples".format_map(metrics))
+    shown = pick(metrics, ["balanced_accuracy", "auc", "precision", "recall", "f1", "worst_group_recall"])
     _print_table([{"figure": title(name), "value": found} for name, found in shown.items()])
-    for attribute, block in {figures["attribute"]: figures, **figures["attributes"]}.items():
-        say("")
-        say(f"By {attribute}, over {block['reference']}" if block["reference"] else f"By {attribute}")
-        columns = [name for name in OF_A_GROUP if name not in ("base_rate", "calibration_gap")]
+    for attribute, block in {metrics["attribute"]: metrics, **metrics["attributes"]}.items():
+        print_line("")
+        print_line(f"By {attribute}, over {block['reference']}" if block["reference"] else f"By {attribute}")
+        columns = [name for name in GROUP_METRICS if name not in ("base_rate", "calibration_gap")]
         _print_table([{"group": name, **pick(group, columns)} for name, group in block["groups"].items()])
-        say("")
+        print_line("")
         ratios = pick(block, [*RATIOS, "base_rate_ratio"])
         rows = [
             {"ratio": name, "group": ratio["group"], "value": ratio} | pick(ratio, ["verdict", "more_people"])
@@ -53,14 +53,14 @@ def print_audit(figures: Metrics) -> None:
         ]
         _print_table(rows)
         for reason in dict.fromkeys(found["reason"] for found in ratios.values() if found["reason"]):
-            say(f"No ratio where {reason}.")
-    say("")
-    say(f"{_BAND} `more people` would decide a verdict, at the same rates.")
-    for note in figures["notes"]:
-        say(note)
+            print_line(f"No ratio where {reason}.")
+    print_line("")
+    print_line(f"{_BAND} `more people` is how many more a verdict needs, at the same rates.")
+    for note in metrics["notes"]:
+        print_line(note)
 
 
-def say(line: str) -> None:
+def print_line(line: str) -> None:
     Console().print(_text(printable(line)), soft_wrap=True)
 
 
@@ -85,5 +85,5 @@ def _print_table(rows: list[Metrics]) -> None:
         )
     console = Console()
     if not console.is_terminal:
-        console.width = 200  # a log has no right edge to fold at
+        console.width = 200  # do not wrap lines in a log
     console.print(table)

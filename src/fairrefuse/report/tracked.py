@@ -21,22 +21,22 @@ def write_tracked(
 ) -> None:
     mark = {"used_for_selection": True} if used_for_selection else {}
     files = {
-        "performance": {name: _performance(figures) | mark for name, figures in reported.items()},
-        "fairness": {name: _fairness(figures) | mark for name, figures in reported.items()},
-        "validation": {name: _headline(figures) for name, figures in validation.items()},
+        "performance": {name: _performance(metrics) | mark for name, metrics in reported.items()},
+        "fairness": {name: _fairness(metrics) | mark for name, metrics in reported.items()},
+        "validation": {name: _headline(metrics) for name, metrics in validation.items()},
     }
     for name, content in files.items():
         write_json(rounded(content), folder / f"{name}.json")
 
 
-def _performance(figures: Metrics) -> Metrics:
-    return {name: figures["performance"][name]["value"] for name in HEADLINE}
+def _performance(metrics: Metrics) -> Metrics:
+    return {name: metrics["performance"][name]["value"] for name in HEADLINE}
 
 
-def _fairness(figures: Metrics) -> Metrics:
-    ratios = {name: {key: figures[name][key] for key in RATIO_KEYS} for name in RATIOS}
-    return {**ratios, "consistency": figures["consistency"]["value"]}
+def _fairness(metrics: Metrics) -> Metrics:
+    ratios = {name: {key: metrics[name][key] for key in RATIO_KEYS} for name in RATIOS}
+    return {**ratios, "consistency": metrics["consistency"]["value"]}
 
 
-def _headline(figures: Metrics) -> Metrics:
-    return _performance(figures) | {name: figures[name]["value"] for name in (*RATIOS, "consistency")}
+def _headline(metrics: Metrics) -> Metrics:
+    return _performance(metrics) | {name: metrics[name]["value"] for name in (*RATIOS, "consistency")}

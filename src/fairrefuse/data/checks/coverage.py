@@ -36,7 +36,7 @@ def describe_modalities(scan: Scan) -> Result:
 
 
 def _unequal_lengths(scan: Scan) -> list[Finding]:
-    seconds = pd.DataFrame({name: traits["seconds"] for name, traits in scan.traits.items()})
+    seconds = pd.DataFrame({name: stats["seconds"] for name, stats in scan.traits.items()})
     unequal = seconds.max(axis=1) - seconds.min(axis=1) > UNEQUAL_SECONDS
     named = tuple(scan.samples["sample_id"][unequal])
     # Where most samples differ, the modalities were not recorded together.

@@ -8,8 +8,8 @@ from fairrefuse.data.wording import count
 
 def find_duplicates(scan: Scan) -> Result:
     findings = []
-    for name, traits in scan.traits.items():
-        samples = scan.samples[["sample_id", "person_id"]].assign(digest=traits["digest"]).dropna()
+    for name, stats in scan.traits.items():
+        samples = scan.samples[["sample_id", "person_id"]].assign(digest=stats["digest"]).dropna()
         shared = samples[samples.groupby("digest")["person_id"].transform("nunique") > 1]
         placed = scan.splits.merge(shared[["sample_id", "digest"]])
         across = placed["sample_id"][placed.groupby(["fold", "digest"])["split"].transform("nunique") > 1]
@@ -20,7 +20,7 @@ def find_duplicates(scan: Scan) -> Result:
         ):
             if named := tuple(shared["sample_id"][rows]):
                 message = (
-                    f"Identical {name} recordings lie {where}: {count(len(named), 'sample')}. "
+                    f"Identical {name} recordings are {where}: {count(len(named), 'sample')}. "
                     "Remove the copies, or give them one `person_id`."
                 )
                 findings.append(Finding(kind, message, samples=named))

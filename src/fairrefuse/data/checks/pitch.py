@@ -19,8 +19,8 @@ def check_pitch(scan: Scan) -> Result:
     pair = [FEMALE, MALE] if {FEMALE, MALE} <= values else codes
     if len(pair) != 2:
         return Result()
-    for name, traits in scan.traits.items():
-        table = traits[["pitch"]].assign(first=samples[attribute] == pair[0])[samples[attribute].isin(pair)]
+    for name, stats in scan.traits.items():
+        table = stats[["pitch"]].assign(first=samples[attribute] == pair[0])[samples[attribute].isin(pair)]
         people = by_person(table, samples["person_id"])
         tests = separation(people[["pitch"]], people["first"] >= 0.5)
         for found in tests[(tests["p"] < SIGNIFICANCE) & (tests["strength"] >= LEAST_AUC)].itertuples():

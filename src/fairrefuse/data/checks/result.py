@@ -9,7 +9,7 @@ Cell = str | int | float | None
 
 @dataclass(frozen=True)
 class Table:
-    """Reports show it, so it names nobody."""
+    """Reports show it, so it holds no ids."""
 
     title: str
     columns: list[str]

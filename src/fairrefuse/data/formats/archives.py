@@ -15,7 +15,7 @@ from fairrefuse.data.formats import limits
 from fairrefuse.data.formats.files import File, is_clutter
 
 # zipfile raises RuntimeError for encrypted members and unknown compression methods.
-_FAULTS: tuple[Any, ...] = (
+_READ_ERRORS: tuple[Any, ...] = (
     zipfile.BadZipFile,
     tarfile.TarError,
     isal_zlib.error,
@@ -30,7 +30,7 @@ def in_zip(path: Path) -> list[File]:
     """The archive stays open for as long as any of its members is held."""
     try:
         archive = zipfile.ZipFile(path)
-    except _FAULTS as error:
+    except _READ_ERRORS as error:
         raise _damaged(str(path), error) from None
     members = []
     for member in archive.infolist():
@@ -49,7 +49,7 @@ def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, where: str) 
             return _inflate(archive, member)
         with archive.open(member) as stream:
             return stream.read(member.file_size)
-    except _FAULTS as error:
+    except _READ_ERRORS as error:
         raise _damaged(where, error) from None
 
 
@@ -86,7 +86,7 @@ def in_tar(path: Path, wanted: Collection[str]) -> list[File]:
                     members[name.lower()] = File(name, where, partial(bytes, stream.read()))
                     if len(members) == len(wanted):
                         break
-    except _FAULTS as error:
+    except _READ_ERRORS as error:
         raise _damaged(str(path), error) from None
     return list(members.values())
 

@@ -18,7 +18,7 @@ class Download:
         self._path = path
         self._paths: dict[str, list[Path]] = {}
         self._packed: dict[str, list[File]] = {}
-        self.faults: list[str] = []
+        self.archive_errors: list[str] = []
         for found in walk(path) if path.is_dir() else [path]:
             self._paths.setdefault(found.name.lower(), []).append(found)
             if archives and (found == path or re.fullmatch(archives, found.name.lower())):
@@ -26,7 +26,7 @@ class Download:
                     for member in in_zip(found):
                         self._packed.setdefault(member.name.lower(), []).append(member)
                 except FairReFuseError as error:
-                    self.faults.append(str(error))
+                    self.archive_errors.append(str(error))
 
     def copies(self, name: str) -> list[File]:
         unpacked = [on_disk(path) for path in self._paths.get(name.lower(), [])]
@@ -65,11 +65,13 @@ class Download:
 
     def lacks(self, what: str, advice: str) -> FairReFuseError:
         """A damaged archive is the likelier cause of a missing file."""
-        return FairReFuseError(self.faults[0] if self.faults else f"{self._path} holds no {what}. {advice}")
+        return FairReFuseError(
+            self.archive_errors[0] if self.archive_errors else f"{self._path} holds no {what}. {advice}"
+        )
 
 
 def untracked(path: Path) -> Finding:
-    message = f"{path.name} lies outside `data.path`, where DVC does not notice changes. Move it inside."
+    message = f"{path.name} is outside `data.path`, where DVC does not notice changes. Move it inside."
     return Finding("untracked_file", message)
 
 

@@ -25,7 +25,7 @@ def required_path(path: Path | None, source: str) -> Path:
         raise FairReFuseError(f"The source {source} reads your files. Run `fairrefuse use {source} PATH`.")
     if not path.exists():
         raise FairReFuseError(
-            f"{path} does not exist. Run `fairrefuse use {source} PATH` with the data's place."
+            f"{path} does not exist. Run `fairrefuse use {source} PATH` with the data's path."
         )
     return path
 

@@ -90,7 +90,7 @@ def at_rate(where: str, features: Sequence[str], values: np.ndarray, rate: float
 
 
 def at_times(where: str, features: Sequence[str], values: np.ndarray, times: np.ndarray) -> Frames:
-    """Put rows in the order of their times. A row with neither a time nor a value is no row."""
+    """Put rows in the order of their times. A row with neither a time nor a value is dropped."""
     if not np.isfinite(times).all():
         timed = np.isfinite(times)
         if len(faulty := np.flatnonzero(~timed & ~np.isnan(values).all(axis=1))):

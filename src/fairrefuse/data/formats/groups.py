@@ -1,4 +1,4 @@
-"""The spellings of an attribute's values, brought down to one a group."""
+"""Normalise an attribute's values, so that each group has one spelling."""
 
 import unicodedata
 

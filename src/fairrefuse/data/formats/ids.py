@@ -11,7 +11,7 @@ def natural_order(sample_id: str) -> tuple[list[str], str]:
 
 
 def loose_id(sample_id: str) -> str:
-    """What survives a spreadsheet, which turns `007` into `7`, `7.0` or `7,0`."""
+    """An id's form for matching. Case is ignored, and a spreadsheet turns `007` into `7`, `7.0` or `7,0`."""
     number = re.fullmatch(r"0*(\d+)(?:[.,]0+)?(?:[eE]\+0+)?", sample_id)
     return number[1] if number else sample_id.casefold()
 

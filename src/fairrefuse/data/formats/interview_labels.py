@@ -33,9 +33,9 @@ def _read(file: File, split: str, settings: ReadingSettings) -> pd.DataFrame:
     id_column = require_column(table, file.where, _ID)
     table = table[table[id_column] != ""]
     ids = unique_ids(table[id_column].map(loose_id), file.where)
-    if len(strange := ids[~ids.str.isdecimal()]):
+    if len(invalid := ids[~ids.str.isdecimal()]):
         raise FairReFuseError(
-            f"{file.where}, line {strange.index[0]}: {strange.iloc[0]!r} is not an id. Delete the line."
+            f"{file.where}, line {invalid.index[0]}: {invalid.iloc[0]!r} is not an id. Delete the line."
         )
     score, flag = (find_column(table.columns, *names) for names in _COLUMNS.values())
     # Test labels were withheld from the challenges, so a test file may have neither column.

@@ -16,15 +16,15 @@ _UNKNOWN = MISSING | {"unknown"}
 def parse_labels(cells: pd.Series, where: str, positive: str | None = None) -> pd.Series:
     """`cells` is text, named for its column and indexed by line."""
     cells = cells[~cells.str.lower().isin(_UNKNOWN)]
-    words = cells.map(_meaning)
+    words = cells.map(_canonical)
     if positive is None:
-        wanted, strange = "1", cells[~words.isin(["0", "1"])]
+        wanted, invalid = "1", cells[~words.isin(["0", "1"])]
         advice = (
             "Use 0 and 1, or name the positive value in `reading.positive_label` (--positive-label), "
             "or give a score's `reading.cutoff` (--cutoff)."
         )
     else:
-        wanted = _meaning(positive)
+        wanted = _canonical(positive)
         if len(words) and wanted not in set(words):
             raise FairReFuseError(
                 f"`reading.positive_label` is {positive!r}, but the column `{cells.name}` of {where} "
@@ -32,17 +32,17 @@ def parse_labels(cells: pd.Series, where: str, positive: str | None = None) -> p
             )
         # A third value may be a typing error or a code for "not asked": it must not become 0.
         others = words[words != wanted]
-        strange = cells[others.index[others != others.mode().min()]] if len(others) else others
+        invalid = cells[others.index[others != others.mode().min()]] if len(others) else others
         advice = "A label has two values. Correct the cell, or empty it if the label is unknown."
-    if len(strange):
+    if len(invalid):
         raise FairReFuseError(
-            f"{where}, line {strange.index[0]}, column `{cells.name}`: "
-            f"{strange.iloc[0]!r} is not a label. {advice}"
+            f"{where}, line {invalid.index[0]}, column `{cells.name}`: "
+            f"{invalid.iloc[0]!r} is not a label. {advice}"
         )
     return (words == wanted).astype("Int8")
 
 
-def _meaning(cell: str) -> str:
+def _canonical(cell: str) -> str:
     word = loose_id(cell.strip())
     key = name_key(word) if word[:1].isalpha() and word[-1:].isalpha() else word
     return "1" if key in _POSITIVE else "0" if key in _NEGATIVE else key

@@ -1,4 +1,4 @@
-"""NumPy arrays of plain numbers. The header is judged before any data is touched."""
+"""NumPy arrays of plain numbers. The header is checked before any data is read."""
 
 import io
 import math

@@ -23,7 +23,7 @@ BLOCKS = {
     "eye_landmarks": r"eye_lmk_.*",
     "shape": r"p_.*",
 }
-_LEAD = {"frame", "face", "faceid", "timestamp", "confidence", "success", "detectionsuccess"}
+_NOT_FEATURES = {"frame", "face", "faceid", "timestamp", "confidence", "success", "detectionsuccess"}
 _FAILED_ACTION_UNIT = -100
 
 
@@ -35,13 +35,13 @@ def read_openface(table: Delimited, settings: ReadingSettings, blocks: Sequence[
     """A video's frames, with the failed ones masked. No `blocks` means every feature."""
     limits.check_recording(table.lines, len(table.header), table.where)
     features = _features(table, blocks)
-    lead = [
-        _lead(table, "timestamp"),
-        _lead(table, "confidence"),
-        _lead(table, "success", "detection_success"),
+    required = [
+        _require_column(table, "timestamp"),
+        _require_column(table, "confidence"),
+        _require_column(table, "success", "detection_success"),
     ]
     face = find_column(table.columns, "face_id")
-    cells, _ = read_columns(table, [*lead, *filter(None, [face]), *features], decimal=settings.decimal)
+    cells, _ = read_columns(table, [*required, *filter(None, [face]), *features], decimal=settings.decimal)
     times, confidence, success = cells.T[:3]
     values = cells[:, -len(features) :]
     tracked = (success == 1) & ~(confidence < settings.min_confidence)
@@ -58,21 +58,23 @@ def read_openface(table: Delimited, settings: ReadingSettings, blocks: Sequence[
 
 
 def read_still(table: Delimited, settings: ReadingSettings, blocks: Sequence[str] = ()) -> Recording:
-    """An image has a row for each face in it, perhaps none. The surest one is kept."""
+    """An image has a row for each face in it, perhaps none. The most confident one is kept."""
     features = _features(table, blocks)
-    cells, _ = read_columns(table, [_lead(table, "confidence"), *features], decimal=settings.decimal)
+    cells, _ = read_columns(
+        table, [_require_column(table, "confidence"), *features], decimal=settings.decimal
+    )
     cells = cells[cells[:, 0] >= settings.min_confidence]
     return Recording(tuple(features), cells[np.argsort(-cells[:, 0], kind="stable")[:1], 1:])
 
 
-def _lead(table: Delimited, *names: str) -> str:
+def _require_column(table: Delimited, *names: str) -> str:
     if column := find_column(table.columns, *names):
         return column
     raise FairReFuseError(f"{table.where} has no column `{names[0]}`. Use the file as OpenFace wrote it.")
 
 
 def _features(table: Delimited, blocks: Sequence[str]) -> list[str]:
-    names = [name for name in table.columns if name_key(name) not in _LEAD]
+    names = [name for name in table.columns if name_key(name) not in _NOT_FEATURES]
     chosen = {block: list(filter(re.compile(BLOCKS[block]).fullmatch, names)) for block in blocks}
     for block, columns in (chosen or {"feature": names}).items():
         if not columns:

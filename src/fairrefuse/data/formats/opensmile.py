@@ -35,7 +35,7 @@ def is_arff(data: bytes) -> bool:
 
 
 def open_arff(data: bytes, where: str) -> Delimited:
-    """Attributes that are not numbers are renamed, to be passed over."""
+    """Attributes that are not numbers are renamed, so that they are ignored."""
     marker = _ARFF_DATA.search(data)
     if marker is None:
         raise FairReFuseError(f"{where} is ARFF with no @data line, so it is cut short. Extract it again.")

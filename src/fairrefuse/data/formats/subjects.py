@@ -14,7 +14,7 @@ from fairrefuse.params.ingest import ReadingSettings
 ID_ADVICE = "Rename the column of ids, or name it in `reading.id_column` (--id-column)."
 _SPLITS = dict.fromkeys(["train", "training"], "train") | dict.fromkeys(["test", "testing"], "test")
 _SPLITS |= dict.fromkeys(["validation", "valid", "val", "dev", "devel", "development"], "validation")
-_TAKEN = ("sample_id", "person_id", "label", "split")
+_RESERVED = ("sample_id", "person_id", "label", "split")
 
 
 def read_subjects(file: File, settings: ReadingSettings, *, labelled: bool) -> pd.DataFrame:
@@ -26,12 +26,12 @@ def read_subjects(file: File, settings: ReadingSettings, *, labelled: bool) -> p
 
     advice = "Rename the column of labels or scores, or name it in `reading.label_column` (--label-column)."
     label = require_column(table, file.where, settings.label_column, advice=advice)
-    refuse_twins(table, file.where)
+    refuse_repeated_columns(table, file.where)
     subjects["label"] = _labels(table[label], file.where, settings)
-    return subjects.join(described(table.drop(columns=[id_column, label]), file.where))
+    return subjects.join(read_attributes(table.drop(columns=[id_column, label]), file.where))
 
 
-def described(table: pd.DataFrame, where: str) -> pd.DataFrame:
+def read_attributes(table: pd.DataFrame, where: str) -> pd.DataFrame:
     """The person and the split, and all other columns as attributes under lower-case names."""
     subjects = _people(table)
     person, split = find_column(table.columns, "person_id"), find_column(table.columns, "split")
@@ -39,7 +39,7 @@ def described(table: pd.DataFrame, where: str) -> pd.DataFrame:
         subjects["split"] = parse_splits(table[split], where)
     for column in table.columns.difference([person or "", split or ""], sort=False):
         name = re.sub(r"[\W_]+", "_", column.casefold()).strip("_") or column
-        subjects[f"{name}_column" if name in _TAKEN else name] = table[column]
+        subjects[f"{name}_column" if name in _RESERVED else name] = table[column]
     return subjects
 
 
@@ -62,11 +62,11 @@ def _labels(cells: pd.Series, where: str, settings: ReadingSettings) -> pd.Serie
     return labels
 
 
-def refuse_twins(table: pd.DataFrame, where: str) -> None:
+def refuse_repeated_columns(table: pd.DataFrame, where: str) -> None:
     keys = table.columns.map(name_key)
-    if len(twins := table.columns[keys.duplicated(keep=False) & (keys != "")]):
+    if len(repeated := table.columns[keys.duplicated(keep=False) & (keys != "")]):
         raise FairReFuseError(
-            f"{where} has columns with the same name: {abridge(twins)}. Rename or delete one."
+            f"{where} has columns with the same name: {abridge(repeated)}. Rename or delete one."
         )
 
 

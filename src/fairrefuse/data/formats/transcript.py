@@ -1,4 +1,4 @@
-"""When the participant speaks in a DAIC-WOZ interview. The prompts alone give the label away."""
+"""When the participant speaks in a DAIC-WOZ interview. The prompts alone predict the label."""
 
 from dataclasses import replace
 
@@ -20,7 +20,7 @@ _NOT_SPEECH = r"[<\[]?\s*scrubbed_entry\s*[>\]]?|[<\[]\s*sync\w*\s*[>\]]"
 
 
 def participant_spans(file: File, participant: str) -> Spans:
-    """The participant's turns, less the times at which anyone else talks over them."""
+    """The participant's turns, without the times at which anyone else talks over them."""
     table = open_delimited(file, ["start_time"], "Download it again.")
     # As released, speech is unquoted text between tabs, where a quotation mark may stand alone.
     unquoted = table.separator == "\t" and b'"start_time"' not in table.data

@@ -17,7 +17,13 @@ from fairrefuse.data.formats.frames import at_rate
 from fairrefuse.data.formats.ids import loose_id
 from fairrefuse.data.formats.npy import read_frames
 from fairrefuse.data.formats.presets import check_modalities, feature_sets, paper_settings
-from fairrefuse.data.formats.subjects import ID_ADVICE, described, refuse_twins, require_column, unique_ids
+from fairrefuse.data.formats.subjects import (
+    ID_ADVICE,
+    read_attributes,
+    refuse_repeated_columns,
+    require_column,
+    unique_ids,
+)
 from fairrefuse.params.ingest import IngestParams, ReadingSettings
 
 VISUAL_FEATURES = ["action_units", "gaze", "pose", "landmarks"]
@@ -119,12 +125,12 @@ def _gender_file(download: Download, params: IngestParams, findings: list[Findin
 def _genders(file: File, settings: ReadingSettings, vlogs: pd.Series) -> pd.DataFrame:
     id_names = (settings.id_column, "sample_id", "id")
     table = open_delimited(file, id_names, ID_ADVICE).text()
-    refuse_twins(table, file.where)
+    refuse_repeated_columns(table, file.where)
     id_column = require_column(table, file.where, *id_names)
     ids = unique_ids(table[id_column].map(loose_id), file.where)
     if not ids.isin(vlogs).any():
         raise FairReFuseError(f"No id in {file.where} is a vlog's number. Write ids such as 1 or 001.")
-    genders = described(table.drop(columns=id_column), file.where).assign(sample_id=ids)
+    genders = read_attributes(table.drop(columns=id_column), file.where).assign(sample_id=ids)
     if "split" in genders and not vlogs.isin(ids).all():
         raise FairReFuseError(f"{file.where} gives a split, but not for every vlog. List them all.")
     return genders

@@ -60,7 +60,7 @@ def open_cohort(params: IngestParams, *, labelled: bool = True) -> Cohort:
         drawn = {name: _record(settings, people[sample_id], name) for name in params.modalities}
         return {name: recording for name, recording in drawn.items() if recording is not None}
 
-    note = Finding("simulated", "These people are simulated: no figure here describes real people.", False)
+    note = Finding("simulated", "These people are simulated: no result here describes real people.", False)
     return Cohort(subjects, read, [note])
 
 

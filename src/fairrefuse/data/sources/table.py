@@ -42,17 +42,19 @@ def open_cohort(params: IngestParams, *, labelled: bool) -> Cohort:
     entries = _entries(folder)
     subjects = None
     if SUBJECTS in entries:
-        subjects = read_subjects(on_disk(_only(entries.pop(SUBJECTS))), settings, labelled=labelled)
+        subjects = read_subjects(on_disk(_single_file(entries.pop(SUBJECTS))), settings, labelled=labelled)
     elif labelled:
         raise FairReFuseError(f"{folder} has no subjects.csv. Add it: sample_id, label and gender.")
-    paths = {name: _only(entries[name.lower()]) for name in params.modalities if name.lower() in entries}
+    paths = {
+        name: _single_file(entries[name.lower()]) for name in params.modalities if name.lower() in entries
+    }
     if labelled or not paths:
         check_modalities([name.lower() for name in params.modalities], entries, str(folder))
 
     findings: list[Finding] = []
     found = {name: _open_modality(name, path, params, findings) for name, path in paths.items()}
     if subjects is None:
-        subjects = pd.DataFrame({"sample_id": _everyone(found.values(), folder)}, dtype="str")
+        subjects = pd.DataFrame({"sample_id": _all_sample_ids(found.values(), folder)}, dtype="str")
     known = subjects["sample_id"].tolist()
     matched = {name: _match(found[name], known, paths[name], findings) for name in found}
 
@@ -64,7 +66,7 @@ def open_cohort(params: IngestParams, *, labelled: bool) -> Cohort:
     return Cohort(subjects, read, findings, threaded=any(path.is_dir() for path in paths.values()))
 
 
-def _everyone(modalities: Iterable[Mapping[str, Entry]], folder: Path) -> list[str]:
+def _all_sample_ids(modalities: Iterable[Mapping[str, Entry]], folder: Path) -> list[str]:
     """Without subjects.csv, the first modality that has a sample spells its id."""
     known: list[str] = []
     for found in modalities:
@@ -102,7 +104,7 @@ def _open_modality(
             rf"(?<=.)(\.({_MEDIA})|_{re.escape(path.name)})$", "", file.stem, flags=re.IGNORECASE
         )
         files.setdefault(sample_id, []).append(file)
-    return {sample_id: partial(read, _only(own)) for sample_id, own in files.items()}
+    return {sample_id: partial(read, _single_file(own)) for sample_id, own in files.items()}
 
 
 def _match(
@@ -114,9 +116,9 @@ def _match(
             f"No id in {path} ({abridge(found, 3)}) is in subjects.csv ({abridge(known, 3)}). "
             "Spell them alike."
         )
-    if strangers := sorted(found.keys() - matches.keys()):
+    if unlisted := sorted(found.keys() - matches.keys()):
         message = f"Some ids in {path.name} are not in subjects.csv, so their features are not used."
-        findings.append(Finding("unlisted", message, samples=tuple(strangers)))
+        findings.append(Finding("unlisted", message, samples=tuple(unlisted)))
     matched = {}
     for spelling, sample_id in matches.items():
         if sample_id in matched:
@@ -145,7 +147,7 @@ def _entries(path: Path | None) -> dict[str, list[Path]]:
     return entries
 
 
-def _only(paths: list[Path]) -> Path:
+def _single_file(paths: list[Path]) -> Path:
     if len(paths) > 1:
         raise FairReFuseError(f"{paths[0]} and {paths[1]} have the same name. Rename one, or move it away.")
     return paths[0]

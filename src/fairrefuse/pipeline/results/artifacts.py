@@ -71,7 +71,7 @@ class Study:
             neighbours = input_neighbours(samples[members], means, params.consistency.k) if methods else None
             return Split(name, samples[members], methods, grouping, neighbours)
 
-        # Test people must not reach a validation figure, even through which group is the largest.
+        # Test people must not reach a validation metric, even through which group is the largest.
         seen = samples["sample_id"].isin(splits.loc[splits["split"] != "test", "sample_id"])
         validation = split("validation", Grouping.of(samples[seen], reference=reference))
         test = split("test", cohort)

@@ -1,4 +1,4 @@
-"""A look inside the models: what embeddings hold of the group, and what each modality is worth."""
+"""Diagnostics: group information in the embeddings, and the effect of withholding each modality."""
 
 from dataclasses import replace
 
@@ -16,7 +16,7 @@ from fairrefuse.evaluation.ranking import auc
 from fairrefuse.evaluation.rates import rates_of
 from fairrefuse.pipeline.results.artifacts import Study
 
-SUREST = 1e-6  # keeps the logit of a score of 0 or 1 finite
+SCORE_MARGIN = 1e-6  # keeps the logit of a score of 0 or 1 finite
 
 
 def probe(study: Study) -> list[Metrics]:
@@ -39,14 +39,14 @@ def without_modality(study: Study) -> list[Metrics]:
     found = []
     for (method, modality), table in rows.groupby(["method", "modality"], sort=False):
         whole, partial = split.methods[str(method)], Predictions.of(table)
-        figures = metrics_of(partial, split.grouping)
+        metrics = metrics_of(partial, split.grouping)
         changed = replace(whole, prediction=whole.prediction != partial.prediction)
         found.append(
             {
                 "method": method,
                 "without": modality,
-                **{name: figures["performance"][name] for name in ("auc", "balanced_accuracy")},
-                "equalised_odds": figures["equalised_odds"],
+                **{name: metrics["performance"][name] for name in ("auc", "balanced_accuracy")},
+                "equalised_odds": metrics["equalised_odds"],
                 "decisions_changed": vars(rates_of(changed)["positive_rate"].estimate()),
                 "logit_shift": vars(_logit_shift(whole, partial)),
             }
@@ -55,10 +55,10 @@ def without_modality(study: Study) -> list[Metrics]:
 
 
 def _logit_shift(whole: Predictions, partial: Predictions) -> Estimate:
-    """The logit's mean move, in either direction: how much the rule leans on the modality."""
+    """The mean absolute change of the logit: how much the rule depends on the modality."""
     if whole.score is None or partial.score is None:
         return Estimate(reason="there are no scores")
-    before, after = logit(np.clip([whole.score, partial.score], SUREST, 1 - SUREST))
+    before, after = logit(np.clip([whole.score, partial.score], SCORE_MARGIN, 1 - SCORE_MARGIN))
     by_seed = [whole.mean_and_error(shift) for shift in np.abs(after - before)]
     return Estimate.over_seeds(
         [(mean, max(mean - Z * error, 0), mean + Z * error) for mean, error in by_seed], ""

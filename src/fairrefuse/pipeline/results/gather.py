@@ -8,14 +8,14 @@ from fairrefuse.core import paths
 from fairrefuse.core.errors import FairReFuseError, warn
 from fairrefuse.core.storage import FORMAT_VERSION
 from fairrefuse.evaluation.attributes import intersections, refuse_many_groups
-from fairrefuse.evaluation.comparisons import Question, compare
+from fairrefuse.evaluation.comparisons import Comparison, compare
 from fairrefuse.evaluation.groups import Grouping
 from fairrefuse.evaluation.metrics import Metrics, breakdowns, metrics_of
 from fairrefuse.params.report import ReportParams, ReportSettings
 from fairrefuse.pipeline.results import diagnostics
 from fairrefuse.pipeline.results.artifacts import Study
 from fairrefuse.report.claims import controls
-from fairrefuse.report.paper import beside_the_paper
+from fairrefuse.report.paper import compare_with_paper
 
 EXPLORED = ("auc", "balanced_accuracy", "worst_group_recall", "equalised_odds")
 # Without `report.attributes`: the first few columns that look like categories.
@@ -53,7 +53,7 @@ def results_of(study: Study, params: ReportParams) -> Metrics:
         "comparisons": [vars(difference) for difference in differences],
         "probe": diagnostics.probe(study),
         "without_modality": diagnostics.without_modality(study),
-        "paper": beside_the_paper(source, methods),
+        "paper": compare_with_paper(source, methods),
         "data": _data(study),
         "provenance": _provenance(study, params),
     }
@@ -67,12 +67,12 @@ def _ran(name: str, key: str, study: Study) -> bool:
 
 def _exploratory(
     methods: Mapping[str, Metrics], settings: ReportSettings, study: Study
-) -> Iterator[Question]:
+) -> Iterator[Comparison]:
     pairs = list(controls(methods))
     if _ran(settings.baseline, "baseline", study):
-        rivals = [name for name in methods if name != settings.baseline and "curves" in methods[name]]
-        pairs = [(name, settings.baseline) for name in rivals] + pairs
-    return ((method, against, figure) for method, against in pairs for figure in EXPLORED)
+        others = [name for name in methods if name != settings.baseline and "curves" in methods[name]]
+        pairs = [(name, settings.baseline) for name in others] + pairs
+    return ((method, against, metric) for method, against in pairs for metric in EXPLORED)
 
 
 def _other_attributes(study: Study, params: ReportParams) -> dict[str, Grouping]:
