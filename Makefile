@@ -3,7 +3,7 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install repro test test-slow lint verify
+.PHONY: install repro test test-slow lint deps verify
 
 install: $(INSTALLED)
 
@@ -19,7 +19,12 @@ test-slow: $(INSTALLED) | .git
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
+
+# Rewrites each stage's code dependencies in dvc.yaml from its imports.
+deps: $(INSTALLED)
+	$(BIN)/python tests/import_graph.py
 
 verify: $(INSTALLED) | .git
 	$(BIN)/fairrefuse verify

@@ -24,6 +24,8 @@ cross_attention: []  # variants of the model that reads all modalities at once
 baselines: [logistic]  # and length; constant is always there
 
 encoder:
+  sequences: transformer
+  rows: mlp
   width: 32
   heads: 4
   layers: 1
@@ -68,6 +70,12 @@ report:
   attributes: null  # null: up to three of the source's other attributes
 
 own_predictions: {}  # name: file
+
+plugins:  # each plugin's own parameters, under its name
+  sources: {}
+  encoders: {}
+  variants: {}
+  rules: {}
 
 model:
   method: null  # null: fairrefuse_plus, or else fairrefuse

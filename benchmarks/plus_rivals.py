@@ -6,8 +6,8 @@ Both get its base model: the same blended, smoothed, out-of-fold scores of the s
 import numpy as np
 import oxonfair
 from oxonfair import group_metrics
+from scipy.special import expit
 
-from fairrefuse.core.embedded import sigmoid
 from fairrefuse.core.fold import Targets
 from fairrefuse.core.storage import Arrays
 from fairrefuse.fusion.evidence import Evidence
@@ -22,14 +22,14 @@ EQUALISED_ODDS_BOUND = 0.02
 def rival_predictions(
     state: Arrays, fitting: Evidence, targets: Targets, test: Evidence, test_groups: np.ndarray, seed: int
 ) -> dict[str, np.ndarray]:
-    fitted = sigmoid(plus._smoothed(state, state["bank_logits"], state["bank_points"], targets.people))
+    fitted = expit(plus._smoothed(state, state["bank_logits"], state["bank_points"], targets.people))
     unerased = {**state, "offsets": 0 * state["offsets"], "calibration": np.array([1.0, 0.0])}
     scores = plus.score(unerased, test)
 
     chances = threshold_optimizer.decide(threshold_optimizer.fit_cuts(fitted, targets), scores, test_groups)
 
     def columns(scores: np.ndarray, evidence: Evidence) -> np.ndarray:
-        inferred = sigmoid(discriminate(state["group_model"], design(state, evidence)))
+        inferred = expit(discriminate(state["group_model"], design(state, evidence)))
         return np.column_stack([1 - scores, scores, inferred / inferred.sum(axis=1, keepdims=True)])
 
     data = oxonfair.DataDict(targets.labels, columns(fitted, fitting), targets.groups)

@@ -25,3 +25,5 @@ if __name__ == "__main__":
     print(f"fairrefuse --help: {seconds(BIN / 'fairrefuse', '--help'):.2f} s")
     print(f"dvc repro with nothing to do: {seconds(BIN / 'dvc', 'repro'):.2f} s")
     print(f"for scale, importing torch: {seconds(sys.executable, '-c', 'import torch'):.2f} s")
+    optimiser = "import torch; torch.optim.Adam([torch.ones(1, requires_grad=True)], fused=True)"
+    print(f"the same, and making torch.optim.Adam: {seconds(sys.executable, '-c', optimiser):.2f} s")

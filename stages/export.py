@@ -1,9 +1,8 @@
 """Gather one fitted method into the model that `fairrefuse predict` uses."""
 
-from fairrefuse.core.errors import exit_on_error
+from fairrefuse.core import paths
 from fairrefuse.params.base import load_params
 from fairrefuse.params.export import ExportParams
-from fairrefuse.pipeline.export import export_model
+from fairrefuse.pipeline.export import gather_model
 
-with exit_on_error():
-    export_model(load_params(ExportParams))
+gather_model(load_params(ExportParams)).save(paths.MODEL)

@@ -2,12 +2,10 @@
 
 import sys
 
-from fairrefuse.core.errors import exit_on_error
 from fairrefuse.params.base import load_params
 from fairrefuse.params.report import OwnParams
 from fairrefuse.pipeline.own_predictions import admit_own_predictions
 
-with exit_on_error():
-    # The path is read here, not passed, so that no shell sees it.
-    name = sys.argv[1]
-    admit_own_predictions(name, load_params(OwnParams).own_predictions[name])
+# The path is read here, not passed, so that no shell sees it.
+name = sys.argv[1]
+admit_own_predictions(name, load_params(OwnParams).own_predictions[name])

@@ -2,11 +2,9 @@
 
 import sys
 
-from fairrefuse.core.errors import exit_on_error
 from fairrefuse.params.base import load_params
 from fairrefuse.params.training import TrainParams
 from fairrefuse.pipeline.train import train_runs
 
-with exit_on_error():
-    modality, variant = sys.argv[1:]
-    train_runs(modality, [modality], variant, load_params(TrainParams))
+modality, variant = sys.argv[1:]
+train_runs(modality, [modality], variant, load_params(TrainParams))

@@ -68,12 +68,12 @@ class Study:
     def stage(self, name, *arguments):
         with (
             chdir(self.root),
-            mock.patch.object(sys, "argv", [name, *arguments]),
+            mock.patch.object(sys, "argv", ["", name, *arguments]),
             mock.patch.dict(os.environ, {"FAIRREFUSE_WORKERS": "1", "DVC_ROOT": str(self.root)}),
         ):
-            runpy.run_path(f"stages/{name}.py")
+            runpy.run_module("fairrefuse.pipeline")
 
-    def run_stages(self):
+    def run_stages(self, last="report"):
         params = self.params
         self.stage("validate")
         self.stage("ingest")
@@ -84,10 +84,10 @@ class Study:
             self.stage("consistency", modality)
         for variant in params["cross_attention"]:
             self.stage("cross_attention", variant)
-        self.stage("refnet")
-        self.stage("probe")
-        self.stage("export")
-        self.stage("report")
+        for name in ("refnet", "probe", "export", "report"):
+            self.stage(name)
+            if name == last:
+                break
         return self
 
     def environment(self, **extra):

@@ -94,7 +94,7 @@ def test_scikit_learn_can_clone_and_cross_validate_it():
         ({"y": pd.Series(np.arange(100) % 2)[::-1]}, "same index in different orders"),
         ({"sensitive_features": np.arange(100) / 7}, "has 100 values"),
         ({"X": np.ones(100)}, "should be a .sample, feature. table"),
-        ({"X": {"a": np.eye(100), "b": [None] * 100}}, "`b`"),
+        ({"X": {"a": np.eye(100), "b": [None] * 100}}, "usable b features"),
     ],
 )
 def test_wrong_input_is_named(change, message):
@@ -132,6 +132,33 @@ def test_saving_never_replaces_other_files(fitted, tmp_path):
         (tmp_path / "model" / name).unlink()
 
 
-def test_the_papers_two_parts_are_plain_modules():
-    assert issubclass(fairrefuse.CID, torch.nn.Module)
-    assert issubclass(fairrefuse.RefNet, torch.nn.Module)
+def test_the_papers_two_parts_learn_in_a_users_own_network():
+    features, labels = torch.randn(64, 4, generator=torch.Generator().manual_seed(0)), torch.arange(64) % 2
+    features[:, 0] += 4 * labels - 2
+    cid, referee = fairrefuse.CID(width=4, groups=2), fairrefuse.RefNet(modalities=2)
+    cid.observe(features, torch.eye(2)[torch.arange(64) // 32])
+    cid.update()
+    optimiser = torch.optim.Adam([*cid.parameters(), *referee.parameters()], 0.1)
+    for _ in range(60):
+        optimiser.zero_grad()
+        logits = referee(cid(features).view(64, 2, 2).softmax(dim=2), torch.ones(64, 2))
+        torch.nn.functional.cross_entropy(logits, labels).backward()
+        optimiser.step()
+    assert (logits.argmax(dim=1) == labels).float().mean() > 0.9
+
+
+def test_two_spellings_of_an_id_are_one_person():
+    features, labels, genders = draw()
+    people = [f"{'P' if row < 50 else 'p'}{row % 50:02d}" for row in range(100)]
+    fitted = FairReFuseClassifier(settings=SETTINGS).fit(
+        features, labels, sensitive_features=genders, person_ids=people
+    )
+    assert sum(fitted.model_.description.people.values()) == 50
+
+
+def test_columns_that_describe_the_person_are_not_trained_on():
+    features, labels, genders = draw()
+    leaky = features["survey"].assign(Label=labels, sex=genders)
+    with pytest.warns(UserWarning, match="describe the person: Label, sex"):
+        fitted = FairReFuseClassifier(settings=SETTINGS).fit(leaky, labels, sensitive_features=leaky.sex)
+    assert fitted.model_.modalities["features"].input.features == ("a", "b", "c")

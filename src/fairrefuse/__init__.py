@@ -3,6 +3,8 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from fairrefuse import aliases
+
 if TYPE_CHECKING:
     from fairrefuse.classifier import FairReFuseClassifier
     from fairrefuse.core.errors import FairReFuseError
@@ -10,7 +12,7 @@ if TYPE_CHECKING:
     from fairrefuse.fusion.referee import RefNet
     from fairrefuse.pipeline.audit import audit
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["CID", "FairReFuseClassifier", "FairReFuseError", "RefNet", "audit"]
 
 # Imported on first use, so that a stage or command pays only for what it needs.
@@ -21,6 +23,7 @@ _HOMES = {
     "RefNet": "fusion.referee",
     "audit": "pipeline.audit",
 }
+aliases.install()
 
 
 def __getattr__(name: str) -> Any:

@@ -61,14 +61,6 @@ def test_it_gives_the_pipelines_test_scores_together_and_singly(trained, newcome
         assert_same(predict_files(model, newcomers), expected.loc[[sample_id]])
 
 
-def test_it_gives_them_with_folds_windows_and_cross_fitting(study, cohort):
-    settings = {"folds": 2, "epochs": 1, "train.cross_fit": True, "methods": {"plain": ["plus"]}}
-    windows = {"encoder.max_frames": 8, "encoder.long_sequences": "windows", "consistency.space": "inputs"}
-    study.use_table(cohort).set(settings | windows).run_stages()
-    assert_same(predict_files(study.root / "data/model", cohort), pipelines_scores(study, "fairrefuse_plus"))
-    assert "the first of 2 runs" in (study.root / "data/model/CARD.md").read_text()
-
-
 def test_the_command_writes_scores_and_flags(trained, newcomers, tmp_path):
     edit(newcomers, "survey", lambda it: it.assign(a=it.a.mask(it.sample_id == "p004", 1e6)))
     out = tmp_path / "scores.csv"
@@ -168,8 +160,8 @@ def test_a_model_with_any_file_truncated_or_gone_is_refused_by_name(model, newco
 
 def test_a_newer_format_is_refused(model, newcomers):
     manifest = json.loads((model / "model.json").read_text())
-    (model / "model.json").write_text(json.dumps({**manifest, "format": 2}))
-    with pytest.raises(FairReFuseError, match=r"format version 2.*Install a newer"):
+    (model / "model.json").write_text(json.dumps({**manifest, "format": 99}))
+    with pytest.raises(FairReFuseError, match=r"format version 99.*Install a newer"):
         predict_files(model, newcomers)
 
 

@@ -30,9 +30,14 @@ def test_k_trains_no_encoder(study):
     assert not any(stage.startswith(("ingest", "train", "embed")) for stage in ran)
 
 
-def test_the_reports_code_reruns_only_the_report(study):
-    study.append("src/fairrefuse/report/stage.py", "# edited\n")
+def test_a_report_template_reruns_only_the_report(study):
+    study.append("src/fairrefuse/report/templates/page.html", "{# edited #}\n")
     assert study.repro() == {"report"}
+
+
+def test_a_fusion_rule_retrains_no_encoder(study):
+    study.append("src/fairrefuse/fusion/rules/refnet.py", "# edited\n")
+    assert study.repro() == {"validate", "refnet", "export"}
 
 
 def test_one_modalitys_data_retrains_only_its_models(study):
@@ -56,7 +61,7 @@ def test_a_new_variant_retrains_no_other(study):
         "voice-plain",
         "survey-plain",
     }
-    study.append("src/fairrefuse/variants/plain.py", "# edited\n")
+    study.append("src/fairrefuse/debiasing/variants/plain.py", "# edited\n")
     assert trained(study.repro("train@survey-plain", "train@survey-cid")) == {"survey-plain"}
     study.set({"methods": {"cid": ["refnet"]}})
 

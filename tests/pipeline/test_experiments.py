@@ -7,6 +7,8 @@ import sys
 import pytest
 from studies import Study
 
+from fairrefuse.params.base import load_params
+from fairrefuse.params.training import TrainParams
 from fairrefuse.study.verify import differences, stale_entries
 
 pytestmark = pytest.mark.xdist_group("experiments")
@@ -46,7 +48,7 @@ def test_an_experiment_on_a_branch_shows_in_the_metrics_diff(study):
 
 
 def test_a_temporary_experiment_runs_the_snapshots_code_with_the_workspaces_python(study):
-    study.append("src/fairrefuse/report/stage.py", "print('running', __file__)\n")
+    study.append("src/fairrefuse/pipeline/report.py", "print('running', __file__)\n")
     (study.root / ".venv").symlink_to(sys.prefix)
     study.append(".gitignore", ".venv\n")
     unactivated = {"PATH": "/usr/bin:/bin"}
@@ -63,11 +65,9 @@ def test_a_queued_experiment_runs(study):
     assert_lr_and_metrics_changed(study, "queued")
 
 
-def test_an_lr_that_yaml_reads_as_text_is_a_number(study):
-    params = study.root / "params.yaml"
-    params.write_text(params.read_text().replace("lr: 0.002", "lr: 1e-05"))
-    study.stage("train", "audio", "cid")
-    assert (study.root / "data/curves/audio-cid.csv").read_text().count("validation") == 2
+def test_an_lr_that_yaml_reads_as_text_is_a_number(tmp_path):
+    (tmp_path / "params.yaml").write_text("lr: 1e-05")
+    assert load_params(TrainParams, tmp_path / "params.yaml").lr == 0.00001
 
 
 def test_a_wrong_parameter_stops_before_any_training(study):
@@ -112,12 +112,12 @@ def test_a_stale_lock_fails(clone):
 
 
 def test_edited_code_deleted_code_and_edited_metrics_are_stale(clone):
-    clone.append("src/fairrefuse/models/cid.py", "# edited\n")
+    clone.append("src/fairrefuse/debiasing/cid.py", "# edited\n")
     clone.append("metrics/performance.json", "\n")
-    (clone.root / "src/fairrefuse/consistency.py").unlink()
+    (clone.root / "src/fairrefuse/fusion/consistency.py").unlink()
     assert set(stale_entries(clone.root)) >= {
-        "train@audio-cid: src/fairrefuse/models (modified)",
-        "consistency@audio: src/fairrefuse/consistency.py (deleted)",
+        "train@audio-cid: src/fairrefuse/debiasing/cid.py (modified)",
+        "consistency@audio: src/fairrefuse/fusion/consistency.py (deleted)",
         "report: metrics/performance.json (modified)",
     }
 

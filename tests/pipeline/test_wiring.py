@@ -5,23 +5,15 @@ import importlib
 
 import pytest
 import yaml
-from import_graph import ROOT, imported_names, reachable
+from import_graph import PACKAGE, ROOT, code_of, imported_names, with_code_deps
 
+from fairrefuse.core.library import files_in
 from fairrefuse.params.base import load_params
 from fairrefuse.params.study import StudyParams
 from fairrefuse.training.resume import TRAINING_CODE
 
 DEFINITIONS = yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"]
 STAGES = {name: stage.get("do", stage) for name, stage in DEFINITIONS.items()}
-PACKAGE = ROOT / "src/fairrefuse"
-# Registry entries are imported by name, which the source does not show.
-ENTRIES = {
-    "ingest": "sources",
-    "train": "variants",
-    "embed": "variants",
-    "cross_attention": "variants",
-    "refnet": "rules",
-}
 
 
 def leaves(tree, prefix=""):
@@ -34,11 +26,6 @@ def leaves(tree, prefix=""):
 
 def script(stage):
     return ROOT / "stages" / f"{STAGES[stage]['cmd'].split()[2]}.py"
-
-
-def code_of(stage):
-    entries = (PACKAGE / ENTRIES[stage]).glob("*.py") if stage in ENTRIES else []
-    return {file for file in reachable(script(stage), *entries) if file.parent.name != "variants"}
 
 
 def keys_read_by(stage):
@@ -69,14 +56,26 @@ def test_every_key_is_read_by_a_stage_that_does_work():
     assert set(leaves(StudyParams().model_dump())) - read == {"format"}
 
 
-@pytest.mark.parametrize("stage", STAGES)
-def test_a_stage_depends_on_the_code_that_it_imports_and_no_other(stage):
-    deps = [ROOT / dep for dep in STAGES[stage]["deps"] if dep.startswith(("src/", "stages/"))]
-    code = code_of(stage) | {ROOT / "stages/run"}
-    untracked = {file for file in code if not any(file.is_relative_to(dep) for dep in deps)}
-    assert {file for file in untracked if file.name != "__init__.py"} == set()
-    unused = {dep.name for dep in deps if not any(file.is_relative_to(dep) for file in code)}
-    assert unused == ({"sources", "variants", "rules"} if stage == "validate" else set())
+def test_each_stage_depends_on_the_code_that_it_imports():
+    pipeline = (ROOT / "dvc.yaml").read_text()
+    assert pipeline == with_code_deps(pipeline), "run `make deps`"
+    assert len(pipeline.splitlines()) <= 200
+
+
+@pytest.mark.parametrize(
+    ("file", "stages"),
+    [
+        ("report/templates/page.html", {"report"}),
+        ("fusion/rules/stacking.py", {"validate", "refnet"}),
+        ("training/trainer.py", {"train", "embed", "cross_attention"}),
+    ],
+)
+def test_an_edit_reaches_only_the_stages_that_run_the_file(file, stages):
+    assert {
+        name
+        for name, stage in STAGES.items()
+        if any((PACKAGE / file).is_relative_to(ROOT / dep) for dep in stage["deps"])
+    } == stages
 
 
 def test_only_the_stages_that_run_networks_import_torch_and_none_imports_dvc():
@@ -86,11 +85,11 @@ def test_only_the_stages_that_run_networks_import_torch_and_none_imports_dvc():
         }
         return {stage for stage in STAGES if any(name.split(".")[0] == library for name in names[stage])}
 
-    assert importers("torch") == set(ENTRIES) - {"ingest"}
+    assert importers("torch") == {"train", "embed", "cross_attention", "refnet"}
     assert importers("dvc") == set()
 
 
 @pytest.mark.parametrize("stage", ["train", "cross_attention"])
 def test_resumable_state_is_tied_to_all_the_code_that_training_imports(stage):
-    digested = {file for pattern in TRAINING_CODE for file in PACKAGE.glob(pattern)}
+    digested = {file for part in TRAINING_CODE for file in files_in(PACKAGE / part)}
     assert {file.name for file in code_of(stage) - digested - {script(stage)}} <= {"__init__.py"}

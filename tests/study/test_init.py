@@ -1,15 +1,18 @@
 """`fairrefuse init` and `upgrade`."""
 
+import shutil
 import subprocess
 import sys
 
 import pytest
-from studies import ROOT, Study
+from studies import ROOT, SMALL_COHORT, TINY, Study
 
+from fairrefuse.core import library
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.study import template
-from fairrefuse.study.create import init_study, upgrade_study
+from fairrefuse.study.create import init_study
 from fairrefuse.study.sharing import is_shared, share_model
+from fairrefuse.study.upgrade import upgrade_study
 
 
 @pytest.fixture
@@ -20,19 +23,36 @@ def study(tmp_path):
 
 @pytest.fixture
 def newer(study, tmp_path, monkeypatch):
-    """An installed version that changes two files, adds one and drops one."""
-    root = study.copy_to(tmp_path / "installed")
+    """An installed version that changes a template and dvc.yaml, adds a script and drops a file."""
+    root = Study.create(tmp_path / "installed")
     root.append("dvc.yaml", "# newer\n")
-    root.append("src/fairrefuse/models/cid.py", "# newer\n")
+    root.append("src/fairrefuse/report/templates/page.css", "/* newer */\n")
     root.append("stages/added.py", "# newer\n")
-    (root.root / "stages/probe.py").unlink()
+    root.append("stages/train.py", "# newer\n")
+    (root.root / "stages/lines.json").unlink()
     monkeypatch.setattr(template, "ROOT", root.root)
-    monkeypatch.setattr(template, "_PACKAGE", root.root / "src/fairrefuse")
+    for module in (template, library):
+        monkeypatch.setattr(module, "PACKAGE", root.root / "src/fairrefuse")
 
 
-def test_a_new_study_is_a_commit_of_this_repositorys_own_files(study):
+@pytest.fixture
+def released(tmp_path):
+    """A study that the first release made, with that release's own code from git."""
+    archive = subprocess.run(["git", "archive", "040f715"], cwd=ROOT, capture_output=True)
+    if archive.returncode:
+        pytest.skip("this checkout lacks the history that holds the first release")
+    (release := tmp_path / "release").mkdir()
+    subprocess.run(["tar", "-x"], input=archive.stdout, cwd=release, check=True)
+    Study(tmp_path).run(sys.executable, "-m", "fairrefuse", "init", "old", PYTHONPATH=str(release / "src"))
+    shutil.rmtree(release)
+    return Study(tmp_path / "old")
+
+
+def test_a_new_study_is_a_small_commit_without_the_library(study):
     assert study.run("git", "status", "--porcelain") == ""
-    for name in ("dvc.yaml", "params.yaml", "stages/train.py", "src/fairrefuse/report/templates/page.html"):
+    assert len(study.run("git", "ls-files").splitlines()) <= 40
+    assert "src/" not in (study.root / "dvc.yaml").read_text()
+    for name in ("params.yaml", "stages/train.py"):
         assert (study.root / name).read_bytes() == (ROOT / name).read_bytes()
     assert upgrade_study(study.root) == 0
 
@@ -58,33 +78,73 @@ def test_a_failed_init_leaves_nothing(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_a_mismatch_is_pointed_out_until_the_upgrade(study, newer, capsys):
+def test_other_code_stops_its_stage_until_an_upgrade_marks_that_stage_alone(study, newer, capsys):
     template.warn_of_mismatch(study.root)
     assert "fairrefuse upgrade" in capsys.readouterr().err
-    assert upgrade_study(study.root) == 4
-    changed = study.run("git", "status", "--porcelain", "src", "stages").splitlines()
-    assert changed == [" M src/fairrefuse/models/cid.py", " D stages/probe.py", "?? stages/added.py"]
+    study.stage("validate")
+    with pytest.raises(SystemExit, match="2"):
+        study.stage("report")
+    assert "stages/report.lock records. Run `fairrefuse upgrade`" in capsys.readouterr().err
+    assert upgrade_study(study.root) == 5
+    changed = study.run("git", "status", "--porcelain", "stages").splitlines()
+    assert changed == [
+        " D stages/lines.json",
+        " M stages/report.lock",
+        " M stages/train.py",
+        "?? stages/added.py",
+    ]
     template.warn_of_mismatch(study.root)
     assert capsys.readouterr().err == ""
 
 
 def test_an_upgrade_keeps_edits_settings_and_sharing(study, newer, capsys):
-    study.append("src/fairrefuse/models/cid.py", "# mine\n")
-    study.append("stages/probe.py", "# mine\n")
+    study.append("stages/train.py", "# mine\n")
+    study.append("stages/lines.json", "# mine\n")
     params = study.set({"lr": 0.5}).root / "params.yaml"
     params.write_text(params.read_text().replace("  patience: 6\n", ""))
     share_model(study.root, shared=True)
     upgrade_study(study.root)
-    assert "you edited src/fairrefuse/models/cid.py" in capsys.readouterr().err
+    assert "you edited stages/train.py" in capsys.readouterr().err
     endings = {
-        "src/fairrefuse/models/cid.py": "# mine",
-        "src/fairrefuse/models/cid.py.new": "# newer",
-        "stages/probe.py": "# mine",
+        "stages/train.py": "# mine",
+        "stages/train.py.new": "# newer",
+        "stages/lines.json": "# mine",
         "dvc.yaml": "# newer",
     }
     assert {name: (study.root / name).read_text().splitlines()[-1] for name in endings} == endings
     assert (study.params["lr"], study.params["train"]["patience"]) == (0.5, 6)
     assert is_shared(study.root)
+
+
+OLD_VARIANT = """
+from fairrefuse.features.recording import Recording
+from fairrefuse.ingest.cohort import Cohort
+from fairrefuse.models.head import Head as Variant
+from fairrefuse.roster import Roster, Targets
+"""
+
+
+def test_a_study_of_the_first_release_is_converted_and_runs(released, capsys):
+    released.append("src/fairrefuse/models/cid.py", "# mine\n")
+    released.append("src/fairrefuse/rules/added.py", "# mine\n")
+    (released.root / "plugins/variants").mkdir()
+    released.append("plugins/variants/mine.py", OLD_VARIANT)
+    released.set(
+        {**TINY, **SMALL_COHORT, "methods": {"mine": ["stacking"]}, "report.tracked": ["mine_stacking"]}
+    )
+    pipeline = released.root / "dvc.yaml"
+    pipeline.write_text(pipeline.read_text().replace("model: {push: false}", "model: {push: true}"))
+    upgrade_study(released.root)
+
+    kept, warnings = released.root / "before-upgrade", capsys.readouterr().err
+    edited = sorted(file.relative_to(kept).as_posix() for file in kept.rglob("*.*"))
+    assert edited == ["src/fairrefuse/models/cid.py", "src/fairrefuse/rules/added.py"]
+    assert all(name in warnings and (kept / name).read_text().endswith("# mine\n") for name in edited)
+    assert not (released.root / "src").exists()
+    assert is_shared(released.root)
+    assert upgrade_study(released.root) == 0
+    assert "train@audio-mine" in released.dvc("status")
+    assert list(released.run_stages().json("metrics/performance.json")) == ["mine_stacking"]
 
 
 def test_without_git_the_error_names_it_and_nothing_is_left(tmp_path, monkeypatch):

@@ -25,7 +25,7 @@ def test_the_python_examples(tmp_path, capsys):
     assert "torch.Size([64, 2])" in printed
 
 
-def test_a_studys_own_source_variant_and_rule_reach_the_model(study, tmp_path):
+def test_a_studys_own_source_encoder_variant_and_rule_reach_the_model(study, tmp_path):
     for _, code in blocks("docs/extending.md") + blocks("docs/tutorial.md"):
         if file := saved_as(code):
             (study.root / file).parent.mkdir(exist_ok=True)
@@ -40,6 +40,7 @@ def test_a_studys_own_source_variant_and_rule_reach_the_model(study, tmp_path):
         use_source("diary", diary)
         methods = {"plain": ["average"], "equal_groups": ["average"]}
         study.set({"methods": methods, "model.method": "equal_groups_average", "report.tracked": ["average"]})
+        study.set({"encoder.sequences": "gru", "plugins.encoders": {"gru": {"hidden": 5}}})
         scores = study.run_stages().table("data/predictions.parquet")
         days.to_json(diary / "diary.json")
         predicted = predict_files(study.root / "data/model", diary).set_index("sample_id").score
@@ -48,16 +49,21 @@ def test_a_studys_own_source_variant_and_rule_reach_the_model(study, tmp_path):
     np.testing.assert_allclose(predicted[scores.index], scores.equal_groups_average, atol=1e-5)
 
 
-def test_every_parameter_is_described():
-    def keys(tree):
+def test_every_parameter_has_a_table_row_that_describes_it():
+    def keys(tree, above=""):
         for key, value in tree.items():
-            yield key
-            if isinstance(value, dict) and key != "methods":
-                yield from keys(value)
+            if isinstance(value, dict) and value and key not in ("methods", "plugins"):
+                yield from keys(value, f"{above}{key}.")
+            else:
+                yield above + key
 
-    text = "".join(page.read_text() for page in PAGES)
-    params = yaml.safe_load((ROOT / "params.yaml").read_text())
-    assert [key for key in keys(params) if not re.search(rf"[`.]{key}[`.]", text)] == []
+    rows = [
+        line.strip("| ").split(" | ")
+        for page in PAGES
+        for line in re.findall(r"(?m)^\| .*", page.read_text())
+    ]
+    described = {key for row in rows if len(row[-1].split()) > 1 for key in re.findall(r"`(.*?)`", row[0])}
+    assert set(keys(yaml.safe_load((ROOT / "params.yaml").read_text()))) - described == set()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

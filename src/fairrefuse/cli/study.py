@@ -28,8 +28,8 @@ def init(
 
 
 def upgrade() -> None:
-    """Bring this study's code up to the installed version."""
-    from fairrefuse.study.create import upgrade_study
+    """Bring this study up to the installed version, and add new keys to params.yaml."""
+    from fairrefuse.study.upgrade import upgrade_study
 
     changed = upgrade_study(Path())
     print(

@@ -5,12 +5,9 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
+from scipy.special import expit
 
 from fairrefuse.core.storage import read_arrays, write_arrays
-
-
-def sigmoid(logits: np.ndarray) -> np.ndarray:
-    return 0.5 + 0.5 * np.tanh(logits / 2)
 
 
 @dataclass(frozen=True)
@@ -23,7 +20,7 @@ class Embedded:
 
     @property
     def probabilities(self) -> np.ndarray:
-        return sigmoid(self.logits)
+        return expit(self.logits)
 
     @property
     def present(self) -> np.ndarray:

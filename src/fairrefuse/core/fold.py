@@ -1,4 +1,4 @@
-"""Who plays which role in a run, as the fitting code may know it."""
+"""Runs, their folds, and the labels and groups that fitting code may see."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -110,9 +110,9 @@ class Fold:
         return targets.balanced() if balanced else targets
 
 
-def load_runs(seeds: Sequence[int]) -> Iterator[tuple[Run, Fold]]:
-    samples = read_table(paths.SAMPLES)
-    for number, fold_splits in read_table(paths.SPLITS).groupby("fold"):
+def load_runs(seeds: Sequence[int], root: Path = Path()) -> Iterator[tuple[Run, Fold]]:
+    samples = read_table(root / paths.SAMPLES)
+    for number, fold_splits in read_table(root / paths.SPLITS).groupby("fold"):
         fold = Fold.of(samples, fold_splits)
         for seed in seeds:
             yield Run(seed, int(number)), fold

@@ -3,6 +3,8 @@
 from pathlib import Path
 
 PARAMS = Path("params.yaml")
+PIPELINE = Path("dvc.yaml")
+STAGES = Path("stages")
 PLUGINS = Path("plugins")
 # A DVC dependency cannot be optional, so sources without files point `data.path` here.
 NO_PATH = Path("stages/no-path.txt")

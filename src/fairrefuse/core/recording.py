@@ -1,5 +1,6 @@
 """One sample's features in one modality."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,14 +8,24 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Recording:
-    """`values` is [frame, feature]. NaN is a missing cell, and a row of NaN is a masked frame.
+    """One sample's features in one modality.
 
-    `times` is in seconds, one per frame; None marks a one-row modality.
+    Args:
+        features: The columns' names.
+        values: [frame, feature]. NaN is a missing cell, and a row of NaN is a masked frame.
+        times: Seconds, one per frame and increasing. None marks a one-row modality.
+
+    Example:
+        `Recording(("pitch", "energy"), np.zeros((60, 2)), times=np.arange(60.0))`
     """
 
     features: tuple[str, ...]
     values: np.ndarray
     times: np.ndarray | None = None
+
+
+# A sample's id, and its recording in each modality that it has.
+Sample = tuple[str, Mapping[str, Recording]]
 
 
 def observed_frames(values: np.ndarray) -> np.ndarray:

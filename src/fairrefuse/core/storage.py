@@ -18,7 +18,9 @@ if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
 
+# Tables, findings and results are in format 1. Checkpoints and models are in the newest.
 FORMAT_VERSION = 1
+NEWEST_FORMAT = 2
 STAMP_KEY = "fairrefuse"
 
 Arrays = dict[str, np.ndarray]
@@ -53,9 +55,9 @@ def check_format(details: Mapping[str, Any], path: Path) -> dict[str, Any]:
     version = details.get("format")
     if not isinstance(version, int):
         raise FairReFuseError(f"{path} was not written by fairrefuse: it has no format version.")
-    if version > FORMAT_VERSION:
+    if version > NEWEST_FORMAT:
         raise FairReFuseError(
-            f"{path} has format version {version}, and this fairrefuse reads up to {FORMAT_VERSION}. "
+            f"{path} has format version {version}, and this fairrefuse reads up to {NEWEST_FORMAT}. "
             "Install a newer fairrefuse."
         )
     return dict(details)

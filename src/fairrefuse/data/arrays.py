@@ -10,12 +10,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from fairrefuse.core.errors import FairReFuseError
-from fairrefuse.core.recording import Recording
-from fairrefuse.data.formats.delimited import abridge
+from fairrefuse.core.recording import Recording, Sample
+from fairrefuse.data.formats.delimited import abridge, find_column, name_key
+from fairrefuse.data.formats.frames import at_rate, at_times
 from fairrefuse.data.formats.groups import normalise_groups
-from fairrefuse.data.samples import too_varied_to_train_on
+from fairrefuse.data.samples import person_ids, too_varied_to_train_on
 from fairrefuse.data.stream import conform, validated
-from fairrefuse.model.scoring import Sample
+from fairrefuse.params.ingest import IngestParams
 
 Table: TypeAlias = np.ndarray | pd.DataFrame
 # A table with a row per sample, or a [frame, feature] table per sample, with None for a sample that lacks it.
@@ -71,7 +72,7 @@ def as_subjects(count: int, labels: ArrayLike, groups: ArrayLike, people: ArrayL
         )
     if person.isna().any():
         raise FairReFuseError("`person_ids` has a gap. Give every sample its person.")
-    return pd.DataFrame(
+    subjects = pd.DataFrame(
         {
             "sample_id": map(str, range(count)),
             "person_id": person.astype("str"),
@@ -79,20 +80,23 @@ def as_subjects(count: int, labels: ArrayLike, groups: ArrayLike, people: ArrayL
             "group": normalise_groups(group.astype("str"), "sensitive_features"),
         }
     )
+    return subjects.assign(person_id=person_ids(subjects))
 
 
-def as_samples(features: Features, known: Mapping[str, tuple[str, ...]] | None = None) -> list[Sample]:
+def as_samples(
+    features: Features, params: IngestParams, known: Mapping[str, tuple[str, ...]] | None = None
+) -> list[Sample]:
     """Samples numbered from 0. Columns without names take those of `known`, if they are as many."""
     modalities = by_modality(features)
     sizes = {name: len(modality) for name, modality in modalities.items()}
     if len(set(sizes.values())) != 1 or not all(sizes.values()):
         raise FairReFuseError(f"Every modality needs one entry per sample, but their lengths are {sizes}.")
-    if known is not None and (strangers := sorted(set(modalities) - set(known))):
-        raise FairReFuseError(f"The model has no modality {strangers}. Its modalities are {list(known)}.")
+    if known is not None and (unknown := sorted(set(modalities) - set(known))):
+        raise FairReFuseError(f"The model has no modality {unknown}. Its modalities are {list(known)}.")
     samples: list[dict[str, Recording]] = [{} for _ in range(max(sizes.values()))]
     for name, modality in modalities.items():
         first = None
-        for row, given in enumerate(_recordings(name, modality, (known or {}).get(name, ()))):
+        for row, given in enumerate(_recordings(name, modality, params, (known or {}).get(name, ()))):
             subject = f"The {name} of sample {row}"
             if given is not None and (recording := validated(given, subject)):
                 first = first or (recording, f"sample {row}")
@@ -102,12 +106,34 @@ def as_samples(features: Features, known: Mapping[str, tuple[str, ...]] | None =
     return [(str(row), recordings) for row, recordings in enumerate(samples)]
 
 
-def _recordings(name: str, modality: Modality, known: tuple[str, ...]) -> list[Recording | None]:
+def _recordings(
+    name: str, modality: Modality, params: IngestParams, known: tuple[str, ...]
+) -> list[Recording | None]:
     if isinstance(modality, np.ndarray | pd.DataFrame) and modality.ndim == 2:
-        columns, values = _read(name, modality, known)
+        columns, values = _read(name, _feature_columns(name, modality, params, known), known)
         return [Recording(columns, row) for row in values[:, None]]
-    tables = (None if table is None else _read(name, table, known) for table in modality)
-    return [table and Recording(*table, np.arange(len(table[1]), dtype=np.float64)) for table in tables]
+    return [None if table is None else _sequence(name, table, params, known) for table in modality]
+
+
+def _sequence(name: str, table: Table, params: IngestParams, known: tuple[str, ...]) -> Recording:
+    """As a file is read: a `time` column is kept, and other frames are averaged down to `reading.rate`."""
+    columns, values = _read(name, _feature_columns(name, table, params, known), known)
+    if (time := find_column([it for it in columns if it not in known], "time", "timestamp")) is None:
+        return at_rate(name, columns, values, params.reading.array_rate).slowed_to(params.reading.rate)
+    others = [index for index, column in enumerate(columns) if column != time]
+    features = [columns[index] for index in others]
+    return at_times(name, features, values[:, others], values[:, columns.index(time)]).as_recording()
+
+
+def _feature_columns(name: str, table: Table, params: IngestParams, known: tuple[str, ...]) -> Table:
+    if not isinstance(table, pd.DataFrame):
+        return table
+    barred = {name_key(column) for column in (*params.not_features, "sample_id", params.reading.id_column)}
+    ignored = [column for column in table if name_key(str(column)) in barred and column not in known]
+    if ignored and not known:
+        message = f"Not used as {name} features, as they describe the person: {abridge(ignored)}."
+        warnings.warn(message, stacklevel=2)
+    return table.drop(columns=ignored)
 
 
 def _read(name: str, table: Any, known: tuple[str, ...]) -> tuple[tuple[str, ...], np.ndarray]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -12,11 +13,11 @@ from rich.progress import track
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.core.pooled import Pooled
 from fairrefuse.core.recording import Recording
-from fairrefuse.data.cohort import Finding
+from fairrefuse.data.cohort import Cohort, Finding
 from fairrefuse.data.exclusions import Exclusions
 from fairrefuse.data.recording_stats import RecordingStats
 from fairrefuse.data.samples import build_samples, usable_samples
-from fairrefuse.data.splits import has_official_split, make_splits
+from fairrefuse.data.splits import has_official_split, make_splits, split_without_test
 from fairrefuse.data.stream import open_source, read_samples
 from fairrefuse.params.ingest import IngestParams
 
@@ -31,7 +32,7 @@ class Scan:
     official_split: Literal["used", "dissolved", "none"]
     exclusions: Exclusions
     source_findings: list[Finding]
-    traits: dict[str, pd.DataFrame]  # by modality: the fields of RecordingStats, in the rows of `samples`
+    stats: dict[str, pd.DataFrame]  # by modality: the fields of RecordingStats, in the rows of `samples`
 
     @property
     def sides(self) -> pd.Series:
@@ -40,20 +41,27 @@ class Scan:
         return self.splits["split"] if one_split else pd.Series("all", index=self.samples.index)
 
 
-def scan_source(params: IngestParams, keep: Keep | None = None) -> Scan:
+def scan_source(params: IngestParams) -> Scan:
     cohort = open_source(params, labelled=True)
+    return scan_cohort(cohort, build_samples(cohort, params), params)
+
+
+def scan_cohort(
+    cohort: Cohort, listed: pd.DataFrame, params: IngestParams, keep: Keep | None = None, *, test: bool = True
+) -> Scan:
+    """`listed` is the cohort's samples table. Without `test`, everyone trains or validates."""
     exclusions = Exclusions(strict=params.reading.strict)
-    listed = build_samples(cohort, params)
     samples = usable_samples(listed, params.folds, exclusions)
+    split = partial(make_splits, folds=params.folds) if test else split_without_test
     # A cohort that cannot be split should fail now, not after an hour of reading.
-    splits = make_splits(samples, folds=params.folds, seed=params.split_seed)
+    splits = split(samples, seed=params.split_seed)
 
     rows: dict[str, dict[str, Pooled]] = {name: {} for name in params.modalities}
-    traits: dict[str, dict[str, RecordingStats]] = {name: {} for name in params.modalities}
+    stats: dict[str, dict[str, RecordingStats]] = {name: {} for name in params.modalities}
     for sample_id, recordings in read_samples(cohort, params.modalities, exclusions, _progress(samples)):
         for name, recording in recordings.items():
             rows[name][sample_id] = Pooled.of([(sample_id, recording)], [sample_id])
-            traits[name][sample_id] = RecordingStats.of(recording)
+            stats[name][sample_id] = RecordingStats.of(recording)
             if keep:
                 keep(name, sample_id, recording)
     if empty := [name for name in params.modalities if not rows[name]]:
@@ -65,7 +73,7 @@ def scan_source(params: IngestParams, keep: Keep | None = None) -> Scan:
     read = ~samples["sample_id"].isin(exclusions.reasons)
     samples = samples[read].reset_index(drop=True)
     if not read.all():
-        splits = make_splits(samples, folds=params.folds, seed=params.split_seed)
+        splits = split(samples, seed=params.split_seed)
     return Scan(
         samples.drop(columns="split", errors="ignore"),
         splits,
@@ -73,7 +81,7 @@ def scan_source(params: IngestParams, keep: Keep | None = None) -> Scan:
         "none" if not has_official_split(samples) else "dissolved" if params.folds else "used",
         exclusions,
         cohort.findings,
-        {name: _table(traits[name], samples["sample_id"]) for name in params.modalities},
+        {name: _table(stats[name], samples["sample_id"]) for name in params.modalities},
     )
 
 
@@ -85,8 +93,8 @@ def _progress(samples: pd.DataFrame) -> Iterable[str]:
     )
 
 
-def _table(traits: dict[str, RecordingStats], sample_ids: pd.Series) -> pd.DataFrame:
-    return pd.DataFrame(traits.values(), index=list(traits)).reindex(sample_ids).reset_index(drop=True)
+def _table(stats: dict[str, RecordingStats], sample_ids: pd.Series) -> pd.DataFrame:
+    return pd.DataFrame(stats.values(), index=list(stats)).reindex(sample_ids).reset_index(drop=True)
 
 
 def _stack(rows: dict[str, Pooled], sample_ids: list[str]) -> Pooled:

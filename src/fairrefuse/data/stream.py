@@ -26,7 +26,9 @@ _LEAD_COLUMNS = {"sample_id", "time"}
 def open_source(params: IngestParams, *, labelled: bool) -> Cohort:
     """The source's cohort, with its subjects in the order of their ids."""
     source = params.data.source
-    cohort: Cohort = registry.load("sources", source).open_cohort(params, labelled=labelled)
+    cohort: Cohort = registry.load("sources", source, params.plugins.sources.get(source)).open_cohort(
+        params, labelled=labelled
+    )
     for column in ("sample_id", "label")[: 1 + labelled]:
         if column not in cohort.subjects:
             raise FairReFuseError(

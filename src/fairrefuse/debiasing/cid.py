@@ -5,10 +5,17 @@ from torch import nn
 
 
 class CID(nn.Module):
-    """Maps an encoder's features phi(x) to W_X phi(x) + W_S R (Eq. 3), for a linear head to classify.
+    """Causal interventional debiasing: maps features phi(x) to W_X phi(x) + W_S R (Eq. 3), for a linear head.
 
-    Call `observe` on the training features and `update` once before training, then `observe` at
-    every step and `update` after every epoch. Prediction needs no group label.
+    Call `observe` on the training features and `update` once before training. Then call `observe` at
+    every step, and `update` after every epoch. Prediction needs no group label.
+
+    Args:
+        width: The size of phi(x), and of the output.
+        groups: The number of groups.
+
+    Example:
+        `head(CID(width=16, groups=2)(encoder(inputs)))`; docs/python.md has a training loop.
     """
 
     prototypes: torch.Tensor

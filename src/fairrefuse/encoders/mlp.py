@@ -6,6 +6,8 @@ from torch import nn
 from fairrefuse.encoders.layers.packing import RowBatch
 from fairrefuse.params.training import EncoderSettings
 
+READS = ("rows",)
+
 
 class RowEncoder(nn.Module):
     def __init__(self, features: int, settings: EncoderSettings) -> None:
@@ -20,3 +22,6 @@ class RowEncoder(nn.Module):
 
     def tokens(self, batch: RowBatch) -> torch.Tensor:
         return self(batch)
+
+
+Encoder = RowEncoder

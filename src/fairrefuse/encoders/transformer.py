@@ -7,6 +7,7 @@ from fairrefuse.encoders.layers.kernels import Dropout, HalvingConvolution, atte
 from fairrefuse.encoders.layers.packing import FRAMES_PER_TOKEN, Grid, SequenceBatch
 from fairrefuse.params.training import EncoderSettings
 
+READS = ("sequences",)
 FEWEST_CHANNELS = 32
 
 
@@ -93,3 +94,6 @@ class SequenceEncoder(nn.Module):
         for layer in self.layers:
             tokens = layer(tokens, batch.grid)
         return tokens
+
+
+Encoder = SequenceEncoder

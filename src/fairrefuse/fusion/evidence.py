@@ -18,8 +18,9 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.special import expit
 
-from fairrefuse.core.embedded import Embedded, sigmoid
+from fairrefuse.core.embedded import Embedded
 from fairrefuse.core.pooled import Pooled
 
 
@@ -53,7 +54,7 @@ class Evidence:
 
     @property
     def probabilities(self) -> np.ndarray:
-        return sigmoid(self.logits)
+        return expit(self.logits)
 
     def take(self, rows: np.ndarray) -> Self:
         pooled = {name: modality.take(rows) for name, modality in self.pooled.items()}

@@ -1,9 +1,9 @@
 """The logistic regression that the fitted rules share, so that they differ only in their inputs."""
 
 import numpy as np
+from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from fairrefuse.core.embedded import sigmoid
 from fairrefuse.core.fold import Targets
 from fairrefuse.core.storage import Arrays
 
@@ -32,4 +32,4 @@ def linear_logits(state: Arrays, inputs: np.ndarray) -> np.ndarray:
 
 
 def linear_scores(state: Arrays, inputs: np.ndarray) -> np.ndarray:
-    return sigmoid(linear_logits(state, inputs))
+    return expit(linear_logits(state, inputs))

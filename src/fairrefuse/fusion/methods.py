@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import product
 
 from fairrefuse.core import registry
 from fairrefuse.core.errors import FairReFuseError
@@ -9,8 +10,7 @@ from fairrefuse.params.fusion import FusionParams, FusionSettings
 from fairrefuse.params.methods import ProbeParams
 
 CROSS_ATTENTION = "cross_attention"
-# These use one modality, no encoder, or the group.
-_NOT_FOR_MODELS = ("alone", "constant", "length", "logistic", "threshold_optimizer")
+ALONE = "alone"  # the rule that gives one method for each modality
 _OWN_NAMES = {("cid", "refnet"): "fairrefuse", ("plain", "plus"): "fairrefuse_plus"}
 
 
@@ -43,44 +43,47 @@ def plan_methods(params: FusionParams) -> list[Method]:
         for method in _join(variant, rule, params)
     ]
     joint = [
-        Method(_name(variant, CROSS_ATTENTION), variant, "alone", (CROSS_ATTENTION,))
+        Method(_name(variant, CROSS_ATTENTION), variant, ALONE, (CROSS_ATTENTION,))
         for variant in params.cross_attention
     ]
     return [*fused, *joint, *(Method(rule, None, rule) for rule in [*params.baselines, "constant"])]
 
 
+def needs_group(rule: str) -> bool:
+    return hasattr(registry.load("rules", rule), "decide")
+
+
 def choose_method(params: ProbeParams, name: str | None) -> Method:
-    """The method to keep as a model: the one named, or else ours, or the paper's, or the first."""
+    """The method to export: the one named, or else ours, the paper's, or the first that can be one."""
     choices = {
         _name(variant, rule): Method(_name(variant, rule), variant, rule, tuple(params.modalities))
         for variant, rules in params.methods.items()
         for rule in rules
-        if rule not in _NOT_FOR_MODELS
+        if rule != ALONE
     }
-    name = name or next((it for it in ["fairrefuse_plus", "fairrefuse", *choices] if it in choices), None)
-    if name not in choices:
-        raise FairReFuseError(
-            f"`model.method` is {name or 'null'}, but of this study's `methods` a model can be made from "
-            f"{', '.join(choices) or 'none: add a rule such as stacking'}."
-        )
-    return choices[name]
+    for wanted in [name] if name else ["fairrefuse_plus", "fairrefuse", *choices]:
+        if wanted in choices and not needs_group(choices[wanted].rule):
+            return choices[wanted]
+    usable = [method.name for method in choices.values() if not needs_group(method.rule)]
+    raise FairReFuseError(
+        f"`model.method` is {name or 'null'}. A model fuses all modalities and is given no group, so "
+        f"its rule cannot define `decide`. Of this study's `methods`, these qualify: "
+        f"{', '.join(usable) or 'none. Add a rule such as stacking'}."
+    )
 
 
 def parts_of(name: str) -> tuple[str, str]:
-    """The variant and rule of a method that can be a model."""
-    rules = [rule for rule in registry.entries("rules") if rule not in _NOT_FOR_MODELS]
-    pairs = {
-        _name(variant, rule): (variant, rule) for variant in registry.entries("variants") for rule in rules
-    }
-    if name not in pairs:
-        raise FairReFuseError(
-            f"'{name}' is not a method. Try fairrefuse_plus, fairrefuse, stacking or cid_stacking."
-        )
-    return pairs[name]
+    """The variant and rule of the method that has this name."""
+    for variant, rule in product(registry.entries("variants"), registry.entries("rules")):
+        if _name(variant, rule) == name:
+            return variant, rule
+    raise FairReFuseError(
+        f"'{name}' is not a method. Try fairrefuse_plus, fairrefuse, stacking or cid_stacking."
+    )
 
 
 def _join(variant: str, rule: str, params: FusionParams) -> Iterator[Method]:
-    if rule == "alone":
+    if rule == ALONE:
         yield from (Method(_name(variant, f"{it}_alone"), variant, rule, (it,)) for it in params.modalities)
         return
     method = Method(_name(variant, rule), variant, rule, tuple(params.modalities))

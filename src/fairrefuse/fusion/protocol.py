@@ -1,7 +1,9 @@
 """Fitting a rule: the same rows, balancing and threshold for all, unless its module says otherwise."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
+from types import ModuleType
+from typing import Any, Self
 
 import numpy as np
 
@@ -13,16 +15,14 @@ from fairrefuse.fusion.evidence import Evidence
 from fairrefuse.fusion.threshold import ARGMAX, best_balanced_threshold
 from fairrefuse.params.fusion import FusionSettings, Rows
 
+Parameters = Mapping[str, Any] | None  # a plugin rule's own
+
 INNER_FOLDS = 5
 _SPLITS: dict[Rows, tuple[str, ...]] = {
     "validation": ("validation",),
     "train": ("train",),
     "cross_fit": ("train", "validation"),
 }
-
-
-def needs_group(rule: str) -> bool:
-    return hasattr(registry.load("rules", rule), "decide")
 
 
 @dataclass(frozen=True)
@@ -32,13 +32,14 @@ class Fusion:
     rule: str
     state: Arrays
     threshold: float
+    parameters: Parameters = None
 
     def apply(
         self, evidence: Evidence, groups: np.ndarray | None = None, draws: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
         """Scores and 0/1 predictions. Only a rule that needs the group uses `groups` and uniform `draws`."""
-        module = registry.load("rules", self.rule)
-        scores = _checked_scores(self.rule, self.state, evidence)
+        module = registry.load("rules", self.rule, self.parameters)
+        scores = _checked_scores(module, self.state, evidence)
         if groups is None or not hasattr(module, "decide"):
             return scores, (scores >= self.threshold).astype(np.int8)
         return scores, (draws < module.decide(self.state, scores, groups)).astype(np.int8)
@@ -47,13 +48,13 @@ class Fusion:
         return {**nest("state", self.state), "threshold": np.array(self.threshold)}
 
     @classmethod
-    def restore(cls, rule: str, arrays: Arrays) -> Self:
-        return cls(rule, unnest("state", arrays), float(arrays["threshold"]))
+    def restore(cls, rule: str, arrays: Arrays, parameters: Parameters = None) -> Self:
+        return cls(rule, unnest("state", arrays), float(arrays["threshold"]), parameters)
 
 
-def _checked_scores(rule: str, state: Arrays, evidence: Evidence) -> np.ndarray:
+def _checked_scores(module: ModuleType, state: Arrays, evidence: Evidence) -> np.ndarray:
     """A NaN would otherwise count as a negative prediction."""
-    scores = np.asarray(registry.load("rules", rule).score(state, evidence))
+    scores = np.asarray(module.score(state, evidence))
     if scores.shape != (len(evidence),):
         fault = f"the shape {scores.shape} for {len(evidence)} samples"
     elif (wrong := scores[~((scores >= 0) & (scores <= 1))]).size:
@@ -61,7 +62,7 @@ def _checked_scores(rule: str, state: Arrays, evidence: Evidence) -> np.ndarray:
     else:
         return scores
     raise FairReFuseError(
-        f"`score` in {registry.locate('rules', rule)} returned {fault}. Return a probability for each sample."
+        f"`score` in {module.__file__} returned {fault}. Return a probability for each sample."
     )
 
 
@@ -70,20 +71,25 @@ def fitting_rows(rule: str, fold: Fold, settings: FusionSettings) -> np.ndarray:
 
 
 def fit_fusion(
-    rule: str, evidence: Evidence, fold: Fold, rows: np.ndarray, settings: FusionSettings
+    rule: str,
+    evidence: Evidence,
+    fold: Fold,
+    rows: np.ndarray,
+    settings: FusionSettings,
+    parameters: Parameters = None,
 ) -> Fusion:
-    module = registry.load("rules", rule)
+    module = registry.load("rules", rule, parameters)
     fitting, targets = evidence.take(rows), fold.targets(rows, balanced=settings.balanced)
     state = module.fit(fitting, targets, settings)
     if not isinstance(state, dict) or any(np.asarray(it).dtype.kind not in "biuf" for it in state.values()):
-        raise FairReFuseError(
-            f"`fit` in {registry.locate('rules', rule)} must return a dict of numeric arrays, or {{}}."
-        )
+        raise FairReFuseError(f"`fit` in {module.__file__} must return a dict of numeric arrays, or {{}}.")
     if "threshold" in state:
-        return Fusion(rule, state, float(state.pop("threshold")))
-    if settings.threshold == "argmax":
-        return Fusion(rule, state, ARGMAX)
-    return Fusion(rule, state, best_balanced_threshold(_checked_scores(rule, state, fitting), targets))
+        threshold = float(state.pop("threshold"))
+    elif settings.threshold == "argmax":
+        threshold = ARGMAX
+    else:
+        threshold = best_balanced_threshold(_checked_scores(module, state, fitting), targets)
+    return Fusion(rule, state, threshold, parameters)
 
 
 def fit_and_predict(
@@ -93,6 +99,7 @@ def fit_and_predict(
     settings: FusionSettings,
     groups: np.ndarray | None = None,
     draws: np.ndarray | None = None,
+    parameters: Parameters = None,
 ) -> tuple[Fusion, np.ndarray, np.ndarray]:
     """The fitted rule, and every sample's score and prediction.
 
@@ -102,12 +109,12 @@ def fit_and_predict(
     groups = np.full(len(evidence), UNKNOWN) if groups is None else groups
     draws = np.full(len(evidence), 0.5) if draws is None else draws
     rows = fitting_rows(rule, fold, settings)
-    fusion = fit_fusion(rule, evidence, fold, rows, settings)
+    fusion = fit_fusion(rule, evidence, fold, rows, settings, parameters)
     scores, predictions = fusion.apply(evidence, groups, draws)
     validation = np.intersect1d(rows, fold.rows("validation"))
     for inner in folds_by_person(fold.targets(validation, balanced=False)):
         left_out = validation[inner]
-        refit = fit_fusion(rule, evidence, fold, np.setdiff1d(rows, left_out), settings)
+        refit = fit_fusion(rule, evidence, fold, np.setdiff1d(rows, left_out), settings, parameters)
         scores[left_out], predictions[left_out] = refit.apply(
             evidence.take(left_out), groups[left_out], draws[left_out]
         )
@@ -115,7 +122,7 @@ def fit_and_predict(
 
 
 def folds_by_person(targets: Targets) -> list[np.ndarray]:
-    """People are dealt out in turn, by label and group, so that each fold gets its share of each."""
+    """Folds of whole people, stratified by label and group."""
     _, first, person = np.unique(targets.people, return_index=True, return_inverse=True)
     if len(first) < 2:
         return []

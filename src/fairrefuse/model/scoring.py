@@ -9,31 +9,29 @@ import pandas as pd
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.core.fold import UNKNOWN
 from fairrefuse.core.pooled import Pooled
-from fairrefuse.core.recording import Recording
+from fairrefuse.core.recording import Recording, Sample
 from fairrefuse.data.formats.delimited import abridge
 from fairrefuse.fusion.evidence import Evidence
 from fairrefuse.model.stored import Model
 from fairrefuse.training.fitting import embed
 from fairrefuse.training.network_spec import Input
 
-Sample = tuple[str, Mapping[str, Recording]]
-
 
 def score_samples(model: Model, samples: Sequence[Sample]) -> pd.DataFrame:
     """A row for each sample: its score and prediction, each modality's part in them, and two flags."""
     sample_ids = [sample_id for sample_id, _ in samples]
     embedded, consistency, pooled, unusual = {}, {}, {}, {}
-    for name, branch in model.modalities.items():
+    for name, modality in model.modalities.items():
         recordings = {
-            sample_id: _as_trained(found[name], branch.input, f"The {name} of sample {sample_id}")
+            sample_id: _as_trained(found[name], modality.input, f"The {name} of sample {sample_id}")
             for sample_id, found in samples
             if name in found
         }
         parts = np.full(len(samples), UNKNOWN)
-        embedded[name] = embed(branch.checkpoints, {name: recordings.items}, sample_ids, parts)
-        pooled[name] = Pooled.of(recordings.items(), sample_ids, branch.input.features)
-        consistency[name] = branch.bank.score(embedded[name], pooled[name], model.description.k)
-        unusual[name] = branch.novelty.unusual(pooled[name].means)
+        embedded[name] = embed(modality.checkpoints, {name: recordings.items}, sample_ids, parts)
+        pooled[name] = Pooled.of(recordings.items(), sample_ids, modality.input.features)
+        consistency[name] = modality.bank.score(embedded[name], pooled[name], model.description.k)
+        unusual[name] = modality.novelty.unusual(pooled[name].means)
     scores, predictions = model.fusion.apply(Evidence.of(embedded, consistency, pooled))
     columns = {"sample_id": sample_ids, "score": scores, "prediction": predictions}
     for name in model.modalities:

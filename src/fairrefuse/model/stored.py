@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import Any, Self
 
 from fairrefuse import __version__
-from fairrefuse.core.errors import FairReFuseError
-from fairrefuse.core.fold import Fold
-from fairrefuse.core.pooled import Pooled
+from fairrefuse.core import paths, registry
+from fairrefuse.core.errors import FairReFuseError, warn
 from fairrefuse.core.storage import (
-    FORMAT_VERSION,
+    NEWEST_FORMAT,
     atomically,
     check_format,
     nest,
@@ -23,6 +22,7 @@ from fairrefuse.core.storage import (
     write_json,
 )
 from fairrefuse.fusion.consistency import NeighbourBank
+from fairrefuse.fusion.methods import needs_group
 from fairrefuse.fusion.protocol import Fusion
 from fairrefuse.model.card import write_card
 from fairrefuse.model.novelty import Novelty
@@ -50,7 +50,19 @@ class Description(View):
     source: str | None = None
     attribute: str | None = None
     reading: dict[str, Any] = {}  # noqa: RUF012
+    settings: dict[str, Any] = {}  # noqa: RUF012
+    plugin_hashes: dict[registry.Kind, dict[Name, str]] = {}  # noqa: RUF012
     version: str = __version__
+
+    def require_plugins(self, *kinds: registry.Kind) -> None:
+        """A model holds no code, so the plugins that made it must be here, unchanged."""
+        for kind in kinds:
+            for name, expected in self.plugin_hashes.get(kind, {}).items():
+                if name not in registry.entries(kind) or registry.file_digest(kind, name) != expected:
+                    raise FairReFuseError(
+                        f"{paths.PLUGINS / kind / name}.py is missing, or is not the file that this "
+                        f"model was made with (SHA-256 {expected[:12]}). Restore it, or train again."
+                    )
 
 
 class _Manifest(Description):
@@ -66,43 +78,48 @@ class ModalityModel:
     bank: NeighbourBank
     novelty: Novelty
 
-    @classmethod
-    def of(
-        cls, checkpoints: Mapping[int, Checkpoint], bank: NeighbourBank, pooled: Pooled, fold: Fold
-    ) -> Self:
-        return cls(checkpoints, bank, Novelty.fit(pooled.means[(fold.split == "train") & pooled.present]))
-
     @property
     def input(self) -> Input:
         (only,) = self.checkpoints[0].spec.inputs.values()
         return only
 
 
-def count_people(fold: Fold) -> dict[str, int]:
-    return {split: len(set(fold.people[fold.rows(split)])) for split in ("train", "validation")}
-
-
 @dataclass(frozen=True)
 class Model:
     description: Description
-    branches: Mapping[str, ModalityModel]
+    modalities: Mapping[str, ModalityModel]
     fusion: Fusion
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The keys of params.yaml that it was made with. Format 1 stored only some."""
+        first = next(iter(self.modalities.values()))
+        space = "inputs" if first.bank.scaler else "embedding"
+        shown = {
+            "encoder": first.checkpoints[0].spec.encoder.model_dump(),
+            "train": {"cross_fit": len(first.checkpoints) > 1},
+            "consistency": {"k": self.description.k, "soft": first.bank.soft, "space": space},
+        }
+        return {**shown, **self.description.settings, "reading": self.description.reading}
 
     def save(self, folder: Path) -> None:
         if folder.is_file() or _other_files(folder):
             raise FairReFuseError(f"{folder} holds files that are not a model's. Save to a new folder.")
         with atomically(folder) as draft:
             write_arrays(self.fusion.arrays(), draft / FUSION)
-            for name, branch in self.modalities.items():
-                for part, checkpoint in branch.checkpoints.items():
+            for name, modality in self.modalities.items():
+                for part, checkpoint in modality.checkpoints.items():
                     checkpoint.save(draft / name / f"part{part}.safetensors")
-                arrays = {**nest("bank", branch.bank.arrays()), **nest("novelty", branch.novelty.arrays())}
+                arrays = {
+                    **nest("bank", modality.bank.arrays()),
+                    **nest("novelty", modality.novelty.arrays()),
+                }
                 write_arrays(arrays, draft / name / NEIGHBOURS)
             details = {
-                "format": FORMAT_VERSION,
+                "format": NEWEST_FORMAT,
                 **self.description.model_dump(),
                 "threshold": self.fusion.threshold,
-                "features": {name: branch.input.features for name, branch in self.modalities.items()},
+                "features": {name: modality.input.features for name, modality in self.modalities.items()},
                 "files": _digests(draft),
             }
             write_json(details, draft / MANIFEST)
@@ -111,22 +128,28 @@ class Model:
     @classmethod
     def load(cls, folder: Path) -> Self:
         manifest = _read_manifest(folder)
+        manifest.require_plugins("encoders", "variants", "rules")
         found = _digests(folder)
         for name in sorted(found.keys() | manifest.files.keys()):
             if found.get(name) != manifest.files.get(name):
                 raise FairReFuseError(
                     f"{folder / name} is missing, truncated or changed. Fetch the model again."
                 )
-        branches = {}
+        modalities = {}
         for name in manifest.features:
             arrays, _ = read_arrays(folder / name / NEIGHBOURS)
             bank, novelty = (
                 NeighbourBank.restore(unnest("bank", arrays)),
                 Novelty.restore(unnest("novelty", arrays)),
             )
-            branches[name] = ModalityModel(load_checkpoints(folder / name), bank, novelty)
-        fusion = Fusion.restore(manifest.rule, read_arrays(folder / FUSION)[0])
-        return cls(Description.model_validate(manifest.model_dump()), branches, fusion)
+            modalities[name] = ModalityModel(load_checkpoints(folder / name), bank, novelty)
+        parameters = manifest.settings.get("plugins", {}).get("rules", {}).get(manifest.rule)
+        fusion = Fusion.restore(manifest.rule, read_arrays(folder / FUSION)[0], parameters)
+        if needs_group(manifest.rule):  # format 1 could hold such a rule
+            warn(
+                f"{folder} predicts by its threshold, not by `decide`, so it differs from its study's report."
+            )
+        return cls(Description.model_validate(manifest.model_dump()), modalities, fusion)
 
 
 def _digests(folder: Path) -> dict[str, str]:

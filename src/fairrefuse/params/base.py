@@ -44,6 +44,9 @@ Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
 Modalities = Annotated[list[Name], Field(min_length=1), AfterValidator(distinct)]
 Seeds = Annotated[list[Natural], Field(min_length=1), AfterValidator(distinct)]
 
+# The values of each plugin's own parameters, by the plugin's name.
+PluginValues = dict[Name, dict[str, Any]]
+
 ParamsT = TypeVar("ParamsT", bound=Section)
 
 
@@ -57,16 +60,17 @@ def load_params(model: type[ParamsT], path: Path = paths.PARAMS) -> ParamsT:
     return parse_params(model, content, origin=str(path))
 
 
-def parse_params(model: type[ParamsT], content: Any, *, origin: str) -> ParamsT:
+def parse_params(model: type[ParamsT], content: Any, *, origin: str, under: str = "") -> ParamsT:
+    """`under` is the key that holds `content`, if that is not the whole file."""
     try:
         return model.model_validate(content)
     except ValidationError as error:
-        faults = "; ".join(_describe(fault) for fault in error.errors())
+        faults = "; ".join(_describe(fault, under) for fault in error.errors())
         raise FairReFuseError(f"{origin}: {faults}.") from None
 
 
-def _describe(fault: Any) -> str:
-    key = ".".join(str(part) for part in fault["loc"])
+def _describe(fault: Any, under: str) -> str:
+    key = ".".join(str(part) for part in (under, *fault["loc"]) if part != "")
     if fault["type"] == "extra_forbidden":
         return f"`{key}` is not a parameter: check its spelling, or remove it"
     reason = fault["msg"].removeprefix("Value error, ")

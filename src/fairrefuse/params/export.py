@@ -1,25 +1,36 @@
-"""What the export stage reads."""
+"""What the export stage reads: everything that the model was made with."""
 
-from fairrefuse.params.base import Name, Section, View
-from fairrefuse.params.ingest import ReadingSettings
-from fairrefuse.params.methods import NeighbourCount, ProbeParams
+from pydantic import ConfigDict
+
+from fairrefuse.params.base import Name, Section
+from fairrefuse.params.fusion import FusionParams, RulePlugins
+from fairrefuse.params.ingest import IngestParams, SourcePlugins
+from fairrefuse.params.methods import ConsistencyParams, ConsistencySettings
+from fairrefuse.params.training import NetworkPlugins, TrainParams
+
+# The keys that a model stores, and that `FairReFuseClassifier` takes as `settings`.
+MODEL_SETTINGS = (
+    "lr",
+    "batch_size",
+    "epochs",
+    "encoder",
+    "train",
+    "consistency",
+    "fusion",
+    "reading",
+    "plugins",
+)
 
 
 class ModelSettings(Section):
     method: Name | None = None
 
 
-class ExportedData(View):
-    source: Name = "simulated"
-    attribute: str = "gender"
+class Plugins(SourcePlugins, NetworkPlugins, RulePlugins):
+    model_config = ConfigDict(extra="forbid")
 
 
-class ExportedConsistency(View):
-    k: NeighbourCount = 5
-
-
-class ExportParams(ProbeParams):
-    data: ExportedData = ExportedData()
-    reading: ReadingSettings = ReadingSettings()
-    consistency: ExportedConsistency = ExportedConsistency()
+class ExportParams(IngestParams, TrainParams, ConsistencyParams, FusionParams):
+    consistency: ConsistencySettings = ConsistencySettings()  # type: ignore[assignment]
+    plugins: Plugins = Plugins()
     model: ModelSettings = ModelSettings()

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from fairrefuse.params.base import Amount, Section, Share, View, distinct
+from fairrefuse.params.base import Amount, PluginValues, Section, Share, View, distinct
 from fairrefuse.params.methods import Names, ProbeParams, Sweep
 
 Baseline = Literal["logistic", "length"]
@@ -32,8 +32,13 @@ class SweptConsistency(View):
     sweep: Sweep = Field(default=[])
 
 
+class RulePlugins(View):
+    rules: PluginValues = Field(default={})
+
+
 class FusionParams(ProbeParams):
     cross_attention: Names = Field(default=[])
     baselines: Annotated[list[Baseline], AfterValidator(distinct)] = Field(default=["logistic"])
     consistency: SweptConsistency = SweptConsistency()
     fusion: FusionSettings = FusionSettings()
+    plugins: RulePlugins = RulePlugins()

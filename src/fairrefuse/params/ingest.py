@@ -6,7 +6,17 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from fairrefuse.core import paths
-from fairrefuse.params.base import Amount, Modalities, Name, Natural, Section, Share, View, distinct
+from fairrefuse.params.base import (
+    Amount,
+    Modalities,
+    Name,
+    Natural,
+    PluginValues,
+    Section,
+    Share,
+    View,
+    distinct,
+)
 from fairrefuse.params.simulated import SimulatedSettings
 
 FeatureSets = Annotated[list[Name], AfterValidator(distinct)]
@@ -50,6 +60,10 @@ class ReadingSettings(Section):
     gender_file: Path = Path("gender.csv")
 
 
+class SourcePlugins(View):
+    sources: PluginValues = Field(default={})
+
+
 class IngestParams(View):
     modalities: Modalities = Field(default=["audio", "visual"])
     folds: Annotated[Natural, AfterValidator(_not_one)] = 0
@@ -57,3 +71,9 @@ class IngestParams(View):
     data: SourceChoice = SourceChoice()
     reading: ReadingSettings = ReadingSettings()
     simulated: SimulatedSettings = SimulatedSettings()
+    plugins: SourcePlugins = SourcePlugins()
+
+    @property
+    def not_features(self) -> list[str]:
+        """Columns that describe the person. A modality that repeats one is not trained on it."""
+        return ["label", "person_id", "split", self.reading.label_column, self.data.attribute]

@@ -1,17 +1,17 @@
 """The whole of params.yaml, with the rules that span its sections. The defaults are the shipped file's."""
 
+from collections.abc import Iterator
 from typing import Self, get_args
 
 from pydantic import ConfigDict, field_validator, model_validator
 
 from fairrefuse.core import registry
 from fairrefuse.core.errors import FairReFuseError
-from fairrefuse.params.export import ModelSettings
-from fairrefuse.params.fusion import Baseline, FusionParams
-from fairrefuse.params.ingest import IngestParams, SourceChoice
-from fairrefuse.params.methods import ConsistencyParams, ConsistencySettings
+from fairrefuse.params.base import Section, parse_params
+from fairrefuse.params.export import ExportParams
+from fairrefuse.params.fusion import Baseline
+from fairrefuse.params.ingest import SourceChoice
 from fairrefuse.params.report import OwnParams, ReportSettings
-from fairrefuse.params.training import TrainParams
 
 PARAMS_FORMAT = 1
 
@@ -22,14 +22,12 @@ class DataSettings(SourceChoice):
     reference: str | None = None
 
 
-class StudyParams(IngestParams, TrainParams, ConsistencyParams, FusionParams, OwnParams):
+class StudyParams(ExportParams, OwnParams):
     model_config = ConfigDict(extra="forbid")
 
     format: int = PARAMS_FORMAT
     data: DataSettings = DataSettings()
-    consistency: ConsistencySettings = ConsistencySettings()  # type: ignore[assignment]
     report: ReportSettings = ReportSettings()
-    model: ModelSettings = ModelSettings()
 
     @field_validator("format")
     @classmethod
@@ -59,16 +57,31 @@ class StudyParams(IngestParams, TrainParams, ConsistencyParams, FusionParams, Ow
 
     @model_validator(mode="after")
     def _names_are_registered(self) -> Self:
-        named: list[tuple[str, registry.Kind, list[str]]] = [
-            ("data.source", "sources", [self.data.source]),
-            ("methods", "variants", list(self.methods)),
-            ("cross_attention", "variants", self.cross_attention),
-            *((f"methods.{variant}", "rules", rules) for variant, rules in self.methods.items()),
-        ]
-        for key, kind, names in named:
-            for name in names:
-                try:
-                    registry.locate(kind, name)
-                except FairReFuseError as error:
-                    raise ValueError(f"`{key}`: {error}".removesuffix(".")) from None
+        for key, kind, name in self.entries():
+            try:
+                registry.locate(kind, name)
+            except FairReFuseError as error:
+                raise ValueError(f"`{key}`: {error}".removesuffix(".")) from None
         return self
+
+    def entries(self) -> Iterator[tuple[str, registry.Kind, str]]:
+        """Each key that names a registry entry, with the entry's kind and name."""
+        yield "data.source", "sources", self.data.source
+        yield "encoder.sequences", "encoders", self.encoder.sequences
+        yield "encoder.rows", "encoders", self.encoder.rows
+        yield from (("cross_attention", "variants", variant) for variant in self.cross_attention)
+        for variant, rules in self.methods.items():
+            yield "methods", "variants", variant
+            yield from ((f"methods.{variant}", "rules", rule) for rule in rules)
+        for kind in registry.KINDS:
+            yield from ((f"plugins.{kind}", kind, name) for name in getattr(self.plugins, kind))
+
+    def plugin_parameters(self, origin: str) -> dict[tuple[registry.Kind, str], Section]:
+        """Import the plugins that are named, and validate their own parameters."""
+        found = {}
+        for _, kind, name in self.entries():
+            plugin = registry.is_plugin(kind, name) and registry.load(kind, name)
+            schema = (plugin and registry.parameter_schema(plugin)) or Section
+            given = getattr(self.plugins, kind).get(name, {})
+            found[kind, name] = parse_params(schema, given, origin=origin, under=f"plugins.{kind}.{name}")
+        return found

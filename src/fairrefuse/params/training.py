@@ -4,10 +4,23 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from fairrefuse.params.base import Amount, Count, Modalities, Natural, Section, Seeds, Share, View
+from fairrefuse.params.base import (
+    Amount,
+    Count,
+    Modalities,
+    Name,
+    Natural,
+    PluginValues,
+    Section,
+    Seeds,
+    Share,
+    View,
+)
 
 
 class EncoderSettings(Section):
+    sequences: Name = "transformer"
+    rows: Name = "mlp"
     width: Annotated[Count, Field(le=4096, multiple_of=2)] = 32
     heads: Count = 4
     layers: Annotated[Count, Field(le=48)] = 1
@@ -33,6 +46,11 @@ class TrainSettings(Section):
     deterministic: bool = True
 
 
+class NetworkPlugins(View):
+    encoders: PluginValues = Field(default={})
+    variants: PluginValues = Field(default={})
+
+
 class TrainParams(View):
     lr: Annotated[Amount, Field(gt=0)] = 0.002
     batch_size: Count = 32
@@ -40,6 +58,7 @@ class TrainParams(View):
     seeds: Seeds = Field(default=[0])
     encoder: EncoderSettings = EncoderSettings()
     train: TrainSettings = TrainSettings()
+    plugins: NetworkPlugins = NetworkPlugins()
 
 
 class JointParams(TrainParams):

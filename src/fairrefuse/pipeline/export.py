@@ -1,29 +1,49 @@
 """The export stage: one run of one method, gathered into a model."""
 
-from fairrefuse.core import paths
+from pathlib import Path
+
+from fairrefuse.core import paths, registry
 from fairrefuse.core.fold import load_runs
 from fairrefuse.core.pooled import Pooled
 from fairrefuse.core.storage import read_arrays, unnest
 from fairrefuse.fusion.consistency import NeighbourBank
 from fairrefuse.fusion.methods import choose_method
 from fairrefuse.fusion.protocol import Fusion
-from fairrefuse.model.stored import Description, ModalityModel, Model, count_people
-from fairrefuse.params.export import ExportParams
+from fairrefuse.model.novelty import Novelty
+from fairrefuse.model.stored import Description, ModalityModel, Model
+from fairrefuse.params.export import MODEL_SETTINGS, ExportParams
 from fairrefuse.training.checkpoint import load_checkpoints
 
+# Extra methods for the report, which are no part of a model.
+_SWEEPS = {"consistency": {"sweep"}, "fusion": {"plus": {"frontier"}}}
 
-def export_model(params: ExportParams) -> None:
+
+def gather_model(params: ExportParams, root: Path = Path()) -> Model:
     """The first run is taken: picking the best would choose by noise, or by test people."""
     method = choose_method(params, params.model.method)
-    runs = list(load_runs(params.seeds))
+    runs = list(load_runs(params.seeds, root))
     run, fold = runs[0]
-    branches = {}
+    modalities = {}
     for name in params.modalities:
         folder = f"{name}/{method.variant}"
-        checkpoints = load_checkpoints(paths.CHECKPOINTS / folder / run.name)
-        bank = NeighbourBank.restore(unnest("bank", read_arrays(run.file(paths.CONSISTENCY / folder))[0]))
-        pooled = Pooled.load(paths.modality_table(paths.POOLED, name))
-        branches[name] = ModalityModel.of(checkpoints, bank, pooled, fold)
+        checkpoints = load_checkpoints(root / paths.CHECKPOINTS / folder / run.name)
+        bank = NeighbourBank.restore(
+            unnest("bank", read_arrays(run.file(root / paths.CONSISTENCY / folder))[0])
+        )
+        pooled = Pooled.load(root / paths.modality_table(paths.POOLED, name))
+        novelty = Novelty.fit(pooled.means[(fold.split == "train") & pooled.present])
+        modalities[name] = ModalityModel(checkpoints, bank, novelty)
+    used: dict[registry.Kind, list[str]] = {
+        "sources": [params.data.source],
+        "encoders": [it.checkpoints[0].spec.encoder_name(name) for name, it in modalities.items()],
+        "variants": [str(method.variant)],
+        "rules": [method.rule],
+    }
+    settings = params.model_dump(mode="json", include=set(MODEL_SETTINGS), exclude=_SWEEPS)  # type: ignore[arg-type]
+    settings["plugins"] = {
+        kind: {name: values for name, values in settings["plugins"][kind].items() if name in names}
+        for kind, names in used.items()
+    }
     description = Description(
         method=method.name,
         variant=str(method.variant),
@@ -32,10 +52,17 @@ def export_model(params: ExportParams) -> None:
         seed=run.seed,
         fold=run.fold,
         runs=len(runs),
-        people=count_people(fold),
+        people={split: len(set(fold.people[fold.rows(split)])) for split in ("train", "validation")},
         source=params.data.source,
         attribute=params.data.attribute,
-        reading=params.reading.model_dump(mode="json"),
+        reading=settings.pop("reading"),
+        settings=settings,
+        plugin_hashes={
+            kind: {name: registry.file_digest(kind, name) for name in names if registry.is_plugin(kind, name)}
+            for kind, names in used.items()
+        },
     )
-    fusion = Fusion.restore(method.rule, read_arrays(run.file(paths.FUSION / method.name))[0])
-    Model(description, branches, fusion).save(paths.MODEL)
+    state = read_arrays(run.file(root / paths.FUSION / method.name))[0]
+    return Model(
+        description, modalities, Fusion.restore(method.rule, state, params.plugins.rules.get(method.rule))
+    )

@@ -1,48 +1,34 @@
-"""The pipeline's stages for one run of one method, in memory."""
+"""The stages from ingest to export, run in this process on a cohort in memory."""
 
-from collections.abc import Sequence
+import tempfile
+from dataclasses import replace
+from pathlib import Path
 
-import pandas as pd
-
-from fairrefuse.core.fold import Fold, Run
-from fairrefuse.core.pooled import Pooled
-from fairrefuse.fusion.consistency import score_cohort, scores_key
-from fairrefuse.fusion.evidence import Evidence
-from fairrefuse.fusion.methods import choose_method
-from fairrefuse.fusion.protocol import fit_fusion, fitting_rows
-from fairrefuse.model.scoring import Sample
-from fairrefuse.model.stored import Description, ModalityModel, Model, count_people
-from fairrefuse.params.study import StudyParams
-from fairrefuse.training.fitting import embed, plan_fits, train_to_end
+from fairrefuse.data.cohort import Cohort
+from fairrefuse.model.stored import Model
+from fairrefuse.params.export import ExportParams
+from fairrefuse.pipeline.consistency import score_runs
+from fairrefuse.pipeline.export import gather_model
+from fairrefuse.pipeline.fuse import fuse_runs
+from fairrefuse.pipeline.ingest import store_cohort
+from fairrefuse.pipeline.train import embed_runs, train_runs
 
 
-def fit_model(
-    samples: Sequence[Sample], subjects: pd.DataFrame, splits: pd.DataFrame, params: StudyParams
-) -> Model:
-    """`subjects` and `splits` are the tables that ingest would write, for one fold."""
-    method, run = choose_method(params, params.model.method), Run(params.seeds[0], fold=0)
-    variant, fold = str(method.variant), Fold.of(subjects, splits)
-    branches, embedded, consistency, pooled = {}, {}, {}, {}
-    for name in params.modalities:
-        streams = {name: {sample_id: found[name] for sample_id, found in samples if name in found}.items}
-        fits = plan_fits(variant, streams, fold, params, run)
-        checkpoints = {fit.held_out_part: train_to_end(fit) for fit in fits}
-        embedded[name] = embed(checkpoints, streams, fold.sample_ids, fold.part)
-        pooled[name] = Pooled.of(streams[name](), fold.sample_ids)
-        bank, scores = score_cohort(embedded[name], pooled[name], fold, params.consistency)
-        consistency[name] = scores[scores_key(None)]
-        branches[name] = ModalityModel.of(checkpoints, bank, pooled[name], fold)
-    evidence, rows = (
-        Evidence.of(embedded, consistency, pooled),
-        fitting_rows(method.rule, fold, params.fusion),
-    )
-    description = Description(
-        method=method.name,
-        variant=variant,
-        rule=method.rule,
-        k=params.consistency.k,
-        seed=run.seed,
-        fold=run.fold,
-        people=count_people(fold),
-    )
-    return Model(description, branches, fit_fusion(method.rule, evidence, fold, rows, params.fusion))
+def fit_model(cohort: Cohort, params: ExportParams) -> Model:
+    """`cohort.subjects` is a samples table. Nobody is kept for a test."""
+    with tempfile.TemporaryDirectory(prefix="fairrefuse-") as folder:
+        root = Path(folder)
+        store_cohort(cohort, cohort.subjects, params, root, test=False)
+        fit_methods(params, root)
+        model = gather_model(params, root)
+    return replace(model, description=model.description.model_copy(update={"source": None}))
+
+
+def fit_methods(params: ExportParams, root: Path) -> None:
+    """From what ingest wrote under `root` to the predictions of every method that fuses modalities."""
+    for modality in params.modalities:
+        for variant in params.methods:
+            train_runs(modality, [modality], variant, params, root, in_process=True)
+            embed_runs(modality, variant, params.seeds, root)
+        score_runs(modality, params, root)
+    fuse_runs(params, root)

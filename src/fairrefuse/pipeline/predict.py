@@ -6,11 +6,12 @@ from pathlib import Path
 import pandas as pd
 
 from fairrefuse.core.errors import FairReFuseError, warn
+from fairrefuse.core.recording import Sample
 from fairrefuse.core.spreadsheet import write_csv
 from fairrefuse.data.exclusions import Exclusions
 from fairrefuse.data.formats.delimited import abridge
 from fairrefuse.data.stream import open_source, read_samples
-from fairrefuse.model.scoring import Sample, score_samples
+from fairrefuse.model.scoring import score_samples
 from fairrefuse.model.stored import Model
 from fairrefuse.params.base import parse_params
 from fairrefuse.params.ingest import IngestParams
@@ -54,9 +55,11 @@ def predict_files(model_folder: Path, path: Path, source: str | None = None) -> 
     )
     settings = {
         "modalities": list(model.modalities),
-        "data": {"source": source, "path": path, "attribute": model.description.attribute or "gender"},
-        "reading": model.description.reading,
+        "data": {"source": source, "path": path, "attribute": model.description.attribute or ""},
+        **model.settings,
     }
+    if source == trained_on:
+        model.description.require_plugins("sources")
     params = parse_params(IngestParams, settings, origin=str(model_folder))
     exclusions = Exclusions(strict=params.reading.strict)
     cohort = open_source(params, labelled=False)

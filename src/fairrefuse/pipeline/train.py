@@ -1,6 +1,5 @@
 """The train and embed stages: every run of a variant, from files to files."""
 
-import shutil
 import threading
 from collections.abc import Sequence
 from functools import partial
@@ -16,7 +15,7 @@ from fairrefuse.core.storage import atomically, read_arrays, write_arrays, write
 from fairrefuse.core.workers import fan_out
 from fairrefuse.params.training import TrainParams
 from fairrefuse.training.checkpoint import Checkpoint, load_checkpoints
-from fairrefuse.training.fitting import Fit, embed, open_trainer, plan_fits
+from fairrefuse.training.fitting import Fit, embed, open_trainer, plan_fits, train_to_end
 from fairrefuse.training.network_spec import Stream
 from fairrefuse.training.progress import show_progress, tally_epochs
 from fairrefuse.training.resume import ResumeStore, code_digest, local_folder, open_resume_store
@@ -25,37 +24,55 @@ from fairrefuse.training.resume import ResumeStore, code_digest, local_folder, o
 _ONE_FIT_A_PROCESS = threading.Lock()
 
 
-def feature_streams(modalities: Sequence[str]) -> dict[str, Stream]:
-    tables = {name: paths.modality_table(paths.FEATURES, name).resolve() for name in modalities}
+def feature_streams(modalities: Sequence[str], root: Path) -> dict[str, Stream]:
+    tables = {name: (root / paths.modality_table(paths.FEATURES, name)).resolve() for name in modalities}
     return {name: partial(read_recordings, table) for name, table in tables.items()}
 
 
-def train_runs(name: str, modalities: Sequence[str], variant: str, params: TrainParams) -> None:
-    """Write `data/checkpoints/<name>/<variant>` and its learning curves."""
-    streams, runs = feature_streams(modalities), load_runs(params.seeds)
+def train_runs(
+    name: str,
+    modalities: Sequence[str],
+    variant: str,
+    params: TrainParams,
+    root: Path = Path(),
+    *,
+    in_process: bool = False,
+) -> None:
+    """Write `data/checkpoints/<name>/<variant>` and its learning curves.
+
+    With `in_process` there are no workers, no progress and no state to resume from.
+    """
+    streams, runs = feature_streams(modalities, root), load_runs(params.seeds, root)
     fits = [fit for run, fold in runs for fit in plan_fits(variant, streams, fold, params, run)]
-    with open_resume_store(name, modalities, variant, params) as store:
-        pending = [fit for fit in fits if not store.checkpoint(fit.name).exists()]
-        if len(pending) < len(fits):
-            print(f"{name} {variant}: {len(fits) - len(pending)} of {len(fits)} fits were already finished")
-        tallies = {fit.name: store.tally(fit.name) for fit in pending}
-        with show_progress(f"{name} {variant}", tallies, params.epochs) as finish:
-            for fit_name, outcome in fan_out(partial(_train, store), pending, threads=params.train.threads):
-                finish(fit_name, outcome)
-        with atomically(paths.CHECKPOINTS / name / variant) as draft:
-            shutil.copytree(
-                store.finished, draft, ignore=shutil.ignore_patterns(".*"), copy_function=shutil.copyfile
-            )
-        _write_curves([Checkpoint.load(store.checkpoint(fit.name)).curve for fit in fits], name, variant)
+    with open_resume_store(name, modalities, variant, params, root) as store:
+        if in_process:
+            for fit in fits:
+                train_to_end(fit).save(store.checkpoint(fit.name))
+        else:
+            _train_on_workers(f"{name} {variant}", fits, store, params)
+        with atomically(root / paths.CHECKPOINTS / name / variant) as draft:
+            checkpoints = [Checkpoint.load(store.checkpoint(fit.name)) for fit in fits]
+            for fit, checkpoint in zip(fits, checkpoints, strict=True):
+                checkpoint.save(draft / f"{fit.name}.safetensors")
+        _write_curves([it.curve for it in checkpoints], root / paths.CURVES / f"{name}-{variant}.csv")
+
+
+def _train_on_workers(title: str, fits: list[Fit], store: ResumeStore, params: TrainParams) -> None:
+    pending = [fit for fit in fits if not store.checkpoint(fit.name).exists()]
+    if len(pending) < len(fits):
+        print(f"{title}: {len(fits) - len(pending)} of {len(fits)} fits were already finished")
+    with show_progress(title, {fit.name: store.tally(fit.name) for fit in pending}, params.epochs) as finish:
+        for fit_name, outcome in fan_out(partial(_train, store), pending, threads=params.train.threads):
+            finish(fit_name, outcome)
 
 
 def _train(store: ResumeStore, fit: Fit, threads: int) -> tuple[str, str]:
     if not store.folder.is_dir():
         raise FairReFuseError(f"A worker cannot see {store.folder}. Workers must share the study's folder.")
-    if code_digest(fit.variant) != store.code:
+    if code_digest(fit.variant, fit.params) != store.code:
         raise FairReFuseError(
             "A worker has other training code, torch or numpy than this study. "
-            "Start the workers in the study's folder and environment, with PYTHONPATH=src."
+            "Start the workers in the study's folder and environment."
         )
     state = store.state(fit.name)
     with _ONE_FIT_A_PROCESS, open_trainer(fit, threads=threads, scratch=store.folder) as trainer:
@@ -73,20 +90,21 @@ def _train(store: ResumeStore, fit: Fit, threads: int) -> tuple[str, str]:
     return fit.name, f"epoch {best} of {epochs}, validation loss {loss:.4f}{resumed}"
 
 
-def _write_curves(curves: list[np.ndarray], name: str, variant: str) -> None:
+def _write_curves(curves: list[np.ndarray], path: Path) -> None:
     """Each epoch's mean over the fits that reached it."""
     lines = ["series,epoch,loss"]
     for column, series in enumerate(["training", "validation"]):
         for epoch in range(max(map(len, curves))):
             loss = np.mean([curve[epoch, column] for curve in curves if epoch < len(curve)])
             lines.append(f"{series},{epoch + 1},{loss:.5f}")
-    write_text("\n".join(lines) + "\n", paths.CURVES / f"{name}-{variant}.csv")
+    write_text("\n".join(lines) + "\n", path)
 
 
-def embed_runs(name: str, variant: str, seeds: Sequence[int], out: Path) -> None:
-    """Write `<out>/<run>.safetensors` from the checkpoints of `name`."""
-    for run, fold in load_runs(seeds):
-        checkpoints = load_checkpoints(paths.CHECKPOINTS / name / variant / run.name)
-        streams = feature_streams(list(checkpoints[0].spec.inputs))
-        embedded = embed(checkpoints, streams, fold.sample_ids, fold.part, local_folder("scratch"))
-        embedded.save(run.file(out))
+def embed_runs(name: str, variant: str, seeds: Sequence[int], root: Path = Path()) -> None:
+    """Write `data/embeddings/<name>/<variant>` from the checkpoints of that name."""
+    with atomically(root / paths.EMBEDDINGS / name / variant) as draft:
+        for run, fold in load_runs(seeds, root):
+            checkpoints = load_checkpoints(root / paths.CHECKPOINTS / name / variant / run.name)
+            streams = feature_streams(list(checkpoints[0].spec.inputs), root)
+            embedded = embed(checkpoints, streams, fold.sample_ids, fold.part, local_folder("scratch", root))
+            embedded.save(run.file(draft))

@@ -6,7 +6,7 @@ from fairrefuse.core import paths
 from fairrefuse.core.storage import write_text
 from fairrefuse.fusion.methods import plan_methods
 from fairrefuse.params.study import StudyParams
-from fairrefuse.study import params_file
+from fairrefuse.study import params_file, yaml_file
 from fairrefuse.study.params_file import Key
 
 _PAPERS_RULES = ["alone", "ensemble", "stacking", "refnet"]
@@ -28,7 +28,7 @@ _AGAINST_CONTROL = {"method": "fairrefuse", "against": "cid_shuffled_refnet", "f
 
 def choose_methods(*, everything: bool) -> int:
     """Rewrite params.yaml, and count the methods that it then asks for."""
-    document = params_file.load(paths.PARAMS)
+    document = yaml_file.load(paths.PARAMS)
     before = params_file.validate(document, paths.PARAMS)
     defaults = StudyParams().model_dump()
     changes = {key: value if everything else _at(defaults, key) for key, value in _EVERYTHING.items()}
@@ -39,7 +39,7 @@ def choose_methods(*, everything: bool) -> int:
     for key, value in changes.items():
         params_file.assign(document, key, value)
     after = params_file.validate(document, paths.PARAMS)
-    write_text(params_file.dump(document), paths.PARAMS)
+    write_text(yaml_file.dump(document), paths.PARAMS)
     return len(plan_methods(after))
 
 

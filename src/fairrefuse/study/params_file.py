@@ -1,19 +1,17 @@
 """Editing params.yaml, with its comments and layout kept."""
 
-import io
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import yaml
-from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.scalarstring import SingleQuotedScalarString
 
-from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.core.storage import write_text
 from fairrefuse.params.base import Section, parse_params
 from fairrefuse.params.study import StudyParams
+from fairrefuse.study.yaml_file import dump, load
 
 Key = tuple[str, ...]
 
@@ -58,44 +56,18 @@ def _reads_as_itself(text: str) -> bool:
     return not text.isalpha() or yaml.safe_load(text) == text
 
 
-def _editor() -> YAML:
-    editor = YAML()
-    editor.preserve_quotes = True
-    editor.indent(mapping=2, sequence=4, offset=2)
-    editor.width = 2**16
-    editor.representer.add_representer(
-        type(None), lambda representer, _: representer.represent_scalar("tag:yaml.org,2002:null", "null")
-    )
-    return editor
-
-
-def load(params_file: Path) -> Any:
-    if not params_file.is_file():
-        raise FairReFuseError(f"{params_file} is not here. Run this in a study's folder.")
-    try:
-        document = _editor().load(params_file.read_bytes())
-    except YAMLError as error:
-        raise FairReFuseError(f"{params_file} is not valid YAML: {error}") from None
-    if not isinstance(document, Mapping):
-        raise FairReFuseError(f"{params_file} holds no parameters. Restore it from git.")
-    return document
-
-
-def dump(document: Any) -> str:
-    text = io.StringIO()
-    _editor().dump(document, text)
-    return text.getvalue()
-
-
 def validate(document: Any, params_file: Path) -> StudyParams:
     """The parameters as the stages would read them from this document."""
     return parse_params(StudyParams, yaml.safe_load(dump(document)), origin=str(params_file))
 
 
 def add_missing_keys(params_file: Path) -> int:
-    """Write in the keys that a newer version brought, at their defaults: DVC tracks only what is written."""
+    """Write in a newer version's or a plugin's keys, at their defaults: DVC tracks only what is written."""
     document = load(params_file)
-    missing = dict(_missing(document, validate(document, params_file)))
+    params = validate(document, params_file)
+    missing = dict(_missing(document, params))
+    for (kind, name), own in params.plugin_parameters(str(params_file)).items():
+        missing |= _missing(getattr(params.plugins, kind).get(name, {}), own, ("plugins", kind, name))
     for key, value in missing.items():
         assign(document, key, value)
     if missing:

@@ -1,26 +1,33 @@
 """Whether `dvc push` uploads the model. DVC takes no parameter for this, so dvc.yaml itself changes."""
 
 from pathlib import Path
+from typing import Any
 
+from fairrefuse.core import paths
 from fairrefuse.core.errors import FairReFuseError
-
-PIPELINE = "dvc.yaml"
-PRIVATE = b"- data/model: {push: false}"
-SHARED = b"- data/model: {push: true}"
+from fairrefuse.core.storage import write_text
+from fairrefuse.study import yaml_file
 
 
 def is_shared(study: Path) -> bool:
-    return (study / PIPELINE).exists() and SHARED in (study / PIPELINE).read_bytes()
+    return bool(_model_output(yaml_file.load(study / paths.PIPELINE)).get("push", True))
+
+
+def with_sharing(study: Path, *, shared: bool) -> str:
+    """The text that dvc.yaml would have."""
+    pipeline = yaml_file.load(study / paths.PIPELINE)
+    _model_output(pipeline)["push"] = shared
+    return yaml_file.dump(pipeline)
 
 
 def share_model(study: Path, *, shared: bool) -> None:
-    from fairrefuse.core.storage import write_text
+    write_text(with_sharing(study, shared=shared), study / paths.PIPELINE)
 
-    if not (study / PIPELINE).exists():
-        raise FairReFuseError(f"There is no {PIPELINE} here. Run this in a study's folder.")
-    text = (study / PIPELINE).read_bytes().replace(SHARED, PRIVATE)
-    if PRIVATE not in text:
-        raise FairReFuseError(
-            f"{PIPELINE} has no line `{PRIVATE.decode()}`. Set `push` on data/model by hand."
-        )
-    write_text(text.replace(PRIVATE, SHARED if shared else PRIVATE).decode(), study / PIPELINE)
+
+def _model_output(pipeline: Any) -> Any:
+    for output in pipeline.get("stages", {}).get("export", {}).get("outs", []):
+        if isinstance(output, dict) and paths.MODEL.as_posix() in output:
+            return output[paths.MODEL.as_posix()]
+    raise FairReFuseError(
+        f"{paths.PIPELINE} has no `{paths.MODEL}: {{push: false}}` in `export`. Restore it."
+    )

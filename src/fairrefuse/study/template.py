@@ -1,62 +1,66 @@
-"""The files that a study is made from: this repository's own, and the package itself."""
+"""The files that a study is made from: this repository's pipeline, with hashes in place of its source."""
 
 import hashlib
-from collections.abc import Mapping
+import json
 from pathlib import Path
+from typing import Any
 
 from fairrefuse import __version__
+from fairrefuse.core import paths
 from fairrefuse.core.errors import warn
-from fairrefuse.study.sharing import PRIVATE, SHARED
+from fairrefuse.core.library import PACKAGE, code_hashes, digest, files_in
 
 # The version and digests of the files that fairrefuse put in a study.
 RECORD = Path("fairrefuse.json")
-_PACKAGE = Path(__file__).parents[1]
-_WHEEL_COPY = _PACKAGE.with_name("fairrefuse_template")
-ROOT = _WHEEL_COPY if _WHEEL_COPY.is_dir() else _PACKAGE.parents[1]
+_WHEEL_COPY = PACKAGE.with_name("fairrefuse_template")
+ROOT = _WHEEL_COPY if _WHEEL_COPY.is_dir() else PACKAGE.parents[1]
 # Written once, and the user's from then on.
 STARTERS = ("params.yaml", ".gitignore", ".dvcignore", ".dvc/config", ".dvc/.gitignore", "plugins/README.md")
+SOURCE = "src/fairrefuse/"
 
 
-def managed_files() -> dict[str, Path]:
+def managed_files() -> dict[str, bytes]:
     """What `upgrade` keeps current, by its place in a study."""
-    files = {"dvc.yaml": ROOT / "dvc.yaml"}
-    for place, folder in (("stages", ROOT / "stages"), ("src/fairrefuse", _PACKAGE)):
-        for file in sorted(folder.rglob("[!.]*")):
-            if file.is_file() and "__pycache__" not in file.parts:
-                files[f"{place}/{file.relative_to(folder).as_posix()}"] = file
-    return files
+    from fairrefuse.study import yaml_file  # late, as every command imports this module
+
+    files = {file.relative_to(ROOT).as_posix(): file.read_bytes() for file in files_in(ROOT / paths.STAGES)}
+    pipeline = yaml_file.load(ROOT / paths.PIPELINE)
+    for name, stage in pipeline["stages"].items():
+        deps, lock = stage.get("do", stage)["deps"], f"stages/{name}.lock"
+        code = [dep for dep in deps if dep.startswith(SOURCE)]
+        files[lock] = code_hashes(dep.removeprefix(SOURCE) for dep in code).encode()
+        deps[:] = [*(dep for dep in deps if dep not in code), lock]
+    pipeline["stages"]["export"]["outs"][0][paths.MODEL.as_posix()]["push"] = False
+    return {str(paths.PIPELINE): yaml_file.dump(pipeline).encode(), **files}
 
 
-def digest(file: Path) -> str | None:
-    """Sharing the model does not count as editing dvc.yaml."""
-    return hashlib.sha256(file.read_bytes().replace(SHARED, PRIVATE)).hexdigest() if file.is_file() else None
+def content_digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
 
 
-def installed_digests() -> dict[str, str | None]:
-    return {name: digest(file) for name, file in managed_files().items()}
+def file_digest(file: Path) -> str | None:
+    return content_digest(file.read_bytes()) if file.is_file() else None
 
 
-def write_record(study: Path) -> None:
-    from fairrefuse.core.storage import FORMAT_VERSION, write_json
-
-    write_json(
-        {"format": FORMAT_VERSION, "version": __version__, "files": installed_digests()}, study / RECORD
-    )
+def installed_digest() -> str:
+    return digest([*files_in(PACKAGE), *files_in(ROOT / paths.STAGES), ROOT / paths.PIPELINE])
 
 
-def read_record(study: Path) -> tuple[str, Mapping[str, str]]:
-    # Late, as every command imports this module and storage brings numpy.
-    from fairrefuse.core.storage import check_format, read_json
+def write_record(study: Path, files: dict[str, bytes]) -> None:
+    digests = {name: content_digest(content) for name, content in files.items()}
+    record = {"format": 2, "version": __version__, "installed": installed_digest(), "files": digests}
+    (study / RECORD).write_text(json.dumps(record, indent=2) + "\n")
 
-    record = check_format(read_json(study / RECORD), study / RECORD)
-    return record["version"], record["files"]
+
+def read_record(study: Path) -> dict[str, Any]:
+    from fairrefuse.core.storage import check_format, read_json  # late, as it brings numpy
+
+    return check_format(read_json(study / RECORD), study / RECORD)
 
 
 def warn_of_mismatch(study: Path) -> None:
-    if (study / RECORD).exists():
-        version, files = read_record(study)
-        if files != installed_digests():
-            warn(
-                f"this study runs its own copy of fairrefuse {version}, which differs from the installed "
-                f"{__version__}. `fairrefuse upgrade` brings it up to date."
-            )
+    if (study / RECORD).exists() and (record := read_record(study)).get("installed") != installed_digest():
+        warn(
+            f"this study was made with other code (fairrefuse {record['version']}) than the installed "
+            f"{__version__}. `fairrefuse upgrade` brings it up to date."
+        )

@@ -13,7 +13,8 @@ from fairrefuse.data.stream import open_source
 from fairrefuse.params.base import load_params, parse_params
 from fairrefuse.params.ingest import IngestParams
 from fairrefuse.params.study import StudyParams
-from fairrefuse.study.params_file import Key, assign, dump, leaves, load, validate
+from fairrefuse.study.params_file import Key, assign, leaves, validate
+from fairrefuse.study.yaml_file import dump, load
 
 _ALWAYS_RESET: list[Key] = [("modalities",), ("data", "attribute"), ("data", "reference")]
 

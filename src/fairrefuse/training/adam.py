@@ -1,6 +1,7 @@
 """torch's fused Adam through its functional form.
 
-`torch.optim.Adam` imports the compiler, which adds about 1.7 s to every process that trains.
+`torch.optim.Adam` imports the compiler, which adds 2 to 3 s to every process that trains.
+benchmarks/start_up.py measures it.
 """
 
 from collections.abc import Iterable

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from fairrefuse.core.storage import Arrays, nest, read_arrays, unnest, write_arrays
+from fairrefuse.core.storage import NEWEST_FORMAT, Arrays, nest, read_arrays, unnest, write_arrays
 from fairrefuse.training.network_spec import NetworkSpec
 
 
@@ -28,7 +28,9 @@ class Checkpoint:
 
     def save(self, path: Path) -> None:
         arrays = {**nest("weights", self.weights), **self.spec.arrays(), "curve": self.curve}
-        write_arrays(arrays, path, {**self.spec.details(), "best_epoch": self.best_epoch})
+        write_arrays(
+            arrays, path, {"format": NEWEST_FORMAT, **self.spec.details(), "best_epoch": self.best_epoch}
+        )
 
     @classmethod
     def load(cls, path: Path) -> Self:

@@ -47,7 +47,7 @@ def open_trainer(fit: Fit, *, threads: int, scratch: Path | None = None) -> Iter
     fold, encoder = fit.fold, fit.params.encoder
     training_ids = {fold.sample_ids[row] for row in fold.rows("train")}
     inputs = {name: Input.fit(name, stream, training_ids, encoder) for name, stream in fit.streams.items()}
-    spec = NetworkSpec(fit.variant, inputs, encoder, max(1, len(fold.group_names)))
+    spec = NetworkSpec(fit.variant, inputs, encoder, max(1, len(fold.group_names)), fit.params.plugins)
     row_of = {fold.sample_ids[row]: int(row) for row in fold.rows("train", "validation")}
     with (
         torch_session(threads, deterministic=fit.params.train.deterministic) as device,

@@ -7,31 +7,45 @@ import torch
 from torch import nn
 
 from fairrefuse.core import registry
+from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.core.storage import Arrays
 from fairrefuse.debiasing.head import Head
 from fairrefuse.encoders.layers.cross_attention import CrossAttentionEncoder
-from fairrefuse.encoders.mlp import RowEncoder
-from fairrefuse.encoders.transformer import SequenceEncoder
 from fairrefuse.training.checkpoint import Checkpoint
 from fairrefuse.training.dataset import Dataset
 from fairrefuse.training.network_spec import NetworkSpec
+
+
+def _encoder(spec: NetworkSpec, modality: str) -> nn.Module:
+    name, kind = spec.encoder_name(modality), "sequences" if spec.inputs[modality].sequence else "rows"
+    module = registry.load("encoders", name, spec.plugins.encoders.get(name))
+    if kind not in getattr(module, "READS", [kind]):
+        raise FairReFuseError(
+            f"`encoder.{kind}` is {name}, which cannot read {kind}. Choose another encoder."
+        )
+    if len(spec.inputs) > 1 and not hasattr(module.Encoder, "tokens"):
+        raise FairReFuseError(f"The encoder {name} gives no tokens to attend to. Set `cross_attention: []`.")
+    return module.Encoder(spec.inputs[modality].width, spec.encoder)
 
 
 class Network(nn.Module):
     def __init__(self, spec: NetworkSpec) -> None:
         super().__init__()
         settings = spec.encoder
-        encoders = [
-            (SequenceEncoder if spec.sequence else RowEncoder)(spec.width, settings)
-            for spec in spec.inputs.values()
-        ]
+        encoders = [_encoder(spec, modality) for modality in spec.inputs]
         self.encoder = encoders[0] if len(encoders) == 1 else CrossAttentionEncoder(encoders, settings)
-        variant = registry.load("variants", spec.variant).Variant
+        variant = registry.load("variants", spec.variant, spec.plugins.variants.get(spec.variant)).Variant
         self.head: Head = variant(settings.width, spec.groups, settings.dropout)
         self.width = settings.width
 
     def encode(self, dataset: Dataset, chunk: np.ndarray) -> torch.Tensor:
-        return self.encoder(*dataset.batch(chunk))
+        features = self.encoder(*dataset.batch(chunk))
+        if features.shape != (len(chunk), self.width):
+            raise FairReFuseError(
+                f"The encoder returned the shape {list(features.shape)} for {len(chunk)} samples. "
+                f"Return [sample, settings.width], which is {[len(chunk), self.width]}."
+            )
+        return features
 
     @torch.no_grad()
     def encode_items(self, dataset: Dataset, items: np.ndarray) -> torch.Tensor:

@@ -1,7 +1,7 @@
 """What a checkpoint must record for its network and its inputs to be rebuilt."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +10,7 @@ from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.core.recording import Recording, observed_frames
 from fairrefuse.core.scaling import Scaler
 from fairrefuse.core.storage import Arrays, nest, unnest
-from fairrefuse.params.training import EncoderSettings
+from fairrefuse.params.training import EncoderSettings, NetworkPlugins
 
 # Starts a pass over one modality's recordings, from a file or from memory.
 Stream = Callable[[], Iterable[tuple[str, Recording]]]
@@ -61,13 +61,17 @@ class NetworkSpec:
     inputs: Mapping[str, Input]
     encoder: EncoderSettings
     groups: int
+    plugins: NetworkPlugins = field(default_factory=NetworkPlugins)
+
+    def encoder_name(self, modality: str) -> str:
+        return self.encoder.sequences if self.inputs[modality].sequence else self.encoder.rows
 
     def details(self) -> dict[str, Any]:
         inputs = {
             name: {"features": it.features, "sequence": it.sequence} for name, it in self.inputs.items()
         }
-        encoder = self.encoder.model_dump()
-        return {"variant": self.variant, "inputs": inputs, "encoder": encoder, "groups": self.groups}
+        settings = {"encoder": self.encoder.model_dump(), "plugins": self.plugins.model_dump(mode="json")}
+        return {"variant": self.variant, "inputs": inputs, "groups": self.groups, **settings}
 
     def arrays(self) -> Arrays:
         scalers = (nest(f"scaler/{name}", it.scaler.arrays()) for name, it in self.inputs.items())
@@ -79,4 +83,5 @@ class NetworkSpec:
             name: Input(tuple(it["features"]), it["sequence"], Scaler(**unnest(f"scaler/{name}", arrays)))
             for name, it in details["inputs"].items()
         }
-        return cls(details["variant"], inputs, EncoderSettings(**details["encoder"]), details["groups"])
+        encoder, plugins = EncoderSettings(**details["encoder"]), NetworkPlugins(**details.get("plugins", {}))
+        return cls(details["variant"], inputs, encoder, details["groups"], plugins)

@@ -18,7 +18,7 @@ def describe_modalities(scan: Scan) -> Result:
     for name, pooled in scan.pooled.items():
         frames = pooled.frames[pooled.present]
         masked = 1 - pooled.observed.sum() / frames.sum()
-        missing = np.average(scan.traits[name]["missing"][pooled.present], weights=frames)
+        missing = np.average(scan.stats[name]["missing"][pooled.present], weights=frames)
         lengths = [int(np.quantile(frames, share, method="lower")) for share in (0, 0.5, 1)]
         shares = [round(100 * float(share), 1) for share in (masked, missing)]
         rows.append([name, len(pooled.features), int((~pooled.present).sum()), *lengths, *shares])
@@ -36,7 +36,7 @@ def describe_modalities(scan: Scan) -> Result:
 
 
 def _unequal_lengths(scan: Scan) -> list[Finding]:
-    seconds = pd.DataFrame({name: stats["seconds"] for name, stats in scan.traits.items()})
+    seconds = pd.DataFrame({name: stats["seconds"] for name, stats in scan.stats.items()})
     unequal = seconds.max(axis=1) - seconds.min(axis=1) > UNEQUAL_SECONDS
     named = tuple(scan.samples["sample_id"][unequal])
     # Where most samples differ, the modalities were not recorded together.

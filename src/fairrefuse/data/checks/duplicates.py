@@ -8,7 +8,7 @@ from fairrefuse.data.wording import count
 
 def find_duplicates(scan: Scan) -> Result:
     findings = []
-    for name, stats in scan.traits.items():
+    for name, stats in scan.stats.items():
         samples = scan.samples[["sample_id", "person_id"]].assign(digest=stats["digest"]).dropna()
         shared = samples[samples.groupby("digest")["person_id"].transform("nunique") > 1]
         placed = scan.splits.merge(shared[["sample_id", "digest"]])

@@ -19,7 +19,7 @@ def check_pitch(scan: Scan) -> Result:
     pair = [FEMALE, MALE] if {FEMALE, MALE} <= values else codes
     if len(pair) != 2:
         return Result()
-    for name, stats in scan.traits.items():
+    for name, stats in scan.stats.items():
         table = stats[["pitch"]].assign(first=samples[attribute] == pair[0])[samples[attribute].isin(pair)]
         people = by_person(table, samples["person_id"])
         tests = separation(people[["pitch"]], people["first"] >= 0.5)

@@ -57,5 +57,5 @@ def _aspects(scan: Scan) -> Iterator[tuple[str, pd.DataFrame]]:
     for name, pooled in scan.pooled.items():
         features = pd.DataFrame(pooled.means, columns=pooled.features)
         extent = pd.DataFrame({"(frames)": np.where(pooled.present, pooled.frames, np.nan)})
-        extent["(share missing)"] = scan.traits[name]["missing"].fillna(1.0)
+        extent["(share missing)"] = scan.stats[name]["missing"].fillna(1.0)
         yield name, pd.concat([features, extent], axis=1)

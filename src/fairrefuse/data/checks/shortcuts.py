@@ -34,7 +34,7 @@ def _measures(scan: Scan) -> pd.DataFrame:
     measures = {}
     for name, pooled in scan.pooled.items():
         measures[f"the length of {name}"] = np.where(pooled.present, pooled.frames, np.nan)
-        measures[f"the share of {name} that is missing"] = scan.traits[name]["missing"].fillna(1.0)
+        measures[f"the share of {name} that is missing"] = scan.stats[name]["missing"].fillna(1.0)
         # A separate measure, since a few wholly absent recordings hardly move the ranks of the share.
         measures[f"the absence of {name}"] = ~pooled.present
     return pd.DataFrame(measures)

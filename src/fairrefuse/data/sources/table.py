@@ -79,8 +79,7 @@ def _all_sample_ids(modalities: Iterable[Mapping[str, Entry]], folder: Path) -> 
 def _open_modality(
     name: str, path: Path, params: IngestParams, findings: list[Finding]
 ) -> Mapping[str, Entry]:
-    settings = params.reading
-    not_features = ["label", "person_id", "split", settings.label_column, params.data.attribute]
+    settings, not_features = params.reading, params.not_features
     if not path.is_dir():
         table = read_modality_table(path, settings, not_features)
         if table.ignored:

@@ -8,8 +8,7 @@ from torch import nn
 
 from fairrefuse.encoders.layers.kernels import Dropout, attend
 from fairrefuse.encoders.layers.packing import Batch, Grid, pad_index, send
-from fairrefuse.encoders.mlp import RowEncoder
-from fairrefuse.encoders.transformer import Layer, SequenceEncoder
+from fairrefuse.encoders.transformer import Layer
 from fairrefuse.params.training import EncoderSettings
 
 # Packed tokens, and how many of them each sample has.
@@ -51,7 +50,7 @@ class CrossAttention(nn.Module):
 class CrossAttentionEncoder(nn.Module):
     """An encoder per modality, cross-attention every way, concatenation, and one more layer."""
 
-    def __init__(self, encoders: Sequence[SequenceEncoder | RowEncoder], settings: EncoderSettings) -> None:
+    def __init__(self, encoders: Sequence[nn.Module], settings: EncoderSettings) -> None:
         super().__init__()
         self.encoders = nn.ModuleList(encoders)
         self.crossings = nn.ModuleList(CrossAttention(settings) for _ in encoders)

@@ -43,7 +43,7 @@ class Outline:
     """
 
     positions: np.ndarray  # [slot], the token's place in time, or GAP
-    pairs: np.ndarray  # [slot * 2], whether each pair of frames has an observed one
+    observed: np.ndarray  # [slot * 4], whether each frame was observed
     tokens: int
 
 
@@ -55,13 +55,12 @@ def lay_out(frames: np.ndarray, observed: np.ndarray) -> tuple[np.ndarray, Outli
     slots = -(-len(frames) // FRAMES_PER_TOKEN) + 1
     padding = slots * FRAMES_PER_TOKEN - len(frames)
     seen = np.append(observed, np.zeros(padding, dtype=bool))
-    pairs = (seen[::2] | seen[1::2]).reshape(slots, 2)
-    is_token = pairs[:, 0] | pairs[:, 1]
+    is_token = seen[::4] | seen[1::4] | seen[2::4] | seen[3::4]
     kept = is_token | np.append(False, is_token[:-1])
     padded = np.concatenate([frames, np.zeros((padding, frames.shape[1]), dtype=frames.dtype)])
     positions = np.where(is_token, np.arange(slots), GAP)
-    outline = Outline(positions[kept], pairs[kept].ravel(), int(is_token.sum()))
-    return padded[np.repeat(kept, FRAMES_PER_TOKEN)], outline
+    rows = np.repeat(kept, FRAMES_PER_TOKEN)
+    return padded[rows], Outline(positions[kept], seen[rows], int(is_token.sum()))
 
 
 @dataclass(frozen=True)
@@ -102,6 +101,7 @@ class SequenceBatch:
     slots: torch.Tensor  # [token], the slots that are tokens
     positions: torch.Tensor  # [token]
     grid: Grid
+    outlines: Sequence[Outline]
 
     @classmethod
     def of(cls, clips: Sequence[torch.Tensor], outlines: Sequence[Outline]) -> Self:
@@ -109,22 +109,45 @@ class SequenceBatch:
         positions = np.concatenate([outline.positions for outline in outlines])
         spare = round_up(len(positions), TOKEN_STEP) - len(positions)
         frames = torch.cat([*clips, clips[0].new_zeros(spare * FRAMES_PER_TOKEN, clips[0].shape[1])])
-        pairs = np.concatenate([*(outline.pairs for outline in outlines), np.zeros(2 * spare, dtype=bool)])
+        seen = np.concatenate(
+            [*(it.observed for it in outlines), np.zeros(spare * FRAMES_PER_TOKEN, dtype=bool)]
+        )
+        pairs = seen[::2] | seen[1::2]
         slots, device = pad_index(np.flatnonzero(positions != GAP)), frames.device
         grid = Grid.of(np.array([outline.tokens for outline in outlines]), device)
         return cls(
-            frames, send(pairs[:, None], device), send(slots, device), send(positions[slots], device), grid
+            frames,
+            send(pairs[:, None], device),
+            send(slots, device),
+            send(positions[slots], device),
+            grid,
+            outlines,
         )
 
     @property
     def counts(self) -> np.ndarray:
         return self.grid.counts
 
+    def padded(self) -> tuple[torch.Tensor, torch.Tensor]:
+        """Frames as [sample, frame, feature], zero where masked, and whether each was observed."""
+        rows = np.flatnonzero(np.concatenate([it.observed for it in self.outlines]))
+        slots, offsets = np.divmod(rows, FRAMES_PER_TOKEN)
+        owners = np.repeat(np.arange(len(self.outlines)), [len(it.positions) for it in self.outlines])[slots]
+        times = np.concatenate([it.positions for it in self.outlines])[slots] * FRAMES_PER_TOKEN + offsets
+        frames = self.frames.new_zeros(len(self.outlines), int(times.max()) + 1, self.frames.shape[1])
+        observed = torch.zeros(frames.shape[:2], dtype=torch.bool, device=frames.device)
+        frames[owners, times], observed[owners, times] = self.frames[rows], True
+        return frames, observed
+
 
 @dataclass(frozen=True)
 class RowBatch:
     rows: torch.Tensor  # [sample that has the modality, feature]
     counts: np.ndarray  # [sample], 1 or 0
+
+    def padded(self) -> tuple[torch.Tensor, torch.Tensor]:
+        """Each row as a sequence of one frame, so that one encoder can read both kinds of batch."""
+        return self.rows[:, None], torch.ones(len(self.rows), 1, dtype=torch.bool, device=self.rows.device)
 
 
 Batch = SequenceBatch | RowBatch

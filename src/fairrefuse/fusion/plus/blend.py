@@ -2,8 +2,7 @@
 
 import numpy as np
 from scipy.optimize import minimize
-
-from fairrefuse.core.embedded import sigmoid
+from scipy.special import expit
 
 # A floor above zero keeps the ranking when the few held-out people happen to contradict it.
 LOWEST_WEIGHT = 0.02
@@ -21,7 +20,7 @@ def fit_blend(
     def cost(blend: np.ndarray) -> tuple[float, np.ndarray]:
         blended, pull = inputs @ blend, precision * (blend - centre)
         loss = weights @ (np.logaddexp(0, blended) - labels * blended) + pull @ (blend - centre) / 2
-        return loss, inputs.T @ (weights * (sigmoid(blended) - labels)) + pull
+        return loss, inputs.T @ (weights * (expit(blended) - labels)) + pull
 
     bounds = [(LOWEST_WEIGHT, None)] * experts + [(None, None)]
     return minimize(cost, centre, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-12).x

@@ -2,8 +2,8 @@
 
 import numpy as np
 from scipy.optimize import least_squares
+from scipy.special import expit
 
-from fairrefuse.core.embedded import sigmoid
 from fairrefuse.core.fold import Targets
 
 # Both in standard deviations of the logit within a label.
@@ -27,7 +27,7 @@ def fit_erasure(logits: np.ndarray, inferred: np.ndarray, targets: Targets, cut:
         return np.zeros(groups)
 
     def decisions(offsets: np.ndarray) -> np.ndarray:
-        return sigmoid(((logits - cut) / scale - inferred @ offsets) / SOFTNESS)
+        return expit(((logits - cut) / scale - inferred @ offsets) / SOFTNESS)
 
     noise = [np.sqrt(max(_variance(decisions(np.zeros(groups)), cell.sum(axis=1)), 1e-4)) for cell in cells]
 

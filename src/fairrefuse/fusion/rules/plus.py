@@ -4,8 +4,8 @@ docs/plus.md has the derivation. It needs no group label to predict, but it does
 """
 
 import numpy as np
+from scipy.special import expit
 
-from fairrefuse.core.embedded import sigmoid
 from fairrefuse.core.fold import Targets
 from fairrefuse.core.neighbours import nearest, neighbour_mean
 from fairrefuse.core.storage import Arrays
@@ -50,7 +50,7 @@ def fit(evidence: Evidence, targets: Targets, settings: FusionSettings) -> Array
 
     known = targets.shares * targets.membership.any(axis=1)
     state["group_model"], group_logits = fit_discriminant(inputs, targets.membership, known + 1e-9, targets)
-    state["group_centres"] = np.average(sigmoid(group_logits), axis=0, weights=targets.weights)
+    state["group_centres"] = np.average(expit(group_logits), axis=0, weights=targets.weights)
     inferred = _inferred(state, group_logits)
     cut = _calibrate(logits[held_out], held_out_targets, targets, plus)[1]
     state["offsets"] = plus.strength * fit_erasure(logits, inferred, targets, cut)
@@ -89,7 +89,7 @@ def _smoothed(
 
 
 def _inferred(state: Arrays, group_logits: np.ndarray) -> np.ndarray:
-    return sigmoid(group_logits) - state["group_centres"]
+    return expit(group_logits) - state["group_centres"]
 
 
 def _calibrate(
@@ -108,4 +108,4 @@ def _calibrate(
 
 
 def _probabilities(state: Arrays, logits: np.ndarray) -> np.ndarray:
-    return sigmoid(apply_blend(state["calibration"], logits[:, None]))
+    return expit(apply_blend(state["calibration"], logits[:, None]))
