@@ -59,3 +59,29 @@ def test_intersections_leave_out_unknowns_and_cells_under_ten():
     people = pd.DataFrame(cells, columns=["sex", "age"]).assign(sample_id=range(51), person_id=range(51))
     crossed = intersections(people, {name: Grouping.of(people, name) for name in ("sex", "age")})["sex & age"]
     assert (crossed.names, crossed.reference) == (("f & old", "m & old"), "f & old")
+
+
+def test_auc_within_groups_weighs_each_groups_auc_by_its_positives():
+    table = drawn(groups=("a", "b", "b", "c", "unknown"))
+    table = table.assign(group=table["group"].replace("unknown", None))
+    table.loc[table["group"] == "c", "label"] = 1
+    groups = [table[table["group"] == name] for name in "ab"]
+    areas = [roc_auc_score(rows["label"], rows["score"]) for rows in groups]
+    expected = np.average(areas, weights=[rows["label"].sum() for rows in groups])
+    assert measure(table)["auc_within_groups"]["value"] == pytest.approx(expected)
+
+
+def test_guessing_the_group_raises_only_the_pooled_auc():
+    table = from_counts(a=(80, 0, 20, 0), b=(0, 20, 0, 80))
+    found = measure(table)
+    assert found["performance"]["auc"]["value"] == pytest.approx(0.8)
+    assert found["auc_within_groups"]["value"] == pytest.approx(0.5)
+
+
+def test_with_one_group_the_auc_within_groups_is_the_pooled_one():
+    found = measure(drawn(groups=("a",)))
+    assert found["auc_within_groups"] == pytest.approx(found["performance"]["auc"])
+    assert (
+        "no group has both"
+        in measure(from_counts(a=(3, 1, 0, 0), b=(0, 0, 1, 3)))["auc_within_groups"]["reason"]
+    )

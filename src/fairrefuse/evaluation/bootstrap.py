@@ -7,7 +7,7 @@ import numpy as np
 
 from fairrefuse.evaluation.groups import Grouping
 from fairrefuse.evaluation.predictions import Predictions
-from fairrefuse.evaluation.ranking import placements
+from fairrefuse.evaluation.ranking import placements, placements_within
 from fairrefuse.evaluation.rates import RATES
 from fairrefuse.evaluation.ratios import RATIOS
 
@@ -30,6 +30,8 @@ class Totals:
     cells: np.ndarray  # [resample, seed, group, label, prediction]; the last group is the unknown one
     placed: np.ndarray  # [resample, seed, label]: the sum of `ranking.placements`
     auc: np.ndarray  # [seed], on the people as they are
+    placed_within: np.ndarray  # [resample, seed, group, label]: the same within each group
+    group_auc: np.ndarray  # [seed, group]; NaN for a group that has none
     compared: list[int]  # the groups that have people
     reference: int | None
 
@@ -41,7 +43,14 @@ class Totals:
                 return np.min([self._closeness(rate, share) for rate in RATIOS[name]], axis=0)
             if name == "worst_group_recall":
                 return np.fmin.reduce(self._rates("recall", share)[:, self.compared], axis=1, initial=np.nan)
-            return (self._by_seed(name) * share).sum(axis=1)
+            by_seed = self._auc_within_groups() if name == "auc_within_groups" else self._by_seed(name)
+            return (by_seed * share).sum(axis=1)
+
+    def _auc_within_groups(self) -> np.ndarray:
+        counts = self.cells.sum(axis=-1)
+        areas = (self.placed_within / counts).sum(axis=-1) - self.group_auc
+        positives = np.where(np.isnan(areas), 0, counts[..., 1])
+        return np.nansum(areas * positives, axis=-1) / positives.sum(axis=-1)
 
     def _by_seed(self, name: str) -> np.ndarray:
         (tn, fp), (fn, tp) = self.cells.sum(axis=2).transpose(2, 3, 0, 1)
@@ -74,7 +83,8 @@ class Totals:
 def totals_of(predictions: Predictions, grouping: Grouping, person_counts: np.ndarray) -> Totals:
     label, weight, seeds = predictions.label, predictions.weight, len(predictions.seeds)
     groups = len(grouping.names) + 1
-    group = grouping.of_rows(predictions) % groups
+    codes = grouping.of_rows(predictions)
+    group, within = codes % groups, placements_within(predictions, codes) * weight
     seed = np.arange(seeds)[:, None]
     placed = np.full(predictions.prediction.shape, np.nan)
     if predictions.score is not None and label.any() and not label.all():
@@ -87,11 +97,17 @@ def totals_of(predictions: Predictions, grouping: Grouping, person_counts: np.nd
         blocks = np.split(person_counts, range(BLOCK, len(person_counts), BLOCK))
         return np.vstack([block @ columns for block in blocks]).reshape(-1, *shape)
 
+    with np.errstate(invalid="ignore"):
+        group_auc = np.array([np.bincount(group, row, groups) for row in within]) / np.bincount(
+            group, weight, groups
+        )
     cell = (seed, group, label.astype(int), predictions.prediction.astype(int))
     return Totals(
         cells=resampled((seeds, groups, 2, 2), cell, weight),
         placed=resampled((seeds, 2), (seed, label.astype(int)), placed * weight),
         auc=np.average(placed, axis=1, weights=weight),
+        placed_within=resampled((seeds, groups, 2), cell[:3], np.nan_to_num(within)),
+        group_auc=group_auc,
         compared=[code for code in np.unique(group).tolist() if code < groups - 1],
         reference=grouping.names.index(grouping.reference) if grouping.reference in grouping.names else None,
     )

@@ -10,12 +10,14 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from fairrefuse.evaluation.bootstrap import Totals, draw_counts, totals_of
+from fairrefuse.evaluation.effective_size import Size
 from fairrefuse.evaluation.estimate import Estimate
 from fairrefuse.evaluation.groups import Grouping
 from fairrefuse.evaluation.intervals import ALPHA
 from fairrefuse.evaluation.predictions import Predictions
 
-FEWEST_IN_A_CELL = 10
+# A claim needs this many people in each group and label, or samples worth as many from FEWEST_PEOPLE.
+FEWEST_IN_A_CELL, FEWEST_PEOPLE = 10, 5
 # Differences this small are rounding, as between two copies of one method.
 NEGLIGIBLE = 1e-12
 
@@ -51,19 +53,27 @@ def compare(
         everyone = np.ones_like(person_counts[:1])
         return totals_of(methods[name], grouping, everyone), totals_of(methods[name], grouping, person_counts)
 
+    @cache
+    def cells(name: str) -> dict[tuple[str, str], Size]:
+        return _cell_sizes(methods[name], grouping)
+
+    def small_cell(comparison: Comparison) -> str | None:
+        return _small_cell(cells(comparison[0])) or _small_cell(cells(comparison[1]))
+
     def difference_of(comparison: Comparison) -> Difference:
         method, against, metric = comparison
         seeds = methods[method].seeds, methods[against].seeds
-        found = _difference(totals(method), totals(against), metric, seeds)
+        fewest = min(size.people for size in cells(method).values())
+        few_people = fewest if fewest < FEWEST_IN_A_CELL and not small_cell(comparison) else None
+        found = _difference(totals(method), totals(against), metric, seeds, few_people)
         if found.value is not None and min(map(len, seeds)) < 2:
             found = replace(found, reason="one seed cannot show how much training varies")
         return replace(found, method=method, against=against, figure=metric)
 
     differences = [difference_of(comparison) for comparison in primary]
     adjusted = holm([1.0 if found.p is None else found.p for found in differences])
-    small_cell = _small_cell(first, grouping)
     extra = (difference_of(each) for each in dict.fromkeys(exploratory) if each not in primary)
-    return [*(_claim(found, p, small_cell) for found, p in zip(differences, adjusted, strict=True)), *extra]
+    return [*map(_claim, differences, adjusted, map(small_cell, primary)), *extra]
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -83,12 +93,21 @@ def _claim(found: Difference, adjusted_p: float, small_cell: str | None) -> Diff
     return replace(found, adjusted_p=adjusted_p, outcome=direction if adjusted_p < ALPHA else "undecided")
 
 
-def _small_cell(predictions: Predictions, grouping: Grouping) -> str | None:
+def _cell_sizes(predictions: Predictions, grouping: Grouping) -> dict[tuple[str, str], Size]:
     groups = {name: rows for name, rows in grouping.split(predictions).items() if len(rows.label)}
-    for name, rows in (groups or {"the cohort": predictions}).items():
-        for kind, members in (("positive", rows.label), ("negative", ~rows.label)):
-            if (people := rows.size(members).people) < FEWEST_IN_A_CELL:
-                return f"{name} has {people} with a {kind} label, and a claim needs {FEWEST_IN_A_CELL} people"
+    return {
+        (name, kind): rows.size(members, rows.prediction)
+        for name, rows in (groups or {"the cohort": predictions}).items()
+        for kind, members in (("positive", rows.label), ("negative", ~rows.label))
+    }
+
+
+def _small_cell(cells: Mapping[tuple[str, str], Size]) -> str | None:
+    for (name, kind), size in cells.items():
+        if size.people < FEWEST_PEOPLE or max(size.people, size.effective) < FEWEST_IN_A_CELL:
+            return (
+                f"{name} has {size.people} with a {kind} label, and a claim needs {FEWEST_IN_A_CELL} people"
+            )
     return None
 
 
@@ -97,12 +116,14 @@ def _difference(
     second: tuple[Totals, Totals],
     metric: str,
     seeds: Sequence[Sequence[object]],
+    few_people: int | None,
 ) -> Difference:
     """The variances from resampling people and from resampling seeds are added.
 
     A bootstrap over a few seeds understates theirs, so it is rescaled, and a t distribution allows
     for the small number of seeds. Its degrees of freedom are (seeds - 1) / the seeds' share of the
     variance. Satterthwaite's, which square that share, make too many claims from three seeds.
+    `few_people`, the people in a cell that is large enough only through their samples, are treated alike.
     """
     (observed, resampled), (other, other_resampled) = first, second
     all_seeds, other_all_seeds = (np.ones((1, len(runs))) for runs in seeds)
@@ -119,11 +140,15 @@ def _difference(
     seed_variance = (
         np.nanvar(over_seeds[0] - over_seeds[1]) if paired else np.nanvar(over_seeds, axis=1).sum()
     )
-    error = math.sqrt(np.nanvar(over_people) + seed_variance)
+    people_variance = np.nanvar(over_people) * (few_people / (few_people - 1) if few_people else 1)
+    error = math.sqrt(people_variance + seed_variance)
     if error < NEGLIGIBLE:
         return Difference(value, value, value, p=float(abs(value) < NEGLIGIBLE), outcome="exploratory")
     fewest = min((len(runs) for runs in seeds if len(runs) > 1), default=2)
-    degrees_of_freedom = (fewest - 1) / max(seed_variance / error**2, 1e-6)
+    seed_share = max(seed_variance / error**2, 1e-6)
+    degrees_of_freedom = 1 / (
+        seed_share / (fewest - 1) + ((1 - seed_share) / (few_people - 1) if few_people else 0)
+    )
     margin = float(stdtrit(degrees_of_freedom, 1 - ALPHA / 2)) * error
     p = float(2 * stdtr(degrees_of_freedom, -abs(value) / error))
     return Difference(value, max(value - margin, -1.0), min(value + margin, 1.0), p=p, outcome="exploratory")

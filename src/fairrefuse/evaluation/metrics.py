@@ -10,7 +10,7 @@ from fairrefuse.evaluation.consistency import consistency
 from fairrefuse.evaluation.groups import Grouping
 from fairrefuse.evaluation.performance import performance
 from fairrefuse.evaluation.predictions import Predictions
-from fairrefuse.evaluation.ranking import auc, roc_curve
+from fairrefuse.evaluation.ranking import auc, auc_within_groups, roc_curve
 from fairrefuse.evaluation.rates import Rates, rates_of, worst_recall
 from fairrefuse.evaluation.ratios import RATIOS, farthest_ratio, ratio_by_group
 
@@ -69,6 +69,7 @@ def _group_metrics(predictions: Predictions, grouping: Grouping) -> Metrics:
     return {
         "reference": reference,
         **ratios,
+        "auc_within_groups": vars(auc_within_groups(predictions, grouping)),
         "worst_group_recall": {**vars(recall), "group": worst},
         "groups": groups,
     }

@@ -1,5 +1,6 @@
 """One method's predictions as arrays: the input of every statistic."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.evaluation.effective_size import Size, person_errors, size_of
 
 
 @dataclass(frozen=True)
@@ -56,26 +58,34 @@ class Predictions:
         score = None if self.score is None else self.score[:, rows]
         return replace(self, **by_row, prediction=self.prediction[:, rows], score=score)
 
-    def size(self, rows: np.ndarray | slice = slice(None)) -> "Size":
-        per_person = np.bincount(self.person[rows], self.weight[rows])
-        samples = float(per_person.sum())
-        effective = samples**2 / float(per_person @ per_person) if samples else 0.0
-        return Size(int(np.count_nonzero(per_person)), round(samples), effective)
+    def size(self, rows: np.ndarray | slice = slice(None), values: np.ndarray | None = None) -> Size:
+        """The size of those rows. Give the `values` being averaged, so that repeated samples add to n.
+
+        They lie between 0 and 1, and cover every row, as [row] or [seed, row].
+        """
+        values = None if values is None else np.atleast_2d(values)[:, rows]
+        return size_of(self.person[rows], self.sample[rows], self.weight[rows], values)
+
+    def class_sizes(self, values: np.ndarray) -> tuple[Size, Size]:
+        """The sizes of the positive and the negative rows, for the sum of their means of `values`.
+
+        A person with both labels is in both means, so their covariance scales both design effects.
+        """
+        classes, values = (self.label, ~self.label), np.atleast_2d(values)
+        positive, negative = (self.size(rows, values) for rows in classes)
+        if not all(math.isfinite(size.design_effect) for size in (positive, negative)):
+            return positive, negative
+        people = int(self.person.max()) + 1
+        errors = [person_errors(values[:, at], self.person[at], self.weight[at], people) for at in classes]
+        apart = float(np.square(errors).sum())
+        scale = float(np.square(np.add(*errors)).sum()) / apart if apart else 1.0
+        return (
+            replace(positive, design_effect=positive.design_effect * scale),
+            replace(negative, design_effect=negative.design_effect * scale),
+        )
 
     def mean_and_error(self, values: np.ndarray) -> tuple[float, float]:
         """The mean of one value a row, and its standard error with people as the unit."""
         mean = float(np.average(values, weights=self.weight))
         by_person = np.bincount(self.person, self.weight * (values - mean))
         return mean, float(np.linalg.norm(by_person) / self.weight.sum())
-
-
-@dataclass(frozen=True)
-class Size:
-    """`effective` is an interval's n: the number of people, reduced where some give more samples than others.
-
-    Kish's (sum m)^2 / sum m^2 holds even if each person's samples all go the same way.
-    """
-
-    people: int
-    samples: int
-    effective: float

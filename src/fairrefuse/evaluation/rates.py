@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from fairrefuse.evaluation.effective_size import Size
 from fairrefuse.evaluation.estimate import Estimate, seed_range
 from fairrefuse.evaluation.intervals import critical_z, wilson
-from fairrefuse.evaluation.predictions import Predictions, Size
+from fairrefuse.evaluation.predictions import Predictions
 
 
 @dataclass(frozen=True)
@@ -72,9 +73,29 @@ def worst_recall(table: Mapping[str, Rates]) -> tuple[str | None, Estimate]:
 
 def _rate(predictions: Predictions, definition: Definition) -> Rate:
     rows = np.isin(predictions.label, definition.labels)
-    events = definition.event(predictions.label[rows], predictions.prediction[:, rows])
-    by_seed = weighted_share(events, predictions.weight[rows])
-    return Rate(definition, predictions.size(rows), by_seed, float(by_seed.mean()))
+    events = definition.event(predictions.label, predictions.prediction)
+    by_seed = weighted_share(events[:, rows], predictions.weight[rows])
+    return Rate(definition, predictions.size(rows, events), by_seed, float(by_seed.mean()))
+
+
+def share_with_limits(predictions: Predictions, among: np.ndarray, event: np.ndarray) -> np.ndarray:
+    """One seed's share of the rows `among` that have the `event`, as (value, low, high); NaN over nobody."""
+    if not among.any():
+        return np.full(3, np.nan)
+    rate = float(weighted_share(event[among], predictions.weight[among]))
+    return np.array([rate, *wilson(rate, predictions.size(among, event).effective)])
+
+
+def balanced_accuracy_with_limits(predictions: Predictions, predicted: np.ndarray) -> np.ndarray:
+    """One seed's (value, low, high), by Newcombe's square-and-add rule; NaN without both labels."""
+    label, right = predictions.label, predicted == predictions.label
+    if label.all() or not label.any():
+        return np.full(3, np.nan)
+    rates = np.array([weighted_share(right[rows], predictions.weight[rows]) for rows in (label, ~label)])
+    sizes = predictions.class_sizes(right)
+    limits = np.array([wilson(rate, size.effective) for rate, size in zip(rates, sizes, strict=True)])
+    below, above = np.hypot(*(limits - rates[:, None]))
+    return (rates.sum() + np.array([0, -below, above])) / 2
 
 
 def weighted_share(events: np.ndarray, weight: np.ndarray) -> np.ndarray:

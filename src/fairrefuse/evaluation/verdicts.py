@@ -18,18 +18,14 @@ def decide(pairs: Sequence[Pair], growth: float = 1.0) -> Verdict:
     """`within` if every pair's 95% interval is; `outside` if any is, with the 5% shared among the pairs.
 
     An interval excludes an edge of the band just when the score test rejects it. `growth`
-    multiplies every cell's size.
+    multiplies every cell's people.
     """
-    scores = [
-        [
-            ratio_score(
-                edge, rate.value, rate.size.effective * growth, base.value, base.size.effective * growth
-            )
-            for edge in BAND
-        ]
+    cells = [
+        (rate.value, rate.size.grown(growth).effective, base.value, base.size.grown(growth).effective)
         for rate, base in pairs
         if rate.size.people and base.size.people
     ]
+    scores = [[ratio_score(edge, *cell) for edge in BAND] for cell in cells]
     if any(max(-lower, upper) > critical_z(len(pairs)) for lower, upper in scores):
         return "outside"
     if len(scores) == len(pairs) and all(min(lower, -upper) >= Z for lower, upper in scores):
