@@ -56,6 +56,50 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class Use:
+    """What became of some of the user's files, columns, rows or cells. Reports show it, so it holds no ids.
+
+    Args:
+        source: The file or folder that they are in.
+        unit: `file`, `sheet`, `column`, `row`, `cell` or `sample`.
+        count: How many.
+        names: Their names, if they have any.
+        role: What they are used as, or why they are not used.
+        used: Whether they are used.
+        parameter: The key of params.yaml that changes it, if there is one.
+    """
+
+    source: str
+    unit: str
+    count: int
+    names: tuple[str, ...]
+    role: str
+    used: bool
+    parameter: str = ""
+
+
+@dataclass(frozen=True)
+class Severity:
+    """The questionnaire scores that the labels were cut from.
+
+    Args:
+        scores: By sample id.
+        column: What the source calls the score.
+        cutoff: The lowest positive score.
+        instrument: The questionnaire's name, if it is known.
+        low: The lowest possible score, if it is known.
+        high: The highest.
+    """
+
+    scores: pd.Series
+    column: str
+    cutoff: float
+    instrument: str | None = None
+    low: float | None = None
+    high: float | None = None
+
+
+@dataclass(frozen=True)
 class Cohort:
     """The people of a source, and a function that reads their features one sample at a time.
 
@@ -66,6 +110,8 @@ class Cohort:
         findings: What the user should know about the data. `read` may append to the list, and
             findings with the same message are merged.
         threaded: Set it if `read` is slow, and safe to call from several threads.
+        account: What became of each file and column. `read` may append to it too.
+        severity: The scores behind the labels, if there are any.
 
     Example:
         >>> subjects = pd.DataFrame({"sample_id": ["p01", "p02"], "label": [1, 0], "gender": ["f", "m"]})
@@ -78,3 +124,5 @@ class Cohort:
     read: Callable[[str], Mapping[str, Recording]]
     findings: list[Finding] = field(default_factory=list)
     threaded: bool = False
+    account: list[Use] = field(default_factory=list)
+    severity: Severity | None = None

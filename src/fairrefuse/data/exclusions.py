@@ -10,7 +10,7 @@ MOST_EXPLAINED = 20
 
 Reason = Literal["unreadable", "no_features", "no_label", "both_sides"]
 
-_EXPLANATIONS: dict[Reason, str] = {
+EXPLANATIONS: dict[Reason, str] = {
     "unreadable": "the files cannot be read",
     "no_features": "no modality has a usable frame",
     "no_label": "the label is missing",
@@ -27,7 +27,7 @@ class Exclusions:
     def add(self, sample_id: str, reason: Reason, detail: str = "") -> None:
         if self._strict:
             raise FairReFuseError(
-                f"Sample {sample_id} cannot be used: {detail or _EXPLANATIONS[reason] + '.'} "
+                f"Sample {sample_id} cannot be used: {detail or EXPLANATIONS[reason] + '.'} "
                 "With `reading.strict: false` it would be left out."
             )
         if detail and self._explained < MOST_EXPLAINED:
@@ -37,7 +37,7 @@ class Exclusions:
 
     def findings(self) -> list[Finding]:
         found = []
-        for reason, explanation in _EXPLANATIONS.items():
+        for reason, explanation in EXPLANATIONS.items():
             if samples := tuple(sample for sample, why in self.reasons.items() if why == reason):
                 message = f"Left out because {explanation}: {count(len(samples), 'sample')}."
                 found.append(Finding(reason, message, samples=samples))

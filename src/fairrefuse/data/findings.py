@@ -6,6 +6,7 @@ from typing import Any
 
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.core.storage import FORMAT_VERSION
+from fairrefuse.data.checks.account import account_of, describe_account, flow
 from fairrefuse.data.checks.counts import count_samples
 from fairrefuse.data.checks.coverage import describe_modalities
 from fairrefuse.data.checks.duplicates import find_duplicates
@@ -18,13 +19,21 @@ from fairrefuse.data.samples import sample_findings
 from fairrefuse.data.scan import Scan
 from fairrefuse.params.ingest import IngestParams
 
-CHECKS = (count_samples, describe_modalities, find_duplicates, find_shortcuts, find_shift, check_pitch)
+CHECKS = (
+    describe_account,
+    count_samples,
+    describe_modalities,
+    find_duplicates,
+    find_shortcuts,
+    find_shift,
+    check_pitch,
+)
 
 
 def gather_findings(scan: Scan, params: IngestParams) -> dict[str, Any]:
     findings = [
         *scan.exclusions.findings(),
-        *_merged(scan.source_findings),
+        *_merged(scan.cohort.findings),
         *sample_findings(scan.samples, params.data.attribute),
     ]
     if scan.official_split == "dissolved":
@@ -40,9 +49,18 @@ def gather_findings(scan: Scan, params: IngestParams) -> dict[str, Any]:
         "source": params.data.source,
         "official_split": scan.official_split,
         "excluded": len(scan.exclusions.reasons),
+        "flow": flow(scan),
+        "account": [asdict(use) | {"names": list(use.names)} for use in account_of(scan)],
+        "severity": _scale(scan),
         "findings": [asdict(finding) | {"samples": list(finding.samples)} for finding in findings],
         "tables": [asdict(result.table) for result in results if result.table and result.table.rows],
     }
+
+
+def _scale(scan: Scan) -> dict[str, Any] | None:
+    if scan.cohort.severity is None:
+        return None
+    return {key: value for key, value in vars(scan.cohort.severity).items() if key != "scores"}
 
 
 def require_training_data(scan: Scan) -> None:

@@ -38,6 +38,8 @@ def build_samples(cohort: Cohort, params: IngestParams) -> pd.DataFrame:
         "group": attributes[params.data.attribute],
     }
     official = {"split": subjects["split"].astype("str")} if "split" in subjects else {}
+    if cohort.severity is not None:
+        columns["severity"] = subjects["sample_id"].map(cohort.severity.scores).astype(float)
     return pd.DataFrame(columns | attributes | official)
 
 
@@ -74,7 +76,7 @@ def _attributes(cohort: Cohort, params: IngestParams) -> dict[str, pd.Series]:
         elif personal or groups.nunique() > MOST_GROUPS:
             too_varied.append(column)
         elif groups.notna().any():
-            attributes["group_column" if column == "group" else column] = groups
+            attributes[f"{column}_column" if column in ("group", "severity") else column] = groups
     if too_varied:
         message = f"These columns have too many values to be audited as groups: {abridge(too_varied)}."
         cohort.findings.append(Finding("not_attributes", message, warning=False))

@@ -13,7 +13,7 @@ from rich.progress import track
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.core.pooled import Pooled
 from fairrefuse.core.recording import Recording
-from fairrefuse.data.cohort import Cohort, Finding
+from fairrefuse.data.cohort import Cohort
 from fairrefuse.data.exclusions import Exclusions
 from fairrefuse.data.recording_stats import RecordingStats
 from fairrefuse.data.samples import build_samples, usable_samples
@@ -31,7 +31,8 @@ class Scan:
     pooled: dict[str, Pooled]
     official_split: Literal["used", "dissolved", "none"]
     exclusions: Exclusions
-    source_findings: list[Finding]
+    cohort: Cohort
+    listed: pd.DataFrame  # the samples before any was left out
     stats: dict[str, pd.DataFrame]  # by modality: the fields of RecordingStats, in the rows of `samples`
 
     @property
@@ -80,7 +81,8 @@ def scan_cohort(
         {name: _stack(rows[name], samples["sample_id"].tolist()) for name in params.modalities},
         "none" if not has_official_split(samples) else "dissolved" if params.folds else "used",
         exclusions,
-        cohort.findings,
+        cohort,
+        listed,
         {name: _table(stats[name], samples["sample_id"]) for name in params.modalities},
     )
 

@@ -1,9 +1,10 @@
 """What the ingest stage reads."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr
 
 from fairrefuse.core import paths
 from fairrefuse.params.base import (
@@ -72,6 +73,16 @@ class IngestParams(View):
     reading: ReadingSettings = ReadingSettings()
     simulated: SimulatedSettings = SimulatedSettings()
     plugins: SourcePlugins = SourcePlugins()
+    _expected: Mapping[str, Sequence[str]] = PrivateAttr(default={})
+
+    def expecting(self, features: Mapping[str, Sequence[str]]) -> Self:
+        """The parameters for reading new people, whose columns must become a model's `features`."""
+        params = self.model_copy()
+        params._expected = features
+        return params
+
+    def expected(self, modality: str) -> Sequence[str] | None:
+        return self._expected.get(modality)
 
     @property
     def not_features(self) -> list[str]:

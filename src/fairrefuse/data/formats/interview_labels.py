@@ -5,12 +5,13 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 
 from fairrefuse.core.errors import FairReFuseError
-from fairrefuse.data.cohort import Finding
+from fairrefuse.data.cohort import Finding, Severity
 from fairrefuse.data.formats.delimited import abridge, find_column, open_delimited
 from fairrefuse.data.formats.files import File
 from fairrefuse.data.formats.groups import normalise_groups
 from fairrefuse.data.formats.ids import loose_id
-from fairrefuse.data.formats.labels import labels_from_scores, parse_labels
+from fairrefuse.data.formats.instruments import PHQ_8
+from fairrefuse.data.formats.labels import labels_from_scores, parse_labels, parse_scores, severity_of
 from fairrefuse.data.formats.presets import PHQ_CUTOFF
 from fairrefuse.data.formats.subjects import require_column, unique_ids
 from fairrefuse.params.ingest import ReadingSettings
@@ -46,7 +47,8 @@ def _read(file: File, split: str, settings: ReadingSettings) -> pd.DataFrame:
     people = pd.DataFrame({"sample_id": ids, "split": split})
     people["gender"] = normalise_groups(genders, "gender", settings.female_code or "0")
     absent = pd.Series(dtype="Int8")
-    people["score"] = labels_from_scores(table[score], file.where, _cutoff(settings)) if score else absent
+    people["severity"] = parse_scores(table[score], file.where, (0, PHQ_8.high)) if score else float("nan")
+    people["score"] = labels_from_scores(people["severity"], _cutoff(settings))
     people["flag"] = parse_labels(table[flag], file.where) if flag else absent
     return people.sort_values("sample_id", ignore_index=True)
 
@@ -57,7 +59,7 @@ def _cutoff(settings: ReadingSettings) -> float:
 
 def label_people(
     splits: Sequence[pd.DataFrame], recorded: Iterable[str], settings: ReadingSettings
-) -> tuple[pd.DataFrame, list[Finding]]:
+) -> tuple[pd.DataFrame, list[Finding], Severity | None]:
     """A cohort's subjects, from its split files. `recorded` are the people who have feature files."""
     people = pd.concat(splits, ignore_index=True)
     ids = people["sample_id"]
@@ -74,4 +76,6 @@ def label_people(
         findings.append(
             Finding("unlisted", "Some interviews are in no split file, and are not used.", samples=unlisted)
         )
-    return people.assign(label=people[settings.label_rule]).drop(columns=list(_COLUMNS)), findings
+    scores = people.pop("severity").set_axis(ids)
+    severity = severity_of(scores, PHQ_8.name, _cutoff(settings)) if scores.notna().any() else None
+    return people.assign(label=people[settings.label_rule]).drop(columns=list(_COLUMNS)), findings, severity

@@ -1,10 +1,15 @@
 """A column of labels or scores into 0, 1 or missing. A missing label is never 0."""
 
+from collections.abc import Sequence
+
+import numpy as np
 import pandas as pd
 
 from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.data.cohort import Severity
 from fairrefuse.data.formats.delimited import abridge, name_key
 from fairrefuse.data.formats.ids import loose_id
+from fairrefuse.data.formats.instruments import instrument_of
 from fairrefuse.data.formats.numbers import MISSING, Decimal, parse_numbers
 
 _POSITIVE = {"1", "true", "t", "yes", "y", "positive", "pos", "depression", "depressed", "case", "mdd"}
@@ -48,17 +53,36 @@ def _canonical(cell: str) -> str:
     return "1" if key in _POSITIVE else "0" if key in _NEGATIVE else key
 
 
-def labels_from_scores(cells: pd.Series, where: str, cutoff: float, decimal: Decimal = "auto") -> pd.Series:
-    """1 for a score of `cutoff` or more."""
+def parse_scores(
+    cells: pd.Series, where: str, limits: Sequence[float] | None = None, decimal: Decimal = "auto"
+) -> pd.Series:
+    """NaN where missing. `limits` are the lowest and highest possible score; by default, the instrument's."""
 
     def locate(row: int) -> str:
         return f"{where}, line {cells.index[row]}, column `{cells.name}`"
 
+    instrument = None if limits else instrument_of(str(cells.name))
+    low, high = limits or (0, instrument.high if instrument else np.inf)
     scores = pd.Series(parse_numbers(cells, locate, decimal=decimal), index=cells.index)
-    if (coded := (scores < 0) | (scores == float("inf"))).any():
+    if (coded := (scores < low) | (scores > high) | np.isinf(scores)).any():
         row = int(coded.argmax())
+        scale = f", as {instrument.name if instrument else 'it'} runs from {low:g} to {high:g}"
         raise FairReFuseError(
-            f"{locate(row)}: {cells.iloc[row]!r} is not a score. "
+            f"{locate(row)}: {cells.iloc[row]!r} is not a score{scale if np.isfinite(high) else ''}. "
             "If it stands for a missing one, empty the cell."
         )
-    return (scores.dropna() >= cutoff).astype("Int8")
+    return scores
+
+
+def labels_from_scores(scores: pd.Series, cutoff: float) -> pd.Series:
+    """1 for a score of `cutoff` or more."""
+    return (scores >= cutoff).astype("Int8").mask(scores.isna())
+
+
+def severity_of(
+    scores: pd.Series, column: str, cutoff: float, limits: Sequence[float] | None = None
+) -> Severity:
+    """`scores` is indexed by sample id."""
+    instrument = instrument_of(column)
+    low, high = limits or ((0, instrument.high) if instrument else (None, None))
+    return Severity(scores, column, cutoff, instrument.name if instrument else None, low, high)

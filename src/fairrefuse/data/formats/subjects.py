@@ -5,9 +5,10 @@ import re
 import pandas as pd
 
 from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.data.cohort import Severity
 from fairrefuse.data.formats.delimited import abridge, find_column, name_key, open_delimited
 from fairrefuse.data.formats.files import File
-from fairrefuse.data.formats.labels import labels_from_scores, parse_labels
+from fairrefuse.data.formats.labels import labels_from_scores, parse_labels, parse_scores, severity_of
 from fairrefuse.data.formats.numbers import MISSING
 from fairrefuse.params.ingest import ReadingSettings
 
@@ -17,18 +18,20 @@ _SPLITS |= dict.fromkeys(["validation", "valid", "val", "dev", "devel", "develop
 _RESERVED = ("sample_id", "person_id", "label", "split")
 
 
-def read_subjects(file: File, settings: ReadingSettings, *, labelled: bool) -> pd.DataFrame:
+def read_subjects(
+    file: File, settings: ReadingSettings, *, labelled: bool
+) -> tuple[pd.DataFrame, Severity | None]:
     table = open_delimited(file, [settings.id_column, "sample_id"], ID_ADVICE).text()
     id_column = require_column(table, file.where, settings.id_column, "sample_id")
     subjects = pd.DataFrame({"sample_id": unique_ids(table[id_column], file.where)})
     if not labelled:
-        return subjects.join(_people(table))
+        return subjects.join(_people(table)), None
 
     advice = "Rename the column of labels or scores, or name it in `reading.label_column` (--label-column)."
     label = require_column(table, file.where, settings.label_column, advice=advice)
     refuse_repeated_columns(table, file.where)
-    subjects["label"] = _labels(table[label], file.where, settings)
-    return subjects.join(read_attributes(table.drop(columns=[id_column, label]), file.where))
+    subjects["label"], severity = _labels(table[label], subjects["sample_id"], file.where, settings)
+    return subjects.join(read_attributes(table.drop(columns=[id_column, label]), file.where)), severity
 
 
 def read_attributes(table: pd.DataFrame, where: str) -> pd.DataFrame:
@@ -50,16 +53,19 @@ def _people(table: pd.DataFrame) -> pd.DataFrame:
     return people
 
 
-def _labels(cells: pd.Series, where: str, settings: ReadingSettings) -> pd.Series:
+def _labels(
+    cells: pd.Series, ids: pd.Series, where: str, settings: ReadingSettings
+) -> tuple[pd.Series, Severity | None]:
     if settings.cutoff is None:
-        return parse_labels(cells, where, settings.positive_label)
-    labels = labels_from_scores(cells, where, settings.cutoff, settings.decimal)
-    if len(labels) and not labels.any():
+        return parse_labels(cells, where, settings.positive_label), None
+    scores = parse_scores(cells, where, decimal=settings.decimal)
+    labels = labels_from_scores(scores, settings.cutoff)
+    if labels.count() and not labels.any():
         raise FairReFuseError(
             f"No `{cells.name}` in {where} reaches `reading.cutoff`, {settings.cutoff:g}. "
             "Lower it, or set it to null if the column holds labels."
         )
-    return labels
+    return labels, severity_of(scores.set_axis(ids), str(cells.name), settings.cutoff)
 
 
 def refuse_repeated_columns(table: pd.DataFrame, where: str) -> None:

@@ -68,8 +68,8 @@ def open_cohort(params: IngestParams, *, labelled: bool) -> Cohort:
 
     if not labelled:
         return Cohort(pd.DataFrame({"sample_id": recorded}), read, threaded=True)
-    subjects, findings = label_people(_splits(download, settings), recorded, settings)
-    return Cohort(subjects, read, findings, threaded=True)
+    subjects, findings, severity = label_people(_splits(download, settings), recorded, settings)
+    return Cohort(subjects, read, findings, threaded=True, severity=severity)
 
 
 def _splits(download: Download, settings: ReadingSettings) -> list[pd.DataFrame]:

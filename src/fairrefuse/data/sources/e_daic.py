@@ -78,7 +78,7 @@ def open_cohort(params: IngestParams, *, labelled: bool) -> Cohort:
 
     if not labelled:
         return Cohort(pd.DataFrame({"sample_id": recorded}), read, threaded=True)
-    subjects, findings = label_people(_splits(download, settings), recorded, settings)
+    subjects, findings, severity = label_people(_splits(download, settings), recorded, settings)
     findings += _gender_disagreements(download, subjects)
     if (subjects["sample_id"].astype(int) < _FIRST_NEW_ID).any():
         message = (
@@ -86,7 +86,7 @@ def open_cohort(params: IngestParams, *, labelled: bool) -> Cohort:
             "Never test on one after training on the other."
         )
         findings.append(Finding("corpus_overlap", message))
-    return Cohort(subjects, read, findings, threaded=True)
+    return Cohort(subjects, read, findings, threaded=True, severity=severity)
 
 
 def _label_files(download: Download, name: str) -> list[File]:

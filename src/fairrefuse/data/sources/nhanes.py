@@ -10,6 +10,7 @@ import pandas as pd
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.core.recording import Recording
 from fairrefuse.data.cohort import Cohort
+from fairrefuse.data.formats.labels import labels_from_scores, severity_of
 from fairrefuse.data.formats.presets import check_modalities
 from fairrefuse.params.ingest import IngestParams
 
@@ -80,10 +81,11 @@ def open_cohort(params: IngestParams, *, labelled: bool) -> Cohort:
     survey = pd.read_csv(str(distribution("nhanes").locate_file(_TABLE)), sep="\t", low_memory=False)
     survey = survey[survey.loc[:, _PHQ9].notna().all(axis=1)]
     ages = pd.cut(survey["AgeInYearsAtScreening"], [0, 39, 59, np.inf], labels=["18-39", "40-59", "60+"])
+    scores = survey.loc[:, _PHQ9].sum(axis=1).round()
     subjects = pd.DataFrame(
         {
             "sample_id": survey["SEQN"].astype(int).astype("str"),
-            "label": (survey.loc[:, _PHQ9].sum(axis=1).round() >= _CUTOFF).astype("Int8"),
+            "label": labels_from_scores(scores, _CUTOFF),
             "gender": survey["Gender"],
             "age_band": ages.astype("str"),
             "ethnicity": survey["RacehispanicOriginWNhAsian"].map(_ETHNICITIES),
@@ -98,7 +100,8 @@ def open_cohort(params: IngestParams, *, labelled: bool) -> Cohort:
             name: Recording(features, values[row : row + 1]) for name, (features, values) in tables.items()
         }
 
-    return Cohort(subjects, read)
+    severity = severity_of(scores.set_axis(subjects["sample_id"]), "PHQ-9", _CUTOFF)
+    return Cohort(subjects, read, severity=severity)
 
 
 def _encode(answers: pd.DataFrame) -> tuple[tuple[str, ...], np.ndarray]:

@@ -1,7 +1,7 @@
 """The user's own folder: subjects.csv, and for each modality one table or a folder of one file a sample."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from fairrefuse.data.formats import openface
 from fairrefuse.data.formats.delimited import abridge
 from fairrefuse.data.formats.files import listing, on_disk, required_path
 from fairrefuse.data.formats.ids import match_ids
+from fairrefuse.data.formats.layout import Entry, Modality
 from fairrefuse.data.formats.modality_table import read_modality_table
 from fairrefuse.data.formats.presets import check_modalities, feature_sets
 from fairrefuse.data.formats.sample_file import SUFFIXES, read_sample_file
@@ -24,9 +25,6 @@ from fairrefuse.params.ingest import IngestParams
 SUBJECTS = "subjects"
 _TABLES = (".csv", ".tsv", ".parquet")
 _MEDIA = "wav|flac|mp3|m4a|ogg|mp4|avi|mov|mkv|webm|jpg|jpeg|png"
-
-# A recording that is already in memory, or the way to read it.
-Entry = Recording | Callable[[], Recording]
 
 
 def preset(path: Path | None) -> dict[str, Any]:
@@ -40,30 +38,40 @@ def open_cohort(params: IngestParams, *, labelled: bool) -> Cohort:
     folder, settings = params.data.path, params.reading
     feature_sets(settings, "visual", openface.BLOCKS, ())
     entries = _entries(folder)
-    subjects = None
+    subjects, severity = None, None
     if SUBJECTS in entries:
-        subjects = read_subjects(on_disk(_single_file(entries.pop(SUBJECTS))), settings, labelled=labelled)
+        file = on_disk(_single_file(entries.pop(SUBJECTS)))
+        subjects, severity = read_subjects(file, settings, labelled=labelled)
     elif labelled:
         raise FairReFuseError(f"{folder} has no subjects.csv. Add it: sample_id, label and gender.")
-    paths = {
-        name: _single_file(entries[name.lower()]) for name in params.modalities if name.lower() in entries
-    }
-    if labelled or not paths:
-        check_modalities([name.lower() for name in params.modalities], entries, str(folder))
 
     findings: list[Finding] = []
-    found = {name: _open_modality(name, path, params, findings) for name, path in paths.items()}
+    modalities = _extracted(params)
+    wanted = [name for name in params.modalities if name not in modalities]
+    if labelled or not (modalities or any(name.lower() in entries for name in wanted)):
+        check_modalities([name.lower() for name in wanted], entries, str(folder))
+    for name in wanted:
+        if name.lower() in entries:
+            path = _single_file(entries[name.lower()])
+            modalities[name] = Modality(path, _open_modality(name, path, params, findings))
     if subjects is None:
-        subjects = pd.DataFrame({"sample_id": _all_sample_ids(found.values(), folder)}, dtype="str")
+        ids = _all_sample_ids((it.entries for it in modalities.values()), folder)
+        subjects = pd.DataFrame({"sample_id": ids}, dtype="str")
     known = subjects["sample_id"].tolist()
-    matched = {name: _match(found[name], known, paths[name], findings) for name in found}
+    matched = {name: _match(it.entries, known, it.path, findings) for name, it in modalities.items()}
 
     def read(sample_id: str) -> dict[str, Recording]:
         own = {name: by_id[sample_id] for name, by_id in matched.items() if sample_id in by_id}
         with unreadable_sample():
             return {name: entry() if callable(entry) else entry for name, entry in own.items()}
 
-    return Cohort(subjects, read, findings, threaded=any(path.is_dir() for path in paths.values()))
+    threaded = any(it.path.is_dir() for it in modalities.values())
+    return Cohort(subjects, read, findings, threaded, severity=severity)
+
+
+def _extracted(params: IngestParams) -> dict[str, Modality]:
+    """The modalities whose features another stage has made from the folder's files."""
+    return {}
 
 
 def _all_sample_ids(modalities: Iterable[Mapping[str, Entry]], folder: Path) -> list[str]:

@@ -1,0 +1,47 @@
+"""The account of a source: everything in it is either used or named, with the reason."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field, replace
+
+from fairrefuse.data.cohort import Finding, Use
+
+
+@dataclass(frozen=True)
+class Account:
+    """Where readers record what they did with one `source`, a file or folder."""
+
+    source: str = ""
+    uses: list[Use] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+
+    def of(self, source: str) -> "Account":
+        """The same account, for another file."""
+        return replace(self, source=source)
+
+    def use(self, unit: str, which: Collection[str] | int, role: str, parameter: str = "") -> None:
+        """`which` is their names or, if they have none, their number."""
+        self._add(unit, which, role, True, parameter)
+
+    def set_aside(self, unit: str, which: Collection[str] | int, reason: str, parameter: str = "") -> None:
+        self._add(unit, which, reason, False, parameter)
+
+    def warn(self, kind: str, message: str, samples: Iterable[str] = ()) -> None:
+        self.findings.append(Finding(kind, message, samples=tuple(samples)))
+
+    def _add(self, unit: str, which: Collection[str] | int, role: str, used: bool, parameter: str) -> None:
+        number, names = (which, ()) if isinstance(which, int) else (len(which), tuple(which))
+        if number:
+            self.uses.append(Use(self.source, unit, number, names, role, used, parameter))
+
+
+def merged(uses: Iterable[Use]) -> list[Use]:
+    """One entry for each use of a source, whichever order threads reported them in."""
+    alike: dict[Use, list[Use]] = {}
+    for use in uses:
+        alike.setdefault(replace(use, count=0, names=()), []).append(use)
+    sources = list(dict.fromkeys(use.source for use in alike))
+    entries = []
+    for key, parts in alike.items():
+        names = tuple(dict.fromkeys(name for own in sorted({it.names for it in parts}) for name in own))
+        entries.append(replace(key, names=names, count=len(names) or sum(it.count for it in parts)))
+    return sorted(entries, key=lambda use: (sources.index(use.source), not use.used, use.unit, use.role))

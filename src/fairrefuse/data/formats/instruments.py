@@ -1,0 +1,40 @@
+"""Depression questionnaires, recognised by a column's name: their ranges and usual cutoffs."""
+
+import re
+from typing import NamedTuple
+
+
+class Instrument(NamedTuple):
+    name: str
+    high: int  # every one starts at 0
+    cutoff: int  # only ever suggested
+
+
+PHQ_8, PHQ_9 = Instrument("PHQ-8", 24, 10), Instrument("PHQ-9", 27, 10)
+# Where a name leaves the version open, the range is the longest version's.
+_BY_NAME = {
+    "phq2": Instrument("PHQ-2", 6, 3),
+    "phq8": PHQ_8,
+    "phq9": PHQ_9,
+    "phq": Instrument("PHQ", 27, 10),
+    "bdi(2|ii)?": Instrument("BDI", 63, 14),
+    "cesd10": Instrument("CES-D-10", 30, 10),
+    "cesd(20)?": Instrument("CES-D", 60, 16),
+    "(hamd|hdrs|hrsd)17": Instrument("HAM-D-17", 54, 8),
+    "(hamd|hdrs|hrsd)(21|24)?": Instrument("HAM-D", 76, 8),
+    "madrs": Instrument("MADRS", 60, 7),
+    "epds": Instrument("EPDS", 30, 13),
+    "gds15": Instrument("GDS-15", 15, 5),
+    "hads(d|dep|depression)": Instrument("HADS-D", 21, 8),
+    "qids(sr|c)?(16)?": Instrument("QIDS", 27, 6),
+}
+_QUALIFIER = "total|tot|sum|score|raw|baseline|bl|pre|post|followup|[tvw][0-9]"
+
+
+def instrument_of(column: str) -> Instrument | None:
+    """`PHQ-9 total` and `phq9_score` are the PHQ-9. `phq9_1` and `phq9_tscore` have other ranges."""
+    key = re.sub(r"[\W_]+", "", column.casefold())
+    for pattern, instrument in _BY_NAME.items():
+        if re.fullmatch(f"({_QUALIFIER})*({pattern})({_QUALIFIER})*", key):
+            return instrument
+    return None
