@@ -1,0 +1,171 @@
+"""Whether recordings were made, and could be extracted, alike in every group and for both labels."""
+
+from collections.abc import Iterator, Mapping
+
+import pandas as pd
+
+from fairrefuse.data.checks.result import Cell, Result, Table
+from fairrefuse.data.checks.separation import by_person, separation
+from fairrefuse.data.cohort import Finding
+from fairrefuse.data.formats.ids import match_ids
+from fairrefuse.data.wording import count
+
+# Over all the measures of one modality.
+SIGNIFICANCE = 0.01
+LEAST_AUC = 0.55
+LEAST_FAILURE_GAP = 0.05
+# A row that describes fewer people could identify them.
+FEWEST_SHOWN = 5
+
+# Each measure's heading in the table, and its name in a sentence.
+_MEASURES = {
+    "seconds": ("seconds", "duration"),
+    "used_share": ("used %", "share that was used"),
+    "speech_share": ("speech %", "share of speech"),
+    "clipped_share": ("clipped %", "clipping"),
+    "speech_db": ("speech dB", "speech level"),
+    "noise_db": ("noise dB", "noise level"),
+    "face_share": ("face %", "share of frames with a face"),
+}
+_FORMATS = {
+    "sample_rate": "sampling rate",
+    "channels": "number of channels",
+    "resolution": "resolution",
+    "codec": "codec",
+}
+_NOT_MEASURES = ["error", "notes", "digest", *_FORMATS]
+_NOT_ATTRIBUTES = ["sample_id", "person_id", "label", "group", "split"]
+# The speaker, as well as the equipment, can change these.
+_ALSO_BEHAVIOUR = ("seconds", "used_share", "speech_share", "speech_db", "face_share", "words")
+_LABELS = {0: "not depressed", 1: "depressed"}
+
+
+def check_recordings(
+    listed: pd.DataFrame, files: Mapping[str, pd.DataFrame], tested: pd.Series
+) -> list[Result]:
+    """One result for each modality.
+
+    Args:
+        listed: The samples table before anyone was left out, so that failed recordings count.
+        files: By modality, what extraction measured in each file.
+        tested: The ids of test samples, whose labels are not looked at.
+    """
+    results = []
+    for name, measured in files.items():
+        matches = match_ids(measured.index, listed["sample_id"])
+        own = measured.loc[list(matches)].rename(index=matches)
+        samples = listed.set_index("sample_id", drop=False).loc[own.index]
+        samples = samples.assign(label=samples["label"].mask(samples["sample_id"].isin(tested)).map(_LABELS))
+        if len(own):
+            findings = [
+                *_notes(name, own),
+                *_label_findings(name, own, samples),
+                *_failures(name, own, samples),
+            ]
+            results.append(Result(findings, _table(name, own, samples)))
+    return results
+
+
+def _attributes(samples: pd.DataFrame) -> list[str]:
+    return [column for column in samples if column not in _NOT_ATTRIBUTES]
+
+
+def _numbers(files: pd.DataFrame) -> pd.DataFrame:
+    return files.drop(columns=_NOT_MEASURES, errors="ignore").astype(float)
+
+
+def _formats(files: pd.DataFrame) -> pd.DataFrame:
+    present = files[[column for column in _FORMATS if column in files]]
+    return present.map(lambda it: f"{it:g}" if isinstance(it, float) else str(it), na_action="ignore")
+
+
+def _table(name: str, files: pd.DataFrame, samples: pd.DataFrame) -> Table:
+    numbers, formats = _numbers(files), _formats(files)
+    shares = [column for column in numbers if column.endswith("_share")]
+    numbers[shares] *= 100
+    sets = [("everyone", files.index)]
+    for column in ["label", *_attributes(samples)]:
+        for value, members in samples.groupby(column):
+            if members["person_id"].nunique() >= FEWEST_SHOWN:
+                sets.append((str(value) if column == "label" else f"{column}: {value}", members.index))
+    rows: list[list[Cell]] = []
+    for title, members in sets:
+        means = [None if pd.isna(it) else round(it, 1) for it in numbers.loc[members].mean().tolist()]
+        failed = int(files["error"][members].notna().sum())
+        rows.append([title, len(members), failed, *means, *(_mix(formats[it][members]) for it in formats)])
+    headings = [_MEASURES.get(column, (column,))[0] for column in numbers]
+    columns = ["", "files", "failed", *headings, *(column.replace("sample_rate", "Hz") for column in formats)]
+    return Table(f"Quality of {name} (means)", columns, rows)
+
+
+def _mix(values: pd.Series) -> str | None:
+    shares = values.value_counts(normalize=True).sort_index().sort_values(ascending=False, kind="stable")
+    if len(shares) < 2:
+        return next(iter(shares.index), None)
+    return ", ".join(f"{value} {share:.0%}" for value, share in shares.head(3).items())
+
+
+def _notes(name: str, files: pd.DataFrame) -> Iterator[Finding]:
+    notes = files["notes"].explode().dropna()
+    for note, having in notes.groupby(notes):
+        message = f"A {name} recording {note}: {count(len(having), 'sample')}."
+        yield Finding("recording_note", message, samples=tuple(having.index))
+
+
+def _compared(measures: pd.DataFrame, marked: pd.Series, people: pd.Series) -> pd.DataFrame:
+    """Each person counts once on each side that they have samples on."""
+    sides = by_person(measures.assign(marked=marked), people + marked.map({True: "+", False: "-"}))
+    return separation(sides.drop(columns="marked"), sides["marked"] > 0)
+
+
+def _label_findings(name: str, files: pd.DataFrame, samples: pd.DataFrame) -> Iterator[Finding]:
+    samples = samples.dropna(subset="label")
+    files, positive = files.loc[samples.index], samples["label"] == _LABELS[1]
+    formats = _formats(files)
+    kinds = {
+        f"{column}={value}": (formats[column] == value).where(formats[column].notna())
+        for column in formats
+        for value in sorted(formats[column].dropna().unique())
+    }
+    found = _compared(_numbers(files).assign(**kinds), positive, samples["person_id"])
+    found["measure"] = [key.partition("=")[0] for key in found.index]
+    clear = found[(found["strength"] >= LEAST_AUC) & (found["p"] * found["measure"].nunique() < SIGNIFICANCE)]
+    for row in (
+        clear.sort_values("strength", ascending=False, kind="stable").drop_duplicates("measure").itertuples()
+    ):
+        side = _LABELS[int(row.auc >= 0.5)]
+        if row.measure in _FORMATS:
+            what, how = _FORMATS[row.measure], f"{row.Index.partition('=')[2]} is more common"
+        else:
+            what, how = _MEASURES.get(row.measure, (row.measure,))[-1], "it is higher"
+        cause = (
+            "That may be behaviour, or how they were recorded."
+            if row.measure in _ALSO_BEHAVIOUR
+            else "The device or the room may differ with the label, and a model may learn that."
+        )
+        message = (
+            f"In {name}, the {what} alone predicts the label with an AUC of {row.strength:.2f}: "
+            f"{how} in samples labelled {side}. {cause}"
+        )
+        yield Finding("recording_predicts_label", message)
+
+
+def _failures(name: str, files: pd.DataFrame, samples: pd.DataFrame) -> Iterator[Finding]:
+    """A file that fails, and a frame without a face, both leave the model with less to go on."""
+    lost = pd.DataFrame({"of files are unusable": files["error"].notna()})
+    if "face_share" in files:
+        lost["of frames have no face"] = 1 - files["face_share"]
+    for column in ["label", *_attributes(samples)]:
+        groups = samples[column].dropna()
+        for value in sorted(groups.unique()):
+            own, marked = lost.loc[groups.index], groups == value
+            for row in _compared(own, marked, samples["person_id"][groups.index]).itertuples():
+                inside, outside = own[row.Index][marked].mean(), own[row.Index][~marked].mean()
+                # Only the worse side of each comparison is reported, so `p` is halved.
+                significant = row.auc > 0.5 and row.p / 2 * groups.nunique() < SIGNIFICANCE
+                if significant and inside - outside >= LEAST_FAILURE_GAP:
+                    message = (
+                        f"Extracting {name} fails more where {column} is {value}: {inside:.0%} {row.Index}, "
+                        f"against {outside:.0%} for the others. A model has less to go on for these people."
+                    )
+                    yield Finding("extraction_gap", message)

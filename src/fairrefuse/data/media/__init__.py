@@ -1,0 +1,1 @@
+"""Recordings and transcripts: finding them, decoding them, and running an extractor over them."""

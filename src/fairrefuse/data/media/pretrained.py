@@ -1,0 +1,85 @@
+"""Pretrained models, by hub name or local folder, at a pinned revision."""
+
+import os
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from fairrefuse.core import paths
+from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.core.library import digest, files_in
+from fairrefuse.core.storage import FORMAT_VERSION, check_format, read_json, write_json
+from fairrefuse.params.extract import ExtractSettings
+
+_RECORD = "settings.json"
+_REVISION_KEYS = {"model": "revision", "transcriber": "transcriber_revision"}
+# Weights come as safetensors only: the other formats are pickles, which can run code.
+_FILES = ["*.json", "*.txt", "*.model", "model.safetensors", "model-*.safetensors"]
+
+
+def model_folder(name: str, revision: str | None) -> Path:
+    """Where the model's files are. The hub is asked only for a model that is not yet on this machine."""
+    if Path(name).expanduser().is_dir():
+        return Path(name).expanduser().resolve()
+    if name.startswith(("/", ".", "~")):
+        raise FairReFuseError(
+            f"The model's folder {name} does not exist. Correct it, or put the model there."
+        )
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    from huggingface_hub import snapshot_download
+
+    with suppress(OSError, ValueError):
+        folder = Path(
+            snapshot_download(name, revision=revision, allow_patterns=_FILES, local_files_only=True)
+        )
+        if any(folder.glob("*.safetensors")):
+            return folder
+    try:
+        return Path(snapshot_download(name, revision=revision, allow_patterns=_FILES))
+    except Exception as error:  # the hub's client raises those of its HTTP library too
+        raise FairReFuseError(
+            f"The model {name}{f' at revision {revision}' if revision else ''} cannot be fetched "
+            f"({str(error).strip().splitlines()[0]}). Check its name and the network, or name a local folder."
+        ) from None
+
+
+@cache
+def _folder_digest(folder: Path, _changed: float) -> str:
+    return digest(file for file in files_in(folder) if any(map(file.match, _FILES)))
+
+
+def _pin(name: str, revision: str | None) -> tuple[str, str]:
+    """A hub model's revision is its commit, and a folder's is the digest of its files."""
+    folder = model_folder(name, revision)
+    if not Path(name).expanduser().is_dir():
+        return name, folder.name
+    found = _folder_digest(folder, max((file.stat().st_ctime for file in files_in(folder)), default=0))
+    if revision not in (None, found):
+        raise FairReFuseError(
+            f"The files in {folder} have the revision {found}, not {revision}. "
+            "Restore them, or run `dvc repro --force` to extract and train again."
+        )
+    return str(folder), found
+
+
+def pin(settings: ExtractSettings) -> ExtractSettings:
+    """The settings with each model's exact revision. A missing model is downloaded."""
+    changes = {}
+    for key, revision_key in _REVISION_KEYS.items():
+        if name := getattr(settings, key):
+            changes[key], changes[revision_key] = _pin(name, getattr(settings, revision_key))
+    return settings.model_copy(update=changes)
+
+
+def record_pins(asked: ExtractSettings, pinned: ExtractSettings, folder: Path) -> None:
+    content = {"format": FORMAT_VERSION, "asked": asked.model_dump(), "pinned": pinned.model_dump()}
+    write_json(content, folder / _RECORD)
+
+
+def recorded_pins(name: str, asked: ExtractSettings, root: Path = Path()) -> ExtractSettings:
+    """The revisions that this study's extract stage used, even if the hub's branch has moved since."""
+    if (file := root / paths.EXTRACTED / name / _RECORD).exists():
+        content = check_format(read_json(file), file)
+        if content["asked"] == asked.model_dump():
+            return ExtractSettings(**content["pinned"])
+    return asked

@@ -1,0 +1,53 @@
+"""The extract stage: one modality's recordings into the cache that ingest reads."""
+
+from pathlib import Path
+
+from fairrefuse.core import paths
+from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.core.spreadsheet import write_csv
+from fairrefuse.core.storage import atomically
+from fairrefuse.data.media.cache import study_cache
+from fairrefuse.data.media.extraction import Extraction
+from fairrefuse.data.media.pretrained import record_pins
+from fairrefuse.data.wording import count
+from fairrefuse.params.extract import ExtractParams
+
+
+def extract(name: str, params: ExtractParams) -> None:
+    """Write `data/extracted/<name>`: the settings, a row for each file, and Whisper's transcripts."""
+    with atomically(paths.EXTRACTED / name) as draft:
+        draft.mkdir()
+        if name not in params.modalities:
+            print(f"{name} is not in `modalities`, so nothing is extracted.")
+            return
+        extraction = Extraction(name, params, study_cache())
+        files = extraction.run()
+        errors = files["error"].dropna()
+        if len(errors) == len(files):
+            raise FairReFuseError(f"No file gives {name} features. The first: {errors.iloc[0]}")
+        record_pins(params.extract[name], extraction.settings, draft)
+        _write_account(extraction, draft)
+    used = files["used_share"].dropna() if "used_share" in files else []
+    share = (
+        f" The share used is {used.min():.0%} to {used.max():.0%}."
+        if params.extract[name].segments and len(used)
+        else ""
+    )
+    print(
+        f"{name}: {count(len(files), 'file')}, {extraction.extracted:,} newly extracted, "
+        f"{len(errors):,} unusable.{share} See {paths.EXTRACTED / name}/files.csv."
+    )
+
+
+def _write_account(extraction: Extraction, folder: Path) -> None:
+    files = extraction.files.assign(notes=extraction.files["notes"].str.join("; "))
+    last = ["notes", "error", "digest"]
+    files = files[[*files.columns.difference(last, sort=False), *last]].rename_axis("sample_id").reset_index()
+    write_csv(
+        list(files), files.astype(object).where(files.notna(), None).to_numpy().tolist(), folder / "files.csv"
+    )
+    if extraction.transcripts:
+        rows = [
+            (key, it.start, it.end, it.text) for key, turns in extraction.transcripts.items() for it in turns
+        ]
+        write_csv(["sample_id", "start", "end", "text"], rows, folder / "transcripts.csv")
