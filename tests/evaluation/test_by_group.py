@@ -4,6 +4,7 @@ import pytest
 from evaluation.tables import drawn, from_counts
 from sklearn.calibration import calibration_curve as oracle_curve
 from sklearn.metrics import roc_auc_score
+from sklearn.metrics import roc_curve as oracle_roc
 
 from fairrefuse.evaluation.attributes import intersections
 from fairrefuse.evaluation.calibration import calibration_curve
@@ -43,6 +44,14 @@ def test_the_roc_curve_counts_a_sample_once_however_many_folds_scored_it():
     table = from_counts(a=(8, 2, 2, 8)).assign(fold=0)
     curve = roc_curve(Predictions.of(pd.concat([table, table[:8].assign(fold=1)])))
     assert np.interp([0.1, 0.2, 0.6], *curve.values()) == pytest.approx([0.4, 0.8, 0.9])
+
+
+def test_the_roc_curve_matches_scikit_learns():
+    table = drawn()
+    curve = roc_curve(Predictions.of(table))
+    false_positives, recall, _ = oracle_roc(table["label"], table["score"], drop_intermediate=False)
+    expected = np.interp(curve["false_positive_rate"][1:], false_positives, recall)
+    assert curve["true_positive_rate"][1:] == pytest.approx(expected)
 
 
 def test_the_calibration_curve_matches_scikit_learns():

@@ -10,6 +10,7 @@ from fairrefuse.evaluation.groups import Grouping
 from fairrefuse.evaluation.intervals import Z, wilson
 from fairrefuse.evaluation.metrics import measure
 from fairrefuse.evaluation.predictions import Predictions
+from fairrefuse.evaluation.rates import share
 
 
 def clips(people=24, each=60, spread=0.0, seed=0, rates=(0.15, 0.405), both_labels=True):
@@ -67,6 +68,13 @@ def test_auc_and_balanced_accuracy_are_about_as_sure_as_a_jackknife_over_people(
 def test_a_rate_of_zero_shows_nothing_of_how_people_differ_so_it_counts_people():
     rate = measure(clips().assign(prediction=False))["groups"]["f"]["false_positive_rate"]
     assert rate["high"] == pytest.approx(wilson(0, 12)[1])
+
+
+def test_any_share_has_the_interval_of_a_rate():
+    table = clips(spread=0.5).assign(group="a")
+    rows = Predictions.of(table)
+    expected = measure(table)["groups"]["a"]["recall"]
+    assert vars(share(rows, rows.label, rows.prediction)) == pytest.approx(expected)
 
 
 def test_seeds_do_not_add_to_the_effective_size():

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from sklearn import metrics
 
 from fairrefuse.evaluation.estimate import Estimate
 from fairrefuse.evaluation.groups import UNKNOWN, Grouping
@@ -79,11 +78,12 @@ def roc_curve(predictions: Predictions) -> dict[str, list[float]] | None:
     label, weight = predictions.label, predictions.weight
     if predictions.score is None or label.all() or not label.any():
         return None
-    curves = (
-        metrics.roc_curve(label, score, sample_weight=weight, drop_intermediate=False)
-        for score in predictions.score
-    )
-    recalls = [np.interp(ROC_GRID, false_positives, recall) for false_positives, recall, _ in curves]
+    recalls = []
+    for score in predictions.score:
+        # Not scikit-learn's, whose import would be a sixth of the report stage.
+        level = np.unique(-score, return_inverse=True)[1] + 1
+        false, true = (np.bincount(level, weight * members).cumsum() for members in (~label, label))
+        recalls.append(np.interp(ROC_GRID, false / false[-1], true / true[-1]))
     return {
         "false_positive_rate": [0.0, *ROC_GRID.tolist()],
         "true_positive_rate": [0.0, *np.mean(recalls, axis=0).tolist()],

@@ -78,6 +78,13 @@ def _rate(predictions: Predictions, definition: Definition) -> Rate:
     return Rate(definition, predictions.size(rows, events), by_seed, float(by_seed.mean()))
 
 
+def share(predictions: Predictions, among: np.ndarray, event: np.ndarray) -> Estimate:
+    """The share of the rows `among` that have the `event`, over seeds. Each is [row] or [seed, row]."""
+    seeds = zip(*(np.broadcast_to(it, predictions.prediction.shape) for it in (among, event)), strict=True)
+    by_seed = [share_with_limits(predictions, *of_seed) for of_seed in seeds]
+    return Estimate.over_seeds(by_seed, "there are no such people, for one seed at least")
+
+
 def share_with_limits(predictions: Predictions, among: np.ndarray, event: np.ndarray) -> np.ndarray:
     """One seed's share of the rows `among` that have the `event`, as (value, low, high); NaN over nobody."""
     if not among.any():
