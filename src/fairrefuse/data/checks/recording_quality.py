@@ -1,6 +1,7 @@
 """Whether recordings were made, and could be extracted, alike in every group and for both labels."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
@@ -8,6 +9,7 @@ from fairrefuse.data.checks.result import Cell, Result, Table
 from fairrefuse.data.checks.separation import by_person, separation
 from fairrefuse.data.cohort import Finding
 from fairrefuse.data.formats.ids import match_ids
+from fairrefuse.data.scan import Scan
 from fairrefuse.data.wording import count
 
 # Over all the measures of one modality.
@@ -40,18 +42,17 @@ _ALSO_BEHAVIOUR = ("seconds", "used_share", "speech_share", "speech_db", "face_s
 _LABELS = {0: "not depressed", 1: "depressed"}
 
 
-def check_recordings(
-    listed: pd.DataFrame, files: Mapping[str, pd.DataFrame], tested: pd.Series
-) -> list[Result]:
-    """One result for each modality.
+def describe_extractors(scan: Scan) -> dict[str, Any]:
+    """The settings, with pinned revisions, for data/findings.json. Nothing for a study of tables."""
+    found = {name: it.settings.model_dump(exclude_none=True) for name, it in scan.cohort.extractions.items()}
+    return {"extractors": found} if found else {}
 
-    Args:
-        listed: The samples table before anyone was left out, so that failed recordings count.
-        files: By modality, what extraction measured in each file.
-        tested: The ids of test samples, whose labels are not looked at.
-    """
-    results = []
-    for name, measured in files.items():
+
+def check_recordings(scan: Scan) -> list[Result]:
+    """One result for each extracted modality. Failed recordings count, and test labels are not looked at."""
+    listed, tested, results = scan.listed, scan.samples["sample_id"][scan.sides == "test"], []
+    for name, extraction in scan.cohort.extractions.items():
+        measured = extraction.files
         matches = match_ids(measured.index, listed["sample_id"])
         own = measured.loc[list(matches)].rename(index=matches)
         samples = listed.set_index("sample_id", drop=False).loc[own.index]

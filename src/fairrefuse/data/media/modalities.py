@@ -49,4 +49,4 @@ def with_extractions(open_cohort: Callable[..., Cohort], params: IngestParams, *
                 cohort.findings.append(Finding("unusable_recording", message, samples=(sample_id,)))
         return found
 
-    return replace(cohort, read=read, extractions={name: it.run for name, it in extractions.items()})
+    return replace(cohort, read=read, extractions=extractions)

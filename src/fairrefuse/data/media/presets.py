@@ -36,7 +36,7 @@ def recordings_preset(folder: Path) -> dict[str, dict[str, Any]]:
         videos = [file for file in files if file.suffix.lower() in VIDEO_SUFFIXES]
         kinds += ["face"] * any(it.video for it in _contents(videos))
         for kind in kinds:
-            stem = re.sub(r"[^a-z0-9_-]+", "_", place.lower()).strip("_-")
+            stem = _name(place)
             name = kind if beside_subjects or not stem else f"{stem}_{kind}" if len(kinds) > 1 else stem
             section[name] = {
                 "extractor": kind,
@@ -46,6 +46,19 @@ def recordings_preset(folder: Path) -> dict[str, dict[str, Any]]:
             if segments := _segments(folder, place):
                 section[name] |= {"segments": segments, "speaker": "participant"}
     return section
+
+
+def taken_names(folder: Path, section: dict[str, dict[str, Any]]) -> set[str]:
+    """The names of the folder's recordings, segments and transcripts, which are no tables of features."""
+    if not section:
+        return set()
+    places = {it["folder"] for it in section.values()} | {it.get("segments") for it in section.values()}
+    named = {it.name if it.is_dir() else it.stem for it in listing(folder) if it.name in places}
+    return {*map(_name, named), *_TRANSCRIPTS}
+
+
+def _name(place: str) -> str:
+    return re.sub(r"[^a-z0-9_-]+", "_", place.lower()).strip("_-")
 
 
 def _contents(files: list[Path]) -> list[Contents]:
