@@ -15,7 +15,7 @@ stages:
 
   ingest:
     cmd: sh stages/run ingest
-    params: [modalities, folds, split_seed, data.source, data.path, data.attribute, reading, simulated, plugins.sources]
+    params: [modalities, folds, fold_by, split_seed, data.source, data.path, data.attribute, reading, simulated, plugins.sources]
     deps: ["${data.path}", data/plan/sources, stages/ingest.py, stages/run, src/fairrefuse/core/errors.py,
       src/fairrefuse/core/feature_tables.py, src/fairrefuse/core/library.py, src/fairrefuse/core/paths.py,
       src/fairrefuse/core/pooled.py, src/fairrefuse/core/recording.py, src/fairrefuse/core/registry.py,
@@ -36,15 +36,16 @@ stages:
       deps: ["${item}", data/samples.parquet, data/splits.parquet, stages/own_predictions.py, stages/run,
         src/fairrefuse/core/errors.py, src/fairrefuse/core/neighbours.py, src/fairrefuse/core/paths.py,
         src/fairrefuse/core/pooled.py, src/fairrefuse/core/recording.py, src/fairrefuse/core/scaling.py,
-        src/fairrefuse/core/storage.py, src/fairrefuse/data/formats/delimited.py, src/fairrefuse/data/formats/files.py,
-        src/fairrefuse/data/formats/ids.py, src/fairrefuse/data/formats/labels.py,
+        src/fairrefuse/core/storage.py, src/fairrefuse/data/cohort.py, src/fairrefuse/data/formats/delimited.py,
+        src/fairrefuse/data/formats/files.py, src/fairrefuse/data/formats/ids.py,
+        src/fairrefuse/data/formats/instruments.py, src/fairrefuse/data/formats/labels.py,
         src/fairrefuse/data/formats/limits.py, src/fairrefuse/data/formats/numbers.py,
         src/fairrefuse/data/formats/subjects.py, src/fairrefuse/data/formats/user_table.py,
-        src/fairrefuse/evaluation/consistency.py, src/fairrefuse/evaluation/estimate.py,
-        src/fairrefuse/evaluation/groups.py, src/fairrefuse/evaluation/intervals.py,
-        src/fairrefuse/evaluation/predictions.py, src/fairrefuse/params/base.py, src/fairrefuse/params/ingest.py,
-        src/fairrefuse/params/report.py, src/fairrefuse/params/simulated.py, src/fairrefuse/pipeline/own_predictions.py,
-        src/fairrefuse/pipeline/results/artifacts.py]
+        src/fairrefuse/evaluation/consistency.py, src/fairrefuse/evaluation/effective_size.py,
+        src/fairrefuse/evaluation/estimate.py, src/fairrefuse/evaluation/groups.py,
+        src/fairrefuse/evaluation/intervals.py, src/fairrefuse/evaluation/predictions.py, src/fairrefuse/params/base.py,
+        src/fairrefuse/params/ingest.py, src/fairrefuse/params/report.py, src/fairrefuse/params/simulated.py,
+        src/fairrefuse/pipeline/own_predictions.py, src/fairrefuse/pipeline/results/artifacts.py]
       outs:
         - data/evaluation/own/${key}.parquet: {push: false}
 
@@ -122,7 +123,7 @@ stages:
 
   export:
     cmd: sh stages/run export
-    params: [lr, batch_size, epochs, seeds, folds, split_seed, modalities, data.source, data.path, data.attribute,
+    params: [lr, batch_size, epochs, seeds, folds, fold_by, split_seed, modalities, data.source, data.path, data.attribute,
       methods, cross_attention, baselines, encoder, train, consistency, fusion, plugins, model, reading, simulated]
     deps: [data/samples.parquet, data/splits.parquet, data/pooled, data/checkpoints, data/consistency, data/fusion,
       data/plan, stages/export.py, stages/run, src/fairrefuse/__init__.py, src/fairrefuse/core,

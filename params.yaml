@@ -6,6 +6,7 @@ batch_size: 32
 epochs: 30
 seeds: [0]
 folds: 0  # 0: the source's own split, or one seeded split
+fold_by: null  # a column such as site: each of its values is left out in turn
 split_seed: 0
 modalities: [audio, visual]
 

@@ -38,7 +38,7 @@ def gather_findings(scan: Scan, params: IngestParams) -> dict[str, Any]:
     ]
     if scan.official_split == "dissolved":
         message = (
-            f"The source's own split was replaced by {params.folds} folds, "
+            f"The source's own split was replaced by {scan.splits['fold'].nunique()} folds, "
             "so results are not comparable with published ones."
         )
         findings.append(Finding("dissolved_split", message))

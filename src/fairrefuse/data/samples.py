@@ -73,7 +73,7 @@ def _attributes(cohort: Cohort, params: IngestParams) -> dict[str, pd.Series]:
             if groups.isna().all():
                 raise FairReFuseError(f"`data.attribute` names `{column}`, which is empty. Fill it in.")
             attributes[params.data.attribute] = groups
-        elif personal or groups.nunique() > MOST_GROUPS:
+        elif (personal or groups.nunique() > MOST_GROUPS) and not find_column([column], params.fold_by or ""):
             too_varied.append(column)
         elif groups.notna().any():
             attributes[f"{column}_column" if column in ("group", "severity") else column] = groups

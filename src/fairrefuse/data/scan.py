@@ -52,8 +52,8 @@ def scan_cohort(
 ) -> Scan:
     """`listed` is the cohort's samples table. Without `test`, everyone trains or validates."""
     exclusions = Exclusions(strict=params.reading.strict)
-    samples = usable_samples(listed, params.folds, exclusions)
-    split = partial(make_splits, folds=params.folds) if test else split_without_test
+    samples = usable_samples(listed, params.cross_validated, exclusions)
+    split = partial(make_splits, folds=params.folds, by=params.fold_by) if test else split_without_test
     # A cohort that cannot be split should fail now, not after an hour of reading.
     splits = split(samples, seed=params.split_seed)
 
@@ -79,7 +79,7 @@ def scan_cohort(
         samples.drop(columns="split", errors="ignore"),
         splits,
         {name: _stack(rows[name], samples["sample_id"].tolist()) for name in params.modalities},
-        "none" if not has_official_split(samples) else "dissolved" if params.folds else "used",
+        "none" if not has_official_split(samples) else "dissolved" if params.cross_validated else "used",
         exclusions,
         cohort,
         listed,

@@ -3,10 +3,9 @@
 import numpy as np
 
 from fairrefuse.evaluation.estimate import Estimate
-from fairrefuse.evaluation.intervals import wilson
 from fairrefuse.evaluation.predictions import Predictions
 from fairrefuse.evaluation.ranking import ONE_CLASS, auc
-from fairrefuse.evaluation.rates import weighted_share
+from fairrefuse.evaluation.rates import balanced_accuracy_with_limits, share_with_limits
 
 HEADLINE = ("precision", "recall", "f1", "balanced_accuracy", "auc")
 ONE_PREDICTION = "it needs both positive and negative predictions, from every seed"
@@ -33,12 +32,12 @@ def _of_seed(predictions: Predictions, predicted: np.ndarray) -> dict[str, np.nd
     label = predictions.label
     positive, negative = _of_class(predictions, label, predicted), _of_class(predictions, ~label, ~predicted)
     prevalence = np.average(label, weights=predictions.weight)
-    metrics = {**positive, "balanced_accuracy": _mean_of_independent(positive["recall"], negative["recall"])}
+    metrics = {**positive, "balanced_accuracy": balanced_accuracy_with_limits(predictions, predicted)}
     for name in positive:
         # Averaging the limits themselves is safe however the two classes' errors are correlated.
         metrics[f"macro_{name}"] = (positive[name] + negative[name]) / 2
         metrics[f"weighted_{name}"] = prevalence * positive[name] + (1 - prevalence) * negative[name]
-    accuracy = _share(predictions, np.ones_like(label), label == predicted)
+    accuracy = share_with_limits(predictions, np.ones_like(label), label == predicted)
     return {
         **metrics,
         "macro_recall": metrics["balanced_accuracy"],
@@ -49,22 +48,9 @@ def _of_seed(predictions: Predictions, predicted: np.ndarray) -> dict[str, np.nd
 
 def _of_class(predictions: Predictions, member: np.ndarray, predicted: np.ndarray) -> dict[str, np.ndarray]:
     # F1 is 2J / (1 + J) for the proportion J = TP / (TP + FP + FN), so it inherits J's interval.
-    overlap = _share(predictions, member | predicted, member & predicted)
+    overlap = share_with_limits(predictions, member | predicted, member & predicted)
     return {
-        "precision": _share(predictions, predicted, member),
-        "recall": _share(predictions, member, predicted),
+        "precision": share_with_limits(predictions, predicted, member),
+        "recall": share_with_limits(predictions, member, predicted),
         "f1": 2 * overlap / (1 + overlap),
     }
-
-
-def _share(predictions: Predictions, among: np.ndarray, event: np.ndarray) -> np.ndarray:
-    if not among.any():
-        return np.full(3, np.nan)
-    rate = float(weighted_share(event[among], predictions.weight[among]))
-    return np.array([rate, *wilson(rate, predictions.size(among).effective)])
-
-
-def _mean_of_independent(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Newcombe's square-and-add rule."""
-    margin = np.hypot(first - first[0], second - second[0])
-    return (first[0] + second[0] + margin * [0, -1, 1]) / 2

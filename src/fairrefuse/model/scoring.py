@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from fairrefuse.core.embedded import Embedded
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.core.fold import UNKNOWN
 from fairrefuse.core.pooled import Pooled
@@ -17,10 +19,22 @@ from fairrefuse.training.fitting import embed
 from fairrefuse.training.network_spec import Input
 
 
+@dataclass(frozen=True)
+class ModalityOutputs:
+    """What a model makes of one modality of some samples, before fusion."""
+
+    embedded: Embedded
+    pooled: Pooled
+    consistency: np.ndarray
+
+
 def score_samples(model: Model, samples: Sequence[Sample]) -> pd.DataFrame:
     """A row for each sample: its score and prediction, each modality's part in them, and two flags."""
-    sample_ids = [sample_id for sample_id, _ in samples]
-    embedded, consistency, pooled, unusual = {}, {}, {}, {}
+    return score_table(model, [sample_id for sample_id, _ in samples], apply_modalities(model, samples))
+
+
+def apply_modalities(model: Model, samples: Sequence[Sample]) -> dict[str, ModalityOutputs]:
+    sample_ids, outputs = [sample_id for sample_id, _ in samples], {}
     for name, modality in model.modalities.items():
         recordings = {
             sample_id: _as_trained(found[name], modality.input, f"The {name} of sample {sample_id}")
@@ -28,18 +42,30 @@ def score_samples(model: Model, samples: Sequence[Sample]) -> pd.DataFrame:
             if name in found
         }
         parts = np.full(len(samples), UNKNOWN)
-        embedded[name] = embed(modality.checkpoints, {name: recordings.items}, sample_ids, parts)
-        pooled[name] = Pooled.of(recordings.items(), sample_ids, modality.input.features)
-        consistency[name] = modality.bank.score(embedded[name], pooled[name], model.description.k)
-        unusual[name] = modality.novelty.unusual(pooled[name].means)
-    scores, predictions = model.fusion.apply(Evidence.of(embedded, consistency, pooled))
+        embedded = embed(modality.checkpoints, {name: recordings.items}, sample_ids, parts)
+        pooled = Pooled.of(recordings.items(), sample_ids, modality.input.features)
+        consistency = modality.bank.score(embedded, pooled, model.description.k)
+        outputs[name] = ModalityOutputs(embedded, pooled, consistency)
+    return outputs
+
+
+def fuse(model: Model, outputs: Mapping[str, ModalityOutputs]) -> tuple[np.ndarray, np.ndarray]:
+    """Scores and 0/1 predictions."""
+    evidence = Evidence.of(
+        {name: it.embedded for name, it in outputs.items()},
+        {name: it.consistency for name, it in outputs.items()},
+        {name: it.pooled for name, it in outputs.items()},
+    )
+    return model.fusion.apply(evidence)
+
+
+def score_table(model: Model, sample_ids: list[str], outputs: Mapping[str, ModalityOutputs]) -> pd.DataFrame:
+    scores, predictions = fuse(model, outputs)
     columns = {"sample_id": sample_ids, "score": scores, "prediction": predictions}
-    for name in model.modalities:
-        columns |= {
-            f"{name}_probability": embedded[name].probabilities,
-            f"{name}_consistency": consistency[name],
-        }
-    missing = {name: ~outputs.present for name, outputs in embedded.items()}
+    for name, it in outputs.items():
+        columns |= {f"{name}_probability": it.embedded.probabilities, f"{name}_consistency": it.consistency}
+    missing = {name: ~it.embedded.present for name, it in outputs.items()}
+    unusual = {name: model.modalities[name].novelty.unusual(it.pooled.means) for name, it in outputs.items()}
     return pd.DataFrame(
         {**columns, "missing_modalities": _listed(missing), "unusual_modalities": _listed(unusual)}
     )

@@ -68,6 +68,7 @@ class SourcePlugins(View):
 class IngestParams(View):
     modalities: Modalities = Field(default=["audio", "visual"])
     folds: Annotated[Natural, AfterValidator(_not_one)] = 0
+    fold_by: str | None = None
     split_seed: Natural = 0
     data: SourceChoice = SourceChoice()
     reading: ReadingSettings = ReadingSettings()
@@ -83,6 +84,10 @@ class IngestParams(View):
 
     def expected(self, modality: str) -> Sequence[str] | None:
         return self._expected.get(modality)
+
+    @property
+    def cross_validated(self) -> bool:
+        return bool(self.folds or self.fold_by)
 
     @property
     def not_features(self) -> list[str]:

@@ -9,6 +9,7 @@ from fairrefuse.params.base import Amount, Count, Modalities, Name, Natural, Sec
 
 ComparedFigure = Literal[
     "auc",
+    "auc_within_groups",
     "balanced_accuracy",
     "precision",
     "recall",

@@ -44,9 +44,8 @@ def _holds_only_scores(file: Path) -> bool:
     )
 
 
-def predict_files(model_folder: Path, path: Path, source: str | None = None) -> pd.DataFrame:
-    """Score everyone at `path`. The files are read with the settings that read the training data."""
-    model = Model.load(model_folder)
+def reading_params(model: Model, model_folder: Path, path: Path, source: str | None) -> IngestParams:
+    """The settings that read the training data, pointed at `path`. `evaluate` reads with them too."""
     if not path.exists():
         raise FairReFuseError(f"{path} does not exist. Give the folder of the people to score.")
     trained_on = model.description.source
@@ -60,12 +59,18 @@ def predict_files(model_folder: Path, path: Path, source: str | None = None) -> 
     }
     if source == trained_on:
         model.description.require_plugins("sources")
-    params = parse_params(IngestParams, settings, origin=str(model_folder))
+    return parse_params(IngestParams, settings, origin=str(model_folder))
+
+
+def predict_files(model_folder: Path, path: Path, source: str | None = None) -> pd.DataFrame:
+    """Score everyone at `path`. The files are read with the settings that read the training data."""
+    model = Model.load(model_folder)
+    params = reading_params(model, model_folder, path, source)
     exclusions = Exclusions(strict=params.reading.strict)
     cohort = open_source(params, labelled=False)
     samples = read_samples(cohort, params.modalities, exclusions)
     try:
-        tables = [score_samples(model, batch) for batch in _batches(samples)]
+        tables = [score_samples(model, batch) for batch in in_batches(samples)]
     except FairReFuseError as error:
         raise FairReFuseError(f"{path}: {error}") from None
     for message in dict.fromkeys(finding.message for finding in cohort.findings if finding.warning):
@@ -83,7 +88,7 @@ def predict_files(model_folder: Path, path: Path, source: str | None = None) -> 
     return table
 
 
-def _batches(samples: Iterable[Sample]) -> Iterator[list[Sample]]:
+def in_batches(samples: Iterable[Sample]) -> Iterator[list[Sample]]:
     batch, cells = [], 0
     for sample in samples:
         batch.append(sample)

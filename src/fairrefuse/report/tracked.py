@@ -30,7 +30,8 @@ def write_tracked(
 
 
 def _performance(metrics: Metrics) -> Metrics:
-    return {name: metrics["performance"][name]["value"] for name in HEADLINE}
+    pooled = {name: metrics["performance"][name]["value"] for name in HEADLINE}
+    return pooled | {"auc_within_groups": metrics["auc_within_groups"]["value"]}
 
 
 def _fairness(metrics: Metrics) -> Metrics:
