@@ -5,12 +5,12 @@ stages:
     cmd: sh stages/run validate
     params:
       - params.yaml:
-    deps: [plugins, stages/validate.py, stages/run, src/fairrefuse/core/commands.py, src/fairrefuse/core/errors.py,
-      src/fairrefuse/core/ignoring.py, src/fairrefuse/core/library.py, src/fairrefuse/core/paths.py,
-      src/fairrefuse/core/registry.py, src/fairrefuse/core/storage.py, src/fairrefuse/data/sources,
-      src/fairrefuse/debiasing, src/fairrefuse/encoders/__init__.py, src/fairrefuse/encoders/mlp.py,
-      src/fairrefuse/encoders/transformer.py, src/fairrefuse/fusion/methods.py, src/fairrefuse/fusion/rules,
-      src/fairrefuse/params, src/fairrefuse/pipeline/validate.py]
+    deps: [plugins, .gitignore, stages/validate.py, stages/run, src/fairrefuse/core/commands.py,
+      src/fairrefuse/core/errors.py, src/fairrefuse/core/ignoring.py, src/fairrefuse/core/library.py,
+      src/fairrefuse/core/paths.py, src/fairrefuse/core/registry.py, src/fairrefuse/core/storage.py,
+      src/fairrefuse/data/sources, src/fairrefuse/debiasing, src/fairrefuse/encoders/__init__.py,
+      src/fairrefuse/encoders/mlp.py, src/fairrefuse/encoders/transformer.py, src/fairrefuse/fusion/methods.py,
+      src/fairrefuse/fusion/rules, src/fairrefuse/params, src/fairrefuse/pipeline/validate.py]
     outs: [data/plan]
 
   ingest:

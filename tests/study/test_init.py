@@ -82,6 +82,7 @@ def test_other_code_stops_its_stage_until_an_upgrade_marks_that_stage_alone(stud
     template.warn_of_mismatch(study.root)
     assert "fairrefuse upgrade" in capsys.readouterr().err
     study.stage("validate")
+    shutil.rmtree(study.root / "data")  # DVC has no record of it
     with pytest.raises(SystemExit, match="2"):
         study.stage("report")
     assert "stages/report.lock records. Run `fairrefuse upgrade`" in capsys.readouterr().err

@@ -1,6 +1,8 @@
 """Training that stops short, and what the next attempt makes of it."""
 
 import errno
+import os
+import shutil
 from pathlib import Path
 from unittest import mock
 
@@ -52,6 +54,19 @@ def test_a_resumed_stage_writes_the_bytes_of_an_undisturbed_one(study, variant, 
     resumed = study.checkpoints()
     study.stage("train", "voice", variant)
     assert study.checkpoints() == resumed
+
+
+@pytest.mark.parametrize("size", [0, 300])
+def test_damaged_state_is_discarded(study, size, capsys):
+    study.stage("train", "voice", "cid")
+    expected = study.checkpoints()
+    shutil.rmtree(study.root / "data/checkpoints")
+    interrupt(study)
+    for file in (study.root / ".fairrefuse/resume").rglob("*.safetensors"):
+        os.truncate(file, size)
+    study.stage("train", "voice", "cid")
+    assert capsys.readouterr().err.count("is damaged") == 2
+    assert study.checkpoints() == expected
 
 
 @pytest.mark.parametrize("changed", ["parameters", "data", "code"])

@@ -4,6 +4,8 @@ from pathlib import Path
 
 PARAMS = Path("params.yaml")
 PIPELINE = Path("dvc.yaml")
+LOCK = Path("dvc.lock")
+GITIGNORE = Path(".gitignore")
 STAGES = Path("stages")
 PLUGINS = Path("plugins")
 # A DVC dependency cannot be optional, so sources without files point `data.path` here.

@@ -10,6 +10,7 @@ from fairrefuse.data.checks.account import account_of, describe_account, flow
 from fairrefuse.data.checks.counts import count_samples
 from fairrefuse.data.checks.coverage import describe_modalities
 from fairrefuse.data.checks.duplicates import find_duplicates
+from fairrefuse.data.checks.links import find_linked_folders
 from fairrefuse.data.checks.pitch import check_pitch
 from fairrefuse.data.checks.shift import find_shift
 from fairrefuse.data.checks.shortcuts import find_shortcuts
@@ -33,6 +34,7 @@ CHECKS = (
 def gather_findings(scan: Scan, params: IngestParams) -> dict[str, Any]:
     findings = [
         *scan.exclusions.findings(),
+        *find_linked_folders(params.data.path),
         *_merged(scan.cohort.findings),
         *sample_findings(scan.samples, params.data.attribute),
     ]

@@ -13,6 +13,7 @@ from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.core.ignoring import keep_out_of_git
 from fairrefuse.core.storage import write_text
 from fairrefuse.study import template
+from fairrefuse.study.outputs import require_no_user_files
 from fairrefuse.study.use import use_source
 
 
@@ -34,6 +35,7 @@ def init_study(
             f"{folder / taken[0]} already exists. Choose a new folder, or use `fairrefuse upgrade`."
         )
     path = path and path.expanduser().resolve()
+    require_no_user_files(folder, managed[str(paths.PIPELINE)])
     with ExitStack() as undo:
         for name, content in files.items():
             for parent in reversed((folder / name).parents):
@@ -46,9 +48,11 @@ def init_study(
             use_source(source, path, attribute=attribute, reading=reading)
         undo.pop_all()
     record_installation(folder, managed)
-    _first_commit(folder, names)
+    template.add_ignore_rules(folder)
+    run(folder, "git", "init", "--quiet")
     if path:
         keep_out_of_git(folder, path)
+    _first_commit(folder, [*names, str(paths.GITIGNORE)])
 
 
 def record_installation(folder: Path, managed: dict[str, bytes]) -> None:
@@ -58,7 +62,6 @@ def record_installation(folder: Path, managed: dict[str, bytes]) -> None:
 
 
 def _first_commit(folder: Path, names: list[str]) -> None:
-    run(folder, "git", "init", "--quiet")
     identity = ["-c", "user.name=fairrefuse", "-c", "user.email="]
     with suppress(FairReFuseError):
         run(folder, "git", "var", "GIT_COMMITTER_IDENT")

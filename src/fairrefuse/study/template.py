@@ -8,6 +8,7 @@ from typing import Any
 from fairrefuse import __version__
 from fairrefuse.core import paths
 from fairrefuse.core.errors import warn
+from fairrefuse.core.ignoring import add_rules
 from fairrefuse.core.library import PACKAGE, code_hashes, digest, files_in
 
 # The version and digests of the files that fairrefuse put in a study.
@@ -15,7 +16,7 @@ RECORD = Path("fairrefuse.json")
 _WHEEL_COPY = PACKAGE.with_name("fairrefuse_template")
 ROOT = _WHEEL_COPY if _WHEEL_COPY.is_dir() else PACKAGE.parents[1]
 # Written once, and the user's from then on.
-STARTERS = ("params.yaml", ".gitignore", ".dvcignore", ".dvc/config", ".dvc/.gitignore", "plugins/README.md")
+STARTERS = ("params.yaml", ".dvcignore", ".dvc/config", ".dvc/.gitignore", "plugins/README.md")
 SOURCE = "src/fairrefuse/"
 
 
@@ -32,6 +33,11 @@ def managed_files() -> dict[str, bytes]:
         deps[:] = [*(dep for dep in deps if dep not in code), lock]
     pipeline["stages"]["export"]["outs"][0][paths.MODEL.as_posix()]["push"] = False
     return {str(paths.PIPELINE): yaml_file.dump(pipeline).encode(), **files}
+
+
+def add_ignore_rules(study: Path) -> int:
+    """The rules that keep people's rows out of git. The user's own stay."""
+    return add_rules(study / paths.GITIGNORE, (ROOT / paths.GITIGNORE).read_text().splitlines())
 
 
 def content_digest(content: bytes) -> str:

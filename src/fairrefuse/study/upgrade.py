@@ -9,6 +9,7 @@ from fairrefuse.core.errors import FairReFuseError, warn
 from fairrefuse.core.storage import atomically
 from fairrefuse.study import template
 from fairrefuse.study.create import record_installation
+from fairrefuse.study.outputs import require_no_user_files
 from fairrefuse.study.params_file import add_missing_keys
 from fairrefuse.study.sharing import is_shared, share_model, with_sharing
 
@@ -25,7 +26,8 @@ def upgrade_study(folder: Path) -> int:
         edited = {
             name for name in {*recorded, *files} if Path(name).is_file() and _edited(name, recorded, shared)
         }
-        changed = add_missing_keys(paths.PARAMS)
+        require_no_user_files(Path(), files[str(paths.PIPELINE)])
+        changed = add_missing_keys(paths.PARAMS) + bool(template.add_ignore_rules(Path()))
         if record["format"] == 1:
             _remove_library(recorded, edited)
             edited = set()

@@ -13,6 +13,7 @@ from fairrefuse.data.stream import open_source
 from fairrefuse.params.base import load_params, parse_params
 from fairrefuse.params.ingest import IngestParams
 from fairrefuse.params.study import StudyParams
+from fairrefuse.study.outputs import require_apart_from_outputs, require_no_user_files
 from fairrefuse.study.params_file import Key, assign, leaves, validate
 from fairrefuse.study.yaml_file import dump, load
 
@@ -31,11 +32,9 @@ def use_source(
 
     `reading` holds keys of that section; those that are None stay as they are.
     """
-    if path is not None and (params_file.parent / paths.SAMPLES).resolve().is_relative_to(_absolute(path)):
-        raise FairReFuseError(
-            f"{_absolute(path)} holds this study's outputs, so DVC cannot depend on it. "
-            "Move the data into a folder of its own, such as data/raw."
-        )
+    if path is not None:
+        require_apart_from_outputs(params_file.parent, path)
+    require_no_user_files(params_file.parent)
     text, params = _rewrite(load(params_file), source, path, attribute, reading, params_file)
     build_samples(open_source(params, labelled=True), params)
     write_text(text, params_file)

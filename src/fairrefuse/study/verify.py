@@ -82,7 +82,7 @@ def _mismatches(root: Path, metrics: dict[Path, bytes]) -> list[str]:
 
 
 def _locked(root: Path, kind: str) -> list[Path]:
-    lock = root / "dvc.lock"
+    lock = root / paths.LOCK
     if not lock.exists():
         raise FairReFuseError(f"{lock} is missing. Run `dvc repro` in the study's folder first.")
     stages = yaml.safe_load(lock.read_bytes())["stages"].values()

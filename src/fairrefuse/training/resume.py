@@ -16,7 +16,9 @@ import torch
 from filelock import FileLock
 
 from fairrefuse.core import paths, registry
+from fairrefuse.core.errors import FairReFuseError, warn
 from fairrefuse.core.library import PACKAGE, digest, files_in
+from fairrefuse.core.storage import read_arrays
 from fairrefuse.params.training import TrainParams
 
 # What a fit runs. A test compares this with the train stage's imports.
@@ -64,5 +66,16 @@ def open_resume_store(
     # Two queued experiments may need the very same fits.
     with FileLock(local_folder("locks", root) / folder.name):
         folder.mkdir(exist_ok=True)
+        _discard_damaged(folder)
         yield ResumeStore(folder, code)
         shutil.rmtree(folder)
+
+
+def _discard_damaged(folder: Path) -> None:
+    """A power cut can leave a renamed file without its content."""
+    for file in sorted(folder.rglob("[!.]*.safetensors")):
+        try:
+            read_arrays(file)
+        except (FairReFuseError, ValueError):
+            warn(f"{file} is damaged, so that fit starts again.")
+            file.unlink()

@@ -1,0 +1,64 @@
+"""DVC deletes a stage's outputs before it runs, so no file of the user's may lie among them."""
+
+import hashlib
+from collections.abc import Iterator
+from itertools import takewhile
+from pathlib import Path
+
+import yaml
+
+from fairrefuse.core import paths
+from fairrefuse.core.errors import FairReFuseError
+
+_CACHE = Path(".dvc/cache/files/md5")
+
+
+def require_no_user_files(study: Path, pipeline: bytes | None = None) -> None:
+    """`pipeline` is the dvc.yaml that the study is about to get, if not the one that it has."""
+    written = set(_outputs(_read(study / paths.LOCK)))
+    for output in _outputs(pipeline or _read(study / paths.PIPELINE)):
+        for file in sorted([study / output, *(study / output).rglob("*")]):
+            if file.is_file() and not _made_by_a_stage(study, file.relative_to(study), written):
+                raise FairReFuseError(
+                    f"`dvc repro` would delete {file}, as the pipeline writes {output}. "
+                    "Move it to a folder of your own, such as data/raw."
+                )
+
+
+def require_apart_from_outputs(study: Path, data: Path) -> None:
+    data = data.expanduser().resolve()
+    for output in [paths.SAMPLES, *_outputs(_read(study / paths.PIPELINE))]:
+        place = (study / output).resolve()
+        if place.is_relative_to(data) or data.is_relative_to(place):
+            raise FairReFuseError(
+                f"{data} {'holds' if place.is_relative_to(data) else 'is among'} this study's outputs, "
+                "which DVC deletes before each run. Move the data into a folder of its own, such as data/raw."
+            )
+
+
+def _read(file: Path) -> bytes:
+    return file.read_bytes() if file.is_file() else b""
+
+
+def _outputs(text: bytes) -> Iterator[Path]:
+    """The outputs in a dvc.yaml or dvc.lock. A path with a variable stands for the folder above it."""
+    try:
+        stages = (yaml.safe_load(text) or {}).get("stages", {})
+    except yaml.YAMLError as error:
+        raise FairReFuseError(f"{paths.PIPELINE} or {paths.LOCK} is not valid YAML: {error}") from None
+    for stage in stages.values():
+        body = stage.get("do", stage)
+        for entry in [*body.get("outs", []), *body.get("metrics", [])]:
+            name = entry if isinstance(entry, str) else entry.get("path") or next(iter(entry))
+            if fixed := list(takewhile(lambda part: "${" not in part, Path(name).parts)):
+                yield Path(*fixed)
+
+
+def _made_by_a_stage(study: Path, file: Path, written: set[Path]) -> bool:
+    if file in written or any(part.startswith(".") and part.endswith(".partial") for part in file.parts):
+        return True
+    if not (study / _CACHE).is_dir():  # it was erased or lies elsewhere, so only the lock can tell
+        return not written.isdisjoint(file.parents)
+    with (study / file).open("rb") as content:
+        md5 = hashlib.file_digest(content, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
+    return (study / _CACHE / md5[:2] / md5[2:]).exists()
