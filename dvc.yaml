@@ -8,18 +8,37 @@ stages:
     deps: [plugins, .gitignore, stages/validate.py, stages/run, src/fairrefuse/core/commands.py,
       src/fairrefuse/core/errors.py, src/fairrefuse/core/ignoring.py, src/fairrefuse/core/library.py,
       src/fairrefuse/core/paths.py, src/fairrefuse/core/registry.py, src/fairrefuse/core/storage.py,
-      src/fairrefuse/data/sources, src/fairrefuse/debiasing, src/fairrefuse/encoders/__init__.py,
-      src/fairrefuse/encoders/mlp.py, src/fairrefuse/encoders/transformer.py, src/fairrefuse/fusion/methods.py,
-      src/fairrefuse/fusion/rules, src/fairrefuse/params, src/fairrefuse/pipeline/validate.py]
-    outs: [data/plan]
+      src/fairrefuse/data/extractors, src/fairrefuse/data/sources, src/fairrefuse/debiasing,
+      src/fairrefuse/encoders/__init__.py, src/fairrefuse/encoders/mlp.py, src/fairrefuse/encoders/transformer.py,
+      src/fairrefuse/fusion/methods.py, src/fairrefuse/fusion/rules, src/fairrefuse/params,
+      src/fairrefuse/pipeline/validate.py]
+    outs: [data/plan, data/extracted/extractors.txt]
+
+  extract:
+    foreach: ${extract}
+    do:
+      cmd: sh stages/run extract ${key}
+      params: [extract, modalities, data.source, data.path, reading.id_column, plugins.extractors]
+      deps: ["${data.path}", data/extracted/extractors.txt, stages/extract.py, stages/run, src/fairrefuse/core,
+        src/fairrefuse/data/cohort.py, src/fairrefuse/data/exclusions.py, src/fairrefuse/data/extractors,
+        src/fairrefuse/data/formats/archives.py, src/fairrefuse/data/formats/delimited.py,
+        src/fairrefuse/data/formats/download.py, src/fairrefuse/data/formats/files.py,
+        src/fairrefuse/data/formats/frames.py, src/fairrefuse/data/formats/ids.py,
+        src/fairrefuse/data/formats/instruments.py, src/fairrefuse/data/formats/labels.py,
+        src/fairrefuse/data/formats/limits.py, src/fairrefuse/data/formats/numbers.py,
+        src/fairrefuse/data/formats/subjects.py, src/fairrefuse/data/formats/transcript.py, src/fairrefuse/data/media,
+        src/fairrefuse/data/stream.py, src/fairrefuse/data/wording.py, src/fairrefuse/params/base.py,
+        src/fairrefuse/params/extract.py, src/fairrefuse/params/ingest.py, src/fairrefuse/params/simulated.py,
+        src/fairrefuse/pipeline/extract.py]
+      outs:
+        - data/extracted/${key}: {push: false}
 
   ingest:
     cmd: sh stages/run ingest
-    params: [modalities, folds, fold_by, split_seed, data.source, data.path, data.attribute, reading, simulated, plugins.sources]
-    deps: ["${data.path}", data/plan/sources, stages/ingest.py, stages/run, src/fairrefuse/core/errors.py,
-      src/fairrefuse/core/feature_tables.py, src/fairrefuse/core/library.py, src/fairrefuse/core/paths.py,
-      src/fairrefuse/core/pooled.py, src/fairrefuse/core/recording.py, src/fairrefuse/core/registry.py,
-      src/fairrefuse/core/storage.py, src/fairrefuse/data, src/fairrefuse/params/base.py,
+    params: [modalities, folds, fold_by, split_seed, data.source, data.path, data.attribute, reading, extract, simulated,
+      plugins.sources, plugins.extractors]
+    deps: ["${data.path}", data/plan/sources, data/extracted, stages/ingest.py, stages/run, src/fairrefuse/core,
+      src/fairrefuse/data, src/fairrefuse/params/base.py, src/fairrefuse/params/extract.py,
       src/fairrefuse/params/ingest.py, src/fairrefuse/params/simulated.py, src/fairrefuse/pipeline/ingest.py]
     outs:
       - data/samples.parquet: {push: false}
@@ -44,8 +63,9 @@ stages:
         src/fairrefuse/evaluation/consistency.py, src/fairrefuse/evaluation/effective_size.py,
         src/fairrefuse/evaluation/estimate.py, src/fairrefuse/evaluation/groups.py,
         src/fairrefuse/evaluation/intervals.py, src/fairrefuse/evaluation/predictions.py, src/fairrefuse/params/base.py,
-        src/fairrefuse/params/ingest.py, src/fairrefuse/params/report.py, src/fairrefuse/params/simulated.py,
-        src/fairrefuse/pipeline/own_predictions.py, src/fairrefuse/pipeline/results/artifacts.py]
+        src/fairrefuse/params/extract.py, src/fairrefuse/params/ingest.py, src/fairrefuse/params/report.py,
+        src/fairrefuse/params/simulated.py, src/fairrefuse/pipeline/own_predictions.py,
+        src/fairrefuse/pipeline/results/artifacts.py]
       outs:
         - data/evaluation/own/${key}.parquet: {push: false}
 
@@ -124,13 +144,13 @@ stages:
   export:
     cmd: sh stages/run export
     params: [lr, batch_size, epochs, seeds, folds, fold_by, split_seed, modalities, data.source, data.path, data.attribute,
-      methods, cross_attention, baselines, encoder, train, consistency, fusion, plugins, model, reading, simulated]
+      methods, cross_attention, baselines, encoder, train, consistency, fusion, plugins, model, reading, extract, simulated]
     deps: [data/samples.parquet, data/splits.parquet, data/pooled, data/checkpoints, data/consistency, data/fusion,
-      data/plan, stages/export.py, stages/run, src/fairrefuse/__init__.py, src/fairrefuse/core,
-      src/fairrefuse/fusion/consistency.py, src/fairrefuse/fusion/evidence.py, src/fairrefuse/fusion/methods.py,
-      src/fairrefuse/fusion/protocol.py, src/fairrefuse/fusion/threshold.py, src/fairrefuse/model,
-      src/fairrefuse/params, src/fairrefuse/pipeline/export.py, src/fairrefuse/training/checkpoint.py,
-      src/fairrefuse/training/network_spec.py]
+      data/plan, data/extracted, stages/export.py, stages/run, src/fairrefuse/__init__.py, src/fairrefuse/core,
+      src/fairrefuse/data/media/pretrained.py, src/fairrefuse/fusion/consistency.py, src/fairrefuse/fusion/evidence.py,
+      src/fairrefuse/fusion/methods.py, src/fairrefuse/fusion/protocol.py, src/fairrefuse/fusion/threshold.py,
+      src/fairrefuse/model, src/fairrefuse/params, src/fairrefuse/pipeline/export.py,
+      src/fairrefuse/training/checkpoint.py, src/fairrefuse/training/network_spec.py]
     outs:
       # It holds a neighbour bank. `fairrefuse share` sets this to true.
       - data/model: {push: false}

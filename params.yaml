@@ -10,6 +10,8 @@ fold_by: null  # a column such as site: each of its values is left out in turn
 split_seed: 0
 modalities: [audio, visual]
 
+# The modalities that are made from recordings. docs/recordings.md lists their keys.
+extract: {}
 data:
   source: simulated
   path: stages/no-path.txt
@@ -74,6 +76,7 @@ own_predictions: {}  # name: file
 
 plugins:  # each plugin's own parameters, under its name
   sources: {}
+  extractors: {}
   encoders: {}
   variants: {}
   rules: {}

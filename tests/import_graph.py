@@ -10,6 +10,7 @@ ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "src/fairrefuse"
 # Registry entries are imported by name, which the source does not show. data/plan tracks the variants.
 ENTRIES = {
+    "extract": "data/extractors",
     "ingest": "data/sources",
     "train": "encoders",
     "embed": "encoders",
@@ -62,6 +63,7 @@ def code_deps(stage):
         code.add(PACKAGE / "__init__.py")
     if stage == "validate":  # it hashes the entries in use
         code |= {*PACKAGE.glob("data/sources/*.py"), *PACKAGE.glob("encoders/*.py")}
+        code |= {*PACKAGE.glob("data/extractors/*.py")}
         code |= {*PACKAGE.glob("debiasing/variants/*.py"), *PACKAGE.glob("fusion/rules/*.py")}
 
     def cover(path):

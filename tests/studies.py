@@ -76,6 +76,8 @@ class Study:
     def run_stages(self, last="report"):
         params = self.params
         self.stage("validate")
+        for modality in params.get("extract", {}):
+            self.stage("extract", modality)
         self.stage("ingest")
         for modality in params["modalities"]:
             for variant in params["methods"]:

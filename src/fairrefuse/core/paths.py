@@ -12,6 +12,7 @@ PLUGINS = Path("plugins")
 NO_PATH = Path("stages/no-path.txt")
 
 PLAN = Path("data/plan")
+EXTRACTED = Path("data/extracted")
 SAMPLES = Path("data/samples.parquet")
 SPLITS = Path("data/splits.parquet")
 FINDINGS = Path("data/findings.json")

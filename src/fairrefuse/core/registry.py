@@ -1,4 +1,4 @@
-"""Sources, encoders, debiasing variants and fusion rules, found by name.
+"""Sources, extractors, encoders, debiasing variants and fusion rules, found by name.
 
 An entry is one file: in its kind's folder of this package, or in the study's `plugins/<kind>/`.
 Nothing is imported until it is used, so a stage depends only on the entries that it runs.
@@ -17,11 +17,12 @@ from fairrefuse.core import paths
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.core.library import PACKAGE, digest
 
-Kind = Literal["sources", "encoders", "variants", "rules"]
+Kind = Literal["sources", "extractors", "encoders", "variants", "rules"]
 
 # Each kind's built-in folder, and the names that its entries must define.
 KINDS: dict[Kind, tuple[str, tuple[str, ...]]] = {
     "sources": ("data/sources", ("preset", "open_cohort")),
+    "extractors": ("data/extractors", ("READS", "extract")),
     "encoders": ("encoders", ("Encoder",)),
     "variants": ("debiasing/variants", ("Variant",)),
     "rules": ("fusion/rules", ("fit", "score")),

@@ -11,6 +11,7 @@ With `labelled=False` the people are only to be scored, and need no label or att
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
 
@@ -112,6 +113,7 @@ class Cohort:
         threaded: Set it if `read` is slow, and safe to call from several threads.
         account: What became of each file and column. `read` may append to it too.
         severity: The scores behind the labels, if there are any.
+        extractions: The modalities that are made from recordings. A plugin leaves this to fairrefuse.
 
     Example:
         >>> subjects = pd.DataFrame({"sample_id": ["p01", "p02"], "label": [1, 0], "gender": ["f", "m"]})
@@ -126,3 +128,4 @@ class Cohort:
     threaded: bool = False
     account: list[Use] = field(default_factory=list)
     severity: Severity | None = None
+    extractions: Mapping[str, Any] = field(default_factory=dict)

@@ -12,6 +12,7 @@ from fairrefuse.data.checks.coverage import describe_modalities
 from fairrefuse.data.checks.duplicates import find_duplicates
 from fairrefuse.data.checks.links import find_linked_folders
 from fairrefuse.data.checks.pitch import check_pitch
+from fairrefuse.data.checks.recording_quality import check_recordings, describe_extractors
 from fairrefuse.data.checks.shift import find_shift
 from fairrefuse.data.checks.shortcuts import find_shortcuts
 from fairrefuse.data.cohort import Finding
@@ -44,7 +45,7 @@ def gather_findings(scan: Scan, params: IngestParams) -> dict[str, Any]:
             "so results are not comparable with published ones."
         )
         findings.append(Finding("dissolved_split", message))
-    results = [check(scan) for check in CHECKS]
+    results = [check(scan) for check in CHECKS] + check_recordings(scan)
     findings += [finding for result in results for finding in result.findings]
     return {
         "format": FORMAT_VERSION,
@@ -54,6 +55,7 @@ def gather_findings(scan: Scan, params: IngestParams) -> dict[str, Any]:
         "flow": flow(scan),
         "account": [asdict(use) | {"names": list(use.names)} for use in account_of(scan)],
         "severity": _scale(scan),
+        **describe_extractors(scan),
         "findings": [asdict(finding) | {"samples": list(finding.samples)} for finding in findings],
         "tables": [asdict(result.table) for result in results if result.table and result.table.rows],
     }

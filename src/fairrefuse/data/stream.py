@@ -26,9 +26,12 @@ _LEAD_COLUMNS = {"sample_id", "time"}
 def open_source(params: IngestParams, *, labelled: bool) -> Cohort:
     """The source's cohort, with its subjects in the order of their ids."""
     source = params.data.source
-    cohort: Cohort = registry.load("sources", source, params.plugins.sources.get(source)).open_cohort(
-        params, labelled=labelled
-    )
+    open_cohort = registry.load("sources", source, params.plugins.sources.get(source)).open_cohort
+    if params.extract and source != "table":
+        from fairrefuse.data.media.modalities import with_extractions  # late, as it imports this module
+
+        open_cohort = partial(with_extractions, open_cohort)
+    cohort: Cohort = open_cohort(params, labelled=labelled)
     for column in ("sample_id", "label")[: 1 + labelled]:
         if column not in cohort.subjects:
             raise FairReFuseError(
@@ -49,6 +52,8 @@ def read_samples(
     Values are float32, finite or NaN. Within a modality, all recordings have the same columns
     in the same order, and either all have times or none has.
     """
+    for extraction in cohort.extractions.values():
+        extraction.run()  # on all cores, before any thread reads
     first: dict[str, tuple[str, Recording]] = {}
     for sample_id, read in _reads(cohort, cohort.subjects["sample_id"] if sample_ids is None else sample_ids):
         try:

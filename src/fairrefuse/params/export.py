@@ -18,6 +18,7 @@ MODEL_SETTINGS = (
     "consistency",
     "fusion",
     "reading",
+    "extract",
     "plugins",
 )
 

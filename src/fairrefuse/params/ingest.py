@@ -18,6 +18,7 @@ from fairrefuse.params.base import (
     View,
     distinct,
 )
+from fairrefuse.params.extract import ExtractorPlugins, ExtractSettings
 from fairrefuse.params.simulated import SimulatedSettings
 
 FeatureSets = Annotated[list[Name], AfterValidator(distinct)]
@@ -61,7 +62,7 @@ class ReadingSettings(Section):
     gender_file: Path = Path("gender.csv")
 
 
-class SourcePlugins(View):
+class SourcePlugins(ExtractorPlugins):
     sources: PluginValues = Field(default={})
 
 
@@ -72,6 +73,7 @@ class IngestParams(View):
     split_seed: Natural = 0
     data: SourceChoice = SourceChoice()
     reading: ReadingSettings = ReadingSettings()
+    extract: dict[Name, ExtractSettings] = Field(default={})
     simulated: SimulatedSettings = SimulatedSettings()
     plugins: SourcePlugins = SourcePlugins()
     _expected: Mapping[str, Sequence[str]] = PrivateAttr(default={})

@@ -67,6 +67,7 @@ class StudyParams(ExportParams, OwnParams):
     def entries(self) -> Iterator[tuple[str, registry.Kind, str]]:
         """Each key that names a registry entry, with the entry's kind and name."""
         yield "data.source", "sources", self.data.source
+        yield from ((f"extract.{name}", "extractors", it.extractor) for name, it in self.extract.items())
         yield "encoder.sequences", "encoders", self.encoder.sequences
         yield "encoder.rows", "encoders", self.encoder.rows
         yield from (("cross_attention", "variants", variant) for variant in self.cross_attention)

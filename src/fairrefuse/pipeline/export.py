@@ -6,6 +6,7 @@ from fairrefuse.core import paths, registry
 from fairrefuse.core.fold import load_runs
 from fairrefuse.core.pooled import Pooled
 from fairrefuse.core.storage import read_arrays, unnest
+from fairrefuse.data.media.pretrained import recorded_pins
 from fairrefuse.fusion.consistency import NeighbourBank
 from fairrefuse.fusion.methods import choose_method
 from fairrefuse.fusion.protocol import Fusion
@@ -33,13 +34,18 @@ def gather_model(params: ExportParams, root: Path = Path()) -> Model:
         pooled = Pooled.load(root / paths.modality_table(paths.POOLED, name))
         novelty = Novelty.fit(pooled.means[(fold.split == "train") & pooled.present])
         modalities[name] = ModalityModel(checkpoints, bank, novelty)
+    extract = {
+        name: recorded_pins(name, it, root) for name, it in params.extract.items() if name in modalities
+    }
     used: dict[registry.Kind, list[str]] = {
         "sources": [params.data.source],
+        "extractors": [it.extractor for it in extract.values()],
         "encoders": [it.checkpoints[0].spec.encoder_name(name) for name, it in modalities.items()],
         "variants": [str(method.variant)],
         "rules": [method.rule],
     }
     settings = params.model_dump(mode="json", include=set(MODEL_SETTINGS), exclude=_SWEEPS)  # type: ignore[arg-type]
+    settings["extract"] = {name: it.model_dump(mode="json") for name, it in extract.items()}
     settings["plugins"] = {
         kind: {name: values for name, values in settings["plugins"][kind].items() if name in names}
         for kind, names in used.items()

@@ -59,6 +59,7 @@ def reading_params(model: Model, model_folder: Path, path: Path, source: str | N
     }
     if source == trained_on:
         model.description.require_plugins("sources")
+    model.description.require_plugins("extractors")
     return parse_params(IngestParams, settings, origin=str(model_folder))
 
 

@@ -68,7 +68,9 @@ def _rewrite(
 ) -> tuple[str, IngestParams]:
     defaults = dict(leaves(StudyParams().model_dump(mode="json")))
     changes = {key: defaults[key] for key in [*_ALWAYS_RESET, *_earlier_preset(document)] if key in defaults}
-    changes |= leaves(_source_settings(source, path))
+    settings = _source_settings(source, path)
+    changes["extract",] = settings.pop("extract", {})  # whole, so that no earlier modality stays
+    changes |= leaves(settings)
     if attribute is not None and attribute != changes["data", "attribute"]:
         # The preset's reference is a group of the preset's attribute.
         changes |= {("data", "attribute"): attribute, ("data", "reference"): None}

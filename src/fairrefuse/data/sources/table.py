@@ -20,6 +20,8 @@ from fairrefuse.data.formats.modality_table import read_modality_table
 from fairrefuse.data.formats.presets import check_modalities, feature_sets
 from fairrefuse.data.formats.sample_file import SUFFIXES, read_sample_file
 from fairrefuse.data.formats.subjects import read_subjects
+from fairrefuse.data.media.modalities import open_extractions
+from fairrefuse.data.media.presets import recordings_preset, taken_names
 from fairrefuse.params.ingest import IngestParams
 
 SUBJECTS = "subjects"
@@ -28,10 +30,12 @@ _MEDIA = "wav|flac|mp3|m4a|ogg|mp4|avi|mov|mkv|webm|jpg|jpeg|png"
 
 
 def preset(path: Path | None) -> dict[str, Any]:
-    modalities = [name for name in _entries(path) if name != SUBJECTS]
+    entries, extract = _entries(path), recordings_preset(required_path(path, "table"))
+    taken = {SUBJECTS, *extract, *taken_names(required_path(path, "table"), extract)}
+    modalities = [*extract, *(name for name in entries if name not in taken)]
     if not modalities:
         raise FairReFuseError(f"{path} holds no modality. Add a table such as audio.csv beside subjects.csv.")
-    return {"modalities": modalities}
+    return {"modalities": modalities, "extract": extract}
 
 
 def open_cohort(params: IngestParams, *, labelled: bool) -> Cohort:
@@ -46,7 +50,8 @@ def open_cohort(params: IngestParams, *, labelled: bool) -> Cohort:
         raise FairReFuseError(f"{folder} has no subjects.csv. Add it: sample_id, label and gender.")
 
     findings: list[Finding] = []
-    modalities = _extracted(params)
+    extractions = open_extractions(params, labelled=labelled)
+    modalities = {name: Modality(it.place, it.entries) for name, it in extractions.items()}
     wanted = [name for name in params.modalities if name not in modalities]
     if labelled or not (modalities or any(name.lower() in entries for name in wanted)):
         check_modalities([name.lower() for name in wanted], entries, str(folder))
@@ -66,12 +71,7 @@ def open_cohort(params: IngestParams, *, labelled: bool) -> Cohort:
             return {name: entry() if callable(entry) else entry for name, entry in own.items()}
 
     threaded = any(it.path.is_dir() for it in modalities.values())
-    return Cohort(subjects, read, findings, threaded, severity=severity)
-
-
-def _extracted(params: IngestParams) -> dict[str, Modality]:
-    """The modalities whose features another stage has made from the folder's files."""
-    return {}
+    return Cohort(subjects, read, findings, threaded, severity=severity, extractions=extractions)
 
 
 def _all_sample_ids(modalities: Iterable[Mapping[str, Entry]], folder: Path) -> list[str]:
