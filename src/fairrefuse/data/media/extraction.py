@@ -135,6 +135,7 @@ def _input_kind(name: str, step: Step) -> str:
     applies = {
         "model": bool(example),
         "transcriber": module.READS == "text",
+        "layer": bool(example) and module.READS == "audio",
         "language": bool(settings.transcriber),
         "channel": reads == "audio",
     }
@@ -151,8 +152,11 @@ def _find_inputs(name: str, params: ExtractParams, reads: str, *, optional: bool
         return data, corpus_inputs(params.data.source, data, settings, reads)
     place = _place(data, name, settings)
     if optional and not place.exists():
-        # New people's recordings may lie directly in the folder, or be a single file.
-        if reads == "text" or not files_in_place(data, SUFFIXES[reads], nested=False):
+        # New people's recordings may lie directly in the folder, if it is clear which modality they are.
+        folders = {
+            it.folder or key for key, it in params.extract.items() if it.extractor != "text" or it.transcriber
+        }
+        if reads == "text" or len(folders) > 1 or not files_in_place(data, SUFFIXES[reads], nested=False):
             return place, {}
         place = data
     if not place.exists():

@@ -102,7 +102,9 @@ def folder_inputs(
 ) -> dict[str, Callable[[], Input]]:
     """The recordings or transcripts at `place`. `settings.segments` is relative to `data`."""
     transcripts = _turn_sources(place, id_column) if reads == "text" else {}
-    files = [] if reads == "text" else files_in_place(place, SUFFIXES[reads], nested=place != data)
+    # Beside subjects.csv, subfolders are other modalities, unless they hold all the recordings.
+    nested = place != data or not files_in_place(place, SUFFIXES["audio"], nested=False)
+    files = [] if reads == "text" else files_in_place(place, SUFFIXES[reads], nested=nested)
     recordings = by_sample_id(files, place)
     marked: dict[str, _Turns] = {}
     if settings.segments:

@@ -11,6 +11,7 @@ from fairrefuse.data.media.levels import SILENCE_DB, hop_levels, recording_level
 from fairrefuse.data.media.turns import Turn
 
 Segments = Sequence[tuple[float, float]]
+LEVELLED_DB = -20.0
 _WHOLE = [(0.0, 1e9)]
 
 
@@ -67,6 +68,13 @@ class Media:
             "speech_db": speech,
             "noise_db": noise,
         }
+
+    def levelled_audio(self, seconds: float = 30.0) -> Iterator[tuple[float, np.ndarray]]:
+        """Like `audio`, with one gain that brings the recording's speech to -20 dB. It decodes twice."""
+        for _ in self.audio():
+            pass
+        gain = np.float32(10 ** ((LEVELLED_DB - self.measures["speech_db"]) / 20))
+        yield from ((start, samples * gain) for start, samples in self.audio(seconds))
 
     def pictures(self, rate: float) -> Iterator[tuple[float, np.ndarray]]:
         """Upright RGB pictures [row, column, colour] with their times, at most `rate` a second."""

@@ -10,40 +10,34 @@ import numpy as np
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.data.formats.files import listing, on_disk
 from fairrefuse.data.media.decoding import Contents, probe
-from fairrefuse.data.media.inputs import SUFFIXES, VIDEO_SUFFIXES, files_in_place
-from fairrefuse.data.media.turns import TABLE_SUFFIXES, TRANSCRIPT_SUFFIXES, read_turns
+from fairrefuse.data.media.inputs import SUFFIXES, VIDEO_SUFFIXES, by_sample_id, files_in_place
+from fairrefuse.data.media.turns import TABLE_SUFFIXES, TRANSCRIPT_SUFFIXES, Turn, read_turns
 
 RATES = (10.0, 5.0, 2.0, 1.0)
 # The rate is the highest at which most recordings have no more frames than this.
 _FRAMES = 300
+# Of the largest folder's files. Fewer are strays, and too few to train on.
+_LEAST_SHARE = 0.1
+_MOST_MODALITIES = 8
 _PROBED = 40
+_FEATURE_SUFFIXES = (*TABLE_SUFFIXES, ".arff", ".npy")
 _SEGMENTS = ("segments", "turns")
 _TRANSCRIPTS = ("transcripts", "transcript")
 
 
 def recordings_preset(folder: Path) -> dict[str, dict[str, Any]]:
     """The `extract` section: a voice for each folder of recordings, and a face too if they are videos."""
-    places = [
-        (entry.name, files)
-        for entry in [folder, *listing(folder)]
-        if entry.is_dir() and (files := files_in_place(entry, SUFFIXES["audio"], nested=entry != folder))
-    ]
     section: dict[str, dict[str, Any]] = {}
-    for place, files in places:
-        beside_subjects = files[0].parent == folder
+    for place, files in _places(folder).items():
         found = _contents(files)
-        kinds = ["voice"] * (not found or any(it.audio for it in found))
         videos = [file for file in files if file.suffix.lower() in VIDEO_SUFFIXES]
-        kinds += ["face"] * any(it.video for it in _contents(videos))
+        has_face = len(videos) >= _LEAST_SHARE * len(files) and any(it.video for it in _contents(videos))
+        kinds = ["voice"] * (not has_face or any(it.audio for it in found)) + ["face"] * has_face
+        stem, segments = _name(place), _segments(folder, place)
         for kind in kinds:
-            stem = _name(place)
-            name = kind if beside_subjects or not stem else f"{stem}_{kind}" if len(kinds) > 1 else stem
-            section[name] = {
-                "extractor": kind,
-                "folder": "." if beside_subjects else place,
-                "rate": _rate(found),
-            }
-            if segments := _segments(folder, place):
+            name = f"{stem}_{kind}" if stem and len(kinds) > 1 else stem or kind
+            section[name] = {"extractor": kind, "folder": place, "rate": _rate(found)}
+            if segments:
                 section[name] |= {"segments": segments, "speaker": "participant"}
     return section
 
@@ -59,6 +53,40 @@ def taken_names(folder: Path, section: dict[str, dict[str, Any]]) -> set[str]:
 
 def _name(place: str) -> str:
     return re.sub(r"[^a-z0-9_-]+", "_", place.lower()).strip("_-")
+
+
+def _places(folder: Path) -> dict[str, list[Path]]:
+    """The recordings of each modality, by its folder's name."""
+    places = {
+        entry.name: files
+        for entry in listing(folder)
+        if entry.is_dir()
+        and (files := files_in_place(entry, SUFFIXES["audio"]))
+        and not _has_features(entry, files)
+    }
+    if beside_subjects := files_in_place(folder, SUFFIXES["audio"], nested=False):
+        places["."] = beside_subjects
+    elif len(places) > 1:
+        ids = [key for place, files in places.items() for key in by_sample_id(files, folder / place)]
+        # Folders that share no id sort people, as `patients` and `controls` do. So do very many folders.
+        if len(places) > _MOST_MODALITIES or len(set(ids)) == len(ids):
+            return {".": [file for files in places.values() for file in files]}
+    most = max(map(len, places.values()), default=0)
+    return {place: files for place, files in places.items() if len(files) >= _LEAST_SHARE * most}
+
+
+def _has_features(place: Path, recordings: list[Path]) -> bool:
+    """A tool's output may lie beside its input, and OpenFace writes a video too."""
+    files = files_in_place(place, _FEATURE_SUFFIXES, nested=False)
+    return 2 * len(files) >= len(recordings) and not _some_turns(files)
+
+
+def _some_turns(files: list[Path]) -> list[Turn]:
+    for file in files[:5]:
+        with suppress(FairReFuseError):
+            if file.suffix.lower() in TRANSCRIPT_SUFFIXES and (turns := read_turns(on_disk(file))):
+                return turns
+    return []
 
 
 def _contents(files: list[Path]) -> list[Contents]:
@@ -85,9 +113,8 @@ def _segments(folder: Path, place: str) -> str | None:
     for stem in (f"{place.lower()}_segments", *_SEGMENTS):
         if stem in entries:
             return entries[stem].name
-    for entry in filter(None, map(entries.get, _TRANSCRIPTS)):
-        for file in files_in_place(entry, TRANSCRIPT_SUFFIXES)[:_PROBED]:
-            with suppress(FairReFuseError):
-                if any(turn.speaker and turn.start is not None for turn in read_turns(on_disk(file))):
-                    return entry.name
+    for name in [*(entries[it].name for it in _TRANSCRIPTS if it in entries), place]:
+        turns = _some_turns(files_in_place(folder / name, TRANSCRIPT_SUFFIXES))
+        if any(turn.speaker and turn.start is not None for turn in turns):
+            return name
     return None

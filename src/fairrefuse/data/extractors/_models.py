@@ -1,0 +1,48 @@
+"""Loading pretrained models from local files. No code or pickle that comes with a model is run."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any
+
+from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.data.media.pretrained import model_folder
+
+LIBRARIES = ("transformers", "torch")
+EXTRA = "pretrained"
+
+
+@lru_cache(maxsize=2)
+def load(name: str, revision: str | None, kind: str, preprocessor: str) -> tuple[Any, Any]:
+    """A model and its preprocessor. `kind` and `preprocessor` name classes of transformers."""
+    import torch
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    folder, local = model_folder(name, revision), {"local_files_only": True, "trust_remote_code": False}
+    try:
+        prepare = getattr(transformers, preprocessor).from_pretrained(folder, **local)
+        model = getattr(transformers, kind).from_pretrained(
+            folder, use_safetensors=True, dtype=torch.float32, **local
+        )
+    except (OSError, ValueError, TypeError) as error:
+        raise FairReFuseError(
+            f"The model {name} cannot be loaded for this extractor ({str(error).strip().splitlines()[0]}). "
+            "Name a model of the right kind, with safetensors weights."
+        ) from None
+    return model.eval(), prepare
+
+
+@contextmanager
+def inference() -> Iterator[None]:
+    """On one thread, as the workers fill the cores and the bytes must not depend on their number."""
+    import torch
+
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with torch.inference_mode():
+            yield
+    finally:
+        torch.set_num_threads(threads)

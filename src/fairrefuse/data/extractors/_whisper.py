@@ -1,0 +1,60 @@
+"""Speech to text with Whisper, for an extractor that reads text."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.data.extractors import _models
+from fairrefuse.data.media.decoding import SAMPLE_RATE
+from fairrefuse.data.media.levels import HOP, hop_levels
+from fairrefuse.data.media.media import LEVELLED_DB, Media
+from fairrefuse.data.media.turns import Turn
+from fairrefuse.params.extract import ExtractSettings
+
+LIBRARIES, EXTRA = _models.LIBRARIES, _models.EXTRA
+_WINDOW = 30 * SAMPLE_RATE
+# A window ends at the quietest of these last pieces, so that no word is cut.
+_PIECE_SECONDS, _LAST_PIECES = 0.2, 30
+# Whisper invents words for silence, so a window needs some hops near the level of speech.
+_SPEECH_RANGE_DB, _LEAST_SPEECH_HOPS = 10.0, 5
+_TOKENS_A_SECOND = 10
+
+
+def transcribe(media: Media, settings: ExtractSettings) -> Iterator[Turn]:
+    """A turn for each window of at most 30 seconds. Decoding is greedy, so it repeats exactly."""
+    name = str(settings.transcriber)
+    model, processor = _models.load(
+        name, settings.transcriber_revision, "AutoModelForSpeechSeq2Seq", "AutoProcessor"
+    )
+    multilingual = getattr(model.generation_config, "is_multilingual", False)
+    task = {"task": "transcribe", "language": settings.language} if multilingual else {}
+    for window in _windows(media):
+        samples = np.concatenate([piece for _, piece in window])
+        if np.count_nonzero(hop_levels(samples) > LEVELLED_DB - _SPEECH_RANGE_DB) < _LEAST_SPEECH_HOPS:
+            continue
+        features = processor(samples, sampling_rate=SAMPLE_RATE, return_tensors="pt")["input_features"]
+        most = 16 + _TOKENS_A_SECOND * len(samples) // SAMPLE_RATE
+        try:
+            with _models.inference():
+                tokens = model.generate(features, do_sample=False, num_beams=1, max_new_tokens=most, **task)
+        except ValueError as error:
+            raise FairReFuseError(
+                f"{name} cannot transcribe: {str(error)[:120]}. Check `language`."
+            ) from None
+        if text := processor.batch_decode(tokens, skip_special_tokens=True)[0].strip():
+            yield Turn(text, window[0][0], window[-1][0] + len(window[-1][1]) / SAMPLE_RATE)
+
+
+def _windows(media: Media) -> Iterator[list[tuple[float, np.ndarray]]]:
+    """Short segments share a window, since Whisper pads each one to 30 seconds."""
+    held: list[tuple[float, np.ndarray]] = []
+    for start, samples in media.levelled_audio(_PIECE_SECONDS):
+        if sum(len(piece) for _, piece in held) + len(samples) > _WINDOW:
+            loudness = [piece.var() if len(piece) >= HOP else np.inf for _, piece in held[-_LAST_PIECES:]]
+            cut = len(held) - len(loudness) + int(np.argmin(loudness)) + 1
+            yield held[:cut]
+            held = held[cut:]
+        held.append((start, samples))
+    if held:
+        yield held
