@@ -40,7 +40,7 @@ def test_the_sentence_on_cids_control_follows_the_intervals(found):
         difference.update(value=0.01, low=-0.02, high=0.04)
     assert "CID does not differ significantly from its control" in summary(found, "Exploratory")
     control["auc"]["low"] = 0.005
-    assert "differ in 1 of 4 unadjusted comparisons" in summary(found, "Exploratory")
+    assert "differ in 1 of 5 unadjusted comparisons" in summary(found, "Exploratory")
 
 
 def test_levelling_down_is_named(found):
@@ -54,9 +54,9 @@ def test_levelling_down_is_named(found):
 def test_base_rates_are_said_to_differ_only_if_their_interval_says_so(found):
     labels = found["methods"]["fairrefuse"]["base_rate_ratio"]
     labels.update(value=0.5, low=0.2, high=1.1)
-    assert "Base rates differ" not in summary(found, "Fairness")
+    assert "Base rates differ" not in summary(found, "Ratios")
     labels["high"] = 0.9
-    assert "Base rates differ" in summary(found, "Fairness")
+    assert "Base rates differ" in summary(found, "Ratios")
 
 
 def test_cautions_name_the_methods(found):

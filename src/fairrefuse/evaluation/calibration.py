@@ -1,24 +1,27 @@
 """Calibration: whether 30% of the people with a score of 0.3 are positive."""
 
 import numpy as np
+from scipy.special import logit
 
 from fairrefuse.evaluation.estimate import Estimate
 from fairrefuse.evaluation.intervals import Z, wilson
+from fairrefuse.evaluation.logistic import fit_logistic
 from fairrefuse.evaluation.predictions import Predictions
 
 MOST_BINS = 8
 PEOPLE_PER_BIN = 15
 NOT_PROBABILITIES = "it needs scores between 0 and 1"
+SCORE_MARGIN = 1e-6  # keeps the logit of a score of 0 or 1 finite
 
 
-def _probabilities(predictions: Predictions) -> np.ndarray | None:
+def probabilities(predictions: Predictions) -> np.ndarray | None:
     score = predictions.score
     return score if score is not None and score.size and score.min() >= 0 and score.max() <= 1 else None
 
 
 def calibration_gap(predictions: Predictions) -> Estimate:
     """The mean score minus the share of positive labels. Above 0, scores overstate the risk."""
-    if (scores := _probabilities(predictions)) is None:
+    if (scores := probabilities(predictions)) is None:
         return Estimate(reason=NOT_PROBABILITIES if len(predictions.label) else "there are no people")
     base_rate = np.average(predictions.label, weights=predictions.weight)
     low, high = wilson(base_rate, predictions.size().effective)
@@ -30,10 +33,34 @@ def calibration_gap(predictions: Predictions) -> Estimate:
     return Estimate.over_seeds(by_seed, NOT_PROBABILITIES)
 
 
+def calibration_line(predictions: Predictions) -> dict[str, Estimate]:
+    """Cox's slope and intercept, which are 1 and 0 for scores that are risks.
+
+    The slope regresses the label on the score's logit: below 1, scores are too extreme. The intercept
+    holds that slope at 1: below 0, scores overstate the risk.
+    """
+    if (scores := probabilities(predictions)) is None:
+        return dict.fromkeys(
+            ["calibration_slope", "calibration_intercept"], Estimate(reason=NOT_PROBABILITIES)
+        )
+    logits, label = logit(scores.clip(SCORE_MARGIN, 1 - SCORE_MARGIN)), predictions.label
+    fits = {
+        "calibration_slope": [fit_logistic(predictions, label, row) for row in logits],
+        "calibration_intercept": [fit_logistic(predictions, label, offset=row) for row in logits],
+    }
+    return {
+        name: Estimate.over_seeds(
+            [fit.interval(-1) if fit else np.full(3, np.nan) for fit in by_seed],
+            "it needs people of both labels, with scores that vary and overlap",
+        )
+        for name, by_seed in fits.items()
+    }
+
+
 def calibration_curve(predictions: Predictions) -> dict[str, list[float]] | None:
     """Mean score and share of positive labels, in bins of about equal size. Tied scores share a bin."""
     bins = min(MOST_BINS, predictions.size().people // PEOPLE_PER_BIN)
-    if (scores := _probabilities(predictions)) is None or not bins:
+    if (scores := probabilities(predictions)) is None or not bins:
         return None
     place = np.searchsorted(np.quantile(scores, np.arange(1, bins) / bins), scores)
     points = []

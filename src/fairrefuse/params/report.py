@@ -21,6 +21,7 @@ ComparedFigure = Literal[
     "equalised_odds",
     "equal_accuracy",
 ]
+TrackedFigure = Literal[ComparedFigure, "consistency"]
 
 
 class Comparison(Section):
@@ -49,6 +50,8 @@ class ReportSettings(Section):
     )
     baseline: Name = "stacking"
     attributes: Annotated[list[str], AfterValidator(distinct)] | None = None
+    prevalence: Annotated[Amount, Field(gt=0, lt=1)] | None = None
+    validation: Annotated[list[TrackedFigure], Field(min_length=1), AfterValidator(distinct)] | None = None
 
 
 class ReportedData(View):
@@ -69,6 +72,7 @@ class ReportParams(OwnParams):
     data: ReportedData = ReportedData()
     consistency: ReportedConsistency = ReportedConsistency()
     report: ReportSettings = ReportSettings()
+    fold_by: str | None = None
     # Only quoted, in the model card.
     lr: Amount | None = None
     batch_size: Count | None = None

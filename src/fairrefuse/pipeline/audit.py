@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from fairrefuse import __version__
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.core.storage import FORMAT_VERSION
 from fairrefuse.data.formats.ids import loose_id
@@ -104,7 +103,7 @@ def audit(
         }
     )
     if html is not None:
-        _write_page(name, metrics, Path(html))
+        _write_page(name, metrics, scored, {attribute: grouping, **groupings}, Path(html))
     return metrics
 
 
@@ -128,20 +127,15 @@ def _as_group(reference: str, cells: pd.Series, groups: pd.Series) -> str:
     return alike.iloc[0] if len(alike) else reference
 
 
-def _write_page(name: str, metrics: Metrics, path: Path) -> None:
+def _write_page(
+    name: str, metrics: Metrics, scored: Predictions, attributes: Mapping[str, Grouping], path: Path
+) -> None:
     # Late, as only the page needs matplotlib.
-    from fairrefuse.pipeline.results.artifacts import OWN_METHOD
+    from fairrefuse.pipeline.results.one_method import one_method_results
     from fairrefuse.report.page import write_page
     from fairrefuse.report.summary import summarise
 
-    notes = [{"message": note, "warning": False} for note in metrics["notes"]]
-    results = {
-        **dict.fromkeys(["source", "split", "paper"]),
-        **{part: [] for part in ("comparisons", "probe", "without_modality")},
-        "attribute": metrics["attribute"],
-        "tracked": [name],
-        "methods": {name: {"details": OWN_METHOD, **metrics}},
-        "data": {"findings": notes, "tables": [], "official_split": "none", "excluded": 0},
-        "provenance": {"version": __version__},
-    }
+    notes = [{"kind": "note", "message": note, "warning": False} for note in metrics["notes"]]
+    findings = {"findings": notes, "tables": [], "official_split": "none", "excluded": 0}
+    results = rounded(one_method_results(name, metrics, scored, attributes, findings))
     write_page(results | {"summary": summarise(results)}, path)

@@ -1,128 +1,342 @@
-"""The page's charts, as SVG images. Series differ in shape and dash as well as colour."""
+"""The report's figures, each with the data that it shows."""
 
-import base64
-import io
-import math
-import warnings
-from collections.abc import Callable, Mapping
+import textwrap
+from collections.abc import Iterator, Mapping
 from itertools import cycle
-from typing import Any
 
-import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator
+from matplotlib.patches import Rectangle
+from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
 from fairrefuse.core.errors import printable
+from fairrefuse.evaluation.attributes import CROSS
 from fairrefuse.evaluation.metrics import Metrics
 from fairrefuse.evaluation.verdicts import BAND
+from fairrefuse.report.figures import (
+    BAND_FILL,
+    DASHES,
+    FAINT,
+    INK,
+    WIDTH,
+    Chart,
+    axes_with_legend,
+    dot_plot,
+    series_style,
+    short,
+)
+from fairrefuse.report.tables import Table, main_methods, pick
+from fairrefuse.report.wording import EVERYONE, counted, people
 
-INK, FAINT, BAND_FILL = "#1c2430", "#b9c0ca", "#e4efe6"
-# Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#1c2430", "#e69f00", "#56b4e9")
-MARKERS = "os^DvP<X>h"
-DASHES = ("-", "--", ":", "-.")
-LONGEST_NAME = 28
-LEGEND_ROWS = 16
+# More lines or rows than these cannot be read at a column's width. The largest groups are drawn.
+MOST_LINES, MOST_ROWS, MOST_FEATURES = 7, 16, 12
 MOST_WITH_INTERVALS = 6
-RATIO_TICKS = (0.1, 0.2, 0.33, 0.5, 0.67, 0.8, 1, 1.2, 1.5, 2, 3, 5, 10)
-STYLE: dict[Any, Any] = {
-    "svg.fonttype": "none",
-    "svg.hashsalt": "fairrefuse",
-    "text.parse_math": False,
-    "font.size": 9,
-    "font.sans-serif": ["DejaVu Sans", "Verdana", "Helvetica", "Arial"],
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.edgecolor": FAINT,
-    "legend.frameon": False,
-}
+RATIO_TICKS = (0.1, 0.25, 0.5, 0.8, 1, 1.2, 2, 4, 10)
+HEIGHT = 2.1
 
 
-def _image(size: tuple[float, float], draw: Callable[[Axes], None]) -> str:
-    with matplotlib.rc_context(matplotlib.rcParamsDefault | STYLE), warnings.catch_warnings():
-        # The browser draws the text, with its own fonts.
-        warnings.filterwarnings("ignore", message="Glyph .* missing|Matplotlib currently does not support")
-        figure = Figure(figsize=size)
-        draw(figure.subplots())
-        svg = io.BytesIO()
-        metadata = dict.fromkeys(["Date", "Creator", "Format", "Type"])
-        figure.savefig(svg, format="svg", bbox_inches="tight", metadata=metadata)
-    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+def charts_of(results: Metrics, tables: Mapping[str, Table]) -> dict[str, Chart]:
+    """The charts that have data, by file name."""
+    main = results["methods"][results["main"]]
+    groups = _largest(main["groups"], MOST_LINES)
+    # The constant predictor would squeeze the others into one edge.
+    methods = {name: it for name, it in main_methods(results).items() if it["details"]["rule"] != "constant"}
 
+    def rows(table: str) -> list[Metrics]:
+        return tables[table].rows if table in tables else []
 
-def _legend(axes: Axes, entries: Mapping[str, Any], **place: Any) -> None:
-    names = [
-        printable(name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1] + "…") for name in entries
-    ]
-    axes.legend(list(entries.values()), names, fontsize=8, **place)
-
-
-def by_group(curves: Mapping[str, Metrics], kind: str) -> str | None:
-    """`kind` is `roc` or `calibration`. None if no group has that curve."""
-    drawn = {group: found[kind] for group, found in curves.items() if found[kind]}
-
-    def draw(axes: Axes) -> None:
-        axes.plot([0, 1], [0, 1], color=FAINT, linewidth=1)
-        lines = {}
-        for group, colour, marker, dash in zip(curves, cycle(COLOURS), cycle(MARKERS), cycle(DASHES)):
-            if curve := drawn.get(group):
-                x, y, *limits = curve.values()
-                every = {"roc": 10, "calibration": 1}[kind]
-                [lines[group]] = axes.plot(
-                    x, y, dash, color=colour, marker=marker, markersize=4, markevery=every
-                )
-                if limits:
-                    axes.vlines(x, *limits, color=colour, linewidth=0.8, alpha=0.6)
-        x_label, y_label = {
-            "roc": ("False-positive rate", "Recall"),
-            "calibration": ("Mean score", "Share positive"),
-        }[kind]
-        axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), xlabel=x_label, ylabel=y_label)
-        _legend(axes, lines, loc="lower right" if kind == "roc" else "upper left")
-
-    return _image((3.6, 3.1), draw) if drawn else None
-
-
-def trade_off(methods: Mapping[str, Metrics], frontier: list[Metrics]) -> str | None:
-    """Balanced accuracy against the equalised-odds ratio. None if no method has both."""
-    points = {
-        name: (metrics["equalised_odds"], metrics["performance"]["balanced_accuracy"])
-        for name, metrics in methods.items()
-        if metrics["equalised_odds"]["value"]
-        and metrics["performance"]["balanced_accuracy"]["value"] is not None
+    charts = {
+        "rates": _rates(results["attribute"], main),
+        "ratios": _ratios(methods),
+        "trade_off": _trade_off(methods, rows("frontier")),
+        "roc": _roc({name: main["curves"][name]["roc"] for name in groups}),
+        "calibration": _calibration({name: main["curves"][name]["calibration"] for name in groups}),
+        "decision_curve": _decision_curve(results["clinical"]["decision_curve"], groups),
+        "severity": _severity(rows("severity"), groups),
+        "importance": _importance(rows("importance"), results["attribute"]),
+        "flow": _flow(rows("flow")),
     }
-    steps = [row for row in frontier if row["equalised_odds"]["value"] and row["balanced_accuracy"]["value"]]
+    return {name: chart for name, chart in charts.items() if chart.rows}
 
-    def draw(axes: Axes) -> None:
-        axes.axvspan(*BAND, color=BAND_FILL, linewidth=0)
-        for edge in BAND:
-            axes.axvline(edge, color=FAINT, linewidth=0.8, linestyle="--")
-        axes.axvline(1, color=FAINT, linewidth=0.8)
-        marks = {}
-        for index, (name, (x, y)) in enumerate(points.items()):
-            colour, marker = COLOURS[index % len(COLOURS)], MARKERS[index % len(MARKERS)]
-            # A grey print cannot show colour, so each round of the shapes is filled in its own way.
-            fill = ("full", "none", "left", "bottom")[index // len(MARKERS) % 4]
-            if len(points) <= MOST_WITH_INTERVALS or index == 0:
-                whisker: dict[str, Any] = {"color": colour, "linewidth": 0.9, "alpha": 0.5}
-                axes.hlines(y["value"], max(x["low"], RATIO_TICKS[0]), x["high"], **whisker)
-                axes.vlines(x["value"], y["low"], y["high"], **whisker)
-            [marks[name]] = axes.plot(
-                x["value"], y["value"], marker, color=colour, fillstyle=fill, markersize=7
+
+def _largest(groups: Mapping[str, Metrics], most: int) -> list[str]:
+    kept = sorted(groups, key=lambda name: -groups[name]["people"])[:most]
+    return [name for name in groups if name in kept and groups[name]["people"]]
+
+
+def _rates(attribute: str, main: Metrics) -> Chart:
+    rates = {"recall": "Positive cases found", "false_positive_rate": "Negative cases flagged"}
+    rows: list[Metrics] = []
+    for name, block in {attribute: main, **main["attributes"]}.items():
+        groups = _largest(block["groups"], MOST_ROWS)
+        if CROSS not in name and len(rows) + len(groups) <= MOST_ROWS:
+            rows += [{"attribute": name, "group": it, **pick(block["groups"][it], rates)} for it in groups]
+
+    def draw(figure: Figure) -> None:
+        # A name such as `yes` or `2` means nothing without its attribute.
+        labels = [f"{it['attribute']}: " * (len(it["group"]) < 4) + it["group"] for it in rows]
+        with dot_plot(
+            figure, labels, {label: [row[key] for row in rows] for key, label in rates.items()}
+        ) as axes:
+            axes.set(xlim=(-0.03, 1.03), xticks=[0, 0.25, 0.5, 0.75, 1], xlabel="Share flagged")
+            axes.xaxis.set_major_formatter(PercentFormatter(1))
+            for row in range(1, len(rows)):
+                if rows[row]["attribute"] != rows[row - 1]["attribute"]:
+                    axes.axhline(row - 0.5, color=FAINT, linewidth=0.8)
+
+    return Chart("Each group's sensitivity and false-positive rate, with 95% intervals.", rows, draw)
+
+
+def _ratios(methods: Mapping[str, Metrics]) -> Chart:
+    ratios = {"equal_opportunity": "Sensitivity", "false_positive_parity": "False-positive rate"}
+    rows = [{"method": name, **pick(metrics, ratios)} for name, metrics in methods.items()]
+
+    def draw(figure: Figure) -> None:
+        series = {label: [row[key] for row in rows] for key, label in ratios.items()}
+        with dot_plot(figure, list(methods), series) as axes:
+            _ratio_axis(axes, "Ratio (1 is parity)")
+
+    drawable = any(row[key]["value"] for row in rows for key in ratios)
+    return Chart(
+        "Each method's two rate ratios, with 95% intervals and the fair band.", rows * drawable, draw
+    )
+
+
+def _ratio_axis(axes: Axes, label: str) -> None:
+    axes.axvspan(*BAND, facecolor=BAND_FILL, edgecolor=FAINT, linestyle="--", linewidth=0.6, zorder=0)
+    axes.axvline(1, color=FAINT, linewidth=0.6, zorder=0.5)
+    axes.set_xscale("log")
+    low, high = np.clip(axes.get_xlim(), RATIO_TICKS[0] / 2, RATIO_TICKS[-1] * 2)
+    ticks = [tick for tick in RATIO_TICKS if low <= tick <= high and not (tick in BAND and high / low > 4)]
+    axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+    axes.xaxis.set_minor_locator(NullLocator())
+    axes.set(xlim=(low, high), xlabel=label)
+
+
+def _trade_off(methods: Mapping[str, Metrics], frontier: list[Metrics]) -> Chart:
+    keys = ("equalised_odds", "balanced_accuracy")
+    points = [{"method": name, "strength": None, **pick(metrics, keys)} for name, metrics in methods.items()]
+    steps = [pick(row, ("method", "strength", *keys)) for row in frontier]
+    points, steps = (
+        [row for row in rows if all(row[key]["value"] for key in keys)] for rows in (points, steps)
+    )
+
+    def draw(figure: Figure) -> None:
+        with axes_with_legend(figure, HEIGHT) as (axes, legend):
+            for index, row in enumerate(points):
+                (x, y), style = (row[key] for key in keys), series_style(index)
+                if len(points) <= MOST_WITH_INTERVALS or index == 0:
+                    across = [x["low"], x["high"], np.nan, x["value"], x["value"]]
+                    upward = [y["value"], y["value"], np.nan, y["low"], y["high"]]
+                    axes.plot(across, upward, color=style["color"], linewidth=0.7, alpha=0.5)
+                [legend[row["method"]]] = axes.plot(x["value"], y["value"], ls="", ms=5.5, zorder=3, **style)
+            if steps:
+                name = f"strength {steps[0]['strength']:g} to {steps[-1]['strength']:g}"
+                [legend[name]] = axes.plot(
+                    *([row[key]["value"] for row in steps] for key in keys), ".-", color=INK
+                )
+            _ratio_axis(axes, "Equalised-odds ratio (1 is parity)")
+            axes.set_ylabel("Balanced accuracy")
+            axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5]))
+
+    description = (
+        "Balanced accuracy against the equalised-odds ratio. The best place is high up, in the band."
+    )
+    return Chart(description, [*points, *steps] * (len(points) > 1), draw)
+
+
+def _curve_rows(curves: Mapping[str, Metrics]) -> list[Metrics]:
+    return [
+        {"group": group, **dict(zip(curve, point, strict=True))}
+        for group, curve in curves.items()
+        if curve
+        for point in zip(*curve.values(), strict=True)
+    ]
+
+
+def _draw_curves(
+    figure: Figure, curves: Mapping[str, Metrics], top: float, every: int, **labels: str
+) -> None:
+    with axes_with_legend(figure, HEIGHT) as (axes, legend):
+        axes.plot([0, 1], [0, 1], color=FAINT, linewidth=0.8)
+        for (index, (group, curve)), dash in zip(enumerate(curves.items()), cycle(DASHES)):
+            if curve:
+                (x, y, *limits), style = curve.values(), series_style(index)
+                [legend[group]] = axes.plot(x, y, linestyle=dash, markevery=every, **style)
+                if limits:
+                    axes.vlines(x, *limits, color=style["color"], linewidth=0.7, alpha=0.6)
+        axes.set(xlim=(-0.02 * top, 1.02 * top), ylim=(-0.02 * top, 1.02 * top), **labels)
+
+
+def _roc(curves: Mapping[str, Metrics]) -> Chart:
+    return Chart(
+        "ROC curves by group.",
+        _curve_rows(curves),
+        lambda figure: _draw_curves(
+            figure, curves, 1, 10, xlabel="False-positive rate", ylabel="Sensitivity"
+        ),
+    )
+
+
+def _calibration(curves: Mapping[str, Metrics]) -> Chart:
+    rows = _curve_rows(curves)
+    top = min(1, 1.05 * max((max(row["predicted"], row["high"]) for row in rows), default=1))
+    return Chart(
+        "Calibration by group, with 95% intervals. Scores that are risks lie on the diagonal.",
+        rows,
+        lambda figure: _draw_curves(figure, curves, top, 1, xlabel="Mean score", ylabel="Share positive"),
+    )
+
+
+def _decision_curve(rows: list[Metrics], groups: list[str]) -> Chart:
+    everyone = [row for row in rows if not row["attribute"]]
+    thresholds = [row["threshold"] for row in everyone]
+
+    def line(rows: list[Metrics], strategy: str, key: str = "value") -> list[float]:
+        return [row[strategy][key] for row in rows]
+
+    def draw(figure: Figure) -> None:
+        with axes_with_legend(figure, HEIGHT) as (axes, legend):
+            band = (line(everyone, "decisions", key) for key in ("low", "high"))
+            axes.fill_between(thresholds, *band, color="#e3e6ea", linewidth=0)
+            [legend[f"Decisions: {EVERYONE}"]] = axes.plot(
+                thresholds, line(everyone, "decisions"), color=INK, lw=1.6
             )
-        if steps:
-            path = [[row[key]["value"] for row in steps] for key in ("equalised_odds", "balanced_accuracy")]
-            name = f"frontier, strength {steps[0]['strength']:g} to {steps[-1]['strength']:g}"
-            [marks[name]] = axes.plot(*path, ".-", color=INK, linewidth=1, zorder=1.5)
-        axes.set_xscale("log")
-        low, high = axes.get_xlim()
-        crowded = (0.67, 0.8, 1.2, 1.5) if high / low > 12 else ()
-        ticks = [tick for tick in RATIO_TICKS if low <= tick <= high and tick not in crowded]
-        axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
-        axes.xaxis.set_minor_locator(NullLocator())
-        axes.set(xlabel="Equalised-odds ratio (1 is parity)", ylabel="Balanced accuracy")
-        columns = math.ceil(len(marks) / LEGEND_ROWS)
-        _legend(axes, marks, loc="upper left", bbox_to_anchor=(1.01, 1), ncols=columns)
+            for index, group in enumerate(groups if 1 < len(groups) <= 4 else []):
+                own = line([row for row in rows if row["attribute"] and row["group"] == group], "decisions")
+                style = series_style(index) | {"linewidth": 0.7, "markevery": 4, "markersize": 3}
+                [legend[f"Decisions: {short(group, 16)}"]] = axes.plot(thresholds, own, **style)
+            if everyone[0]["scores"]["value"] is not None:
+                [legend["Scores read as risks"]] = axes.plot(
+                    thresholds, line(everyone, "scores"), "--", color=INK
+                )
+            [legend["Flag everyone"]] = axes.plot(thresholds, line(everyone, "flag_everyone"), ":", color=INK)
+            legend["Flag nobody"] = axes.axhline(0, color=FAINT, linewidth=0.8)
+            top = 1.15 * max(row[it]["value"] for row in rows for it in ("decisions", "flag_everyone"))
+            axes.set(ylim=(-top / 4, top), xlabel="Risk at which one would act", ylabel="Net benefit")
+            axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+            axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5]))
+            axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5]))
 
-    return _image((8.6 if len(points) < LEGEND_ROWS else 7, 3.6), draw) if points else None
+    description = (
+        "Decision curve. The model is of use where its line is above flagging everyone, and above 0."
+    )
+    return Chart(description, rows * (everyone[0]["flag_everyone"]["value"] > 0), draw)
+
+
+def _severity(rows: list[Metrics], groups: list[str]) -> Chart:
+    bands = list(dict.fromkeys(row["band"] for row in rows))
+
+    def draw(figure: Figure) -> None:
+        with axes_with_legend(figure, HEIGHT) as (axes, legend):
+            for (index, group), dash in zip(enumerate(groups), cycle(DASHES)):
+                own, style = (
+                    [row for row in rows if row["attribute"] and row["group"] == group],
+                    series_style(index),
+                )
+                x = [bands.index(row["band"]) + 0.08 * (index - (len(groups) - 1) / 2) for row in own]
+                value, *limits = ([row["flagged"][key] for row in own] for key in ("value", "low", "high"))
+                [legend[group]] = axes.plot(x, value, linestyle=dash, **style)
+                axes.vlines(x, *limits, color=style["color"], linewidth=0.7, alpha=0.6)
+            axes.set_xticks(
+                range(len(bands)),
+                [band.replace(" to under ", " to <").replace(" or more", "+") for band in bands],
+            )
+            axes.set(
+                xlim=(-0.5, len(bands) - 0.5),
+                ylim=(-0.02, 1.02),
+                xlabel="Symptom score",
+                ylabel="Share flagged",
+            )
+            axes.yaxis.set_major_formatter(PercentFormatter(1))
+
+    return Chart(
+        "The share flagged in each band of the symptom score, by group, with 95% intervals.", rows, draw
+    )
+
+
+def leading_inputs(rows: list[Metrics], most: int = MOST_FEATURES) -> list[Metrics]:
+    """Of the importance table: each whole modality, then the features that lead for either target."""
+    features = [row for row in rows if row["feature"] != "(all)"]
+    rankings = (
+        sorted(features, key=lambda row: -(row[f"{target}_importance"]["value"] or 0))
+        for target in ("label", "attribute")
+    )
+    leading = {id(row): row for pair in zip(*rankings, strict=True) for row in pair}
+    chosen = sorted(list(leading.values())[:most], key=lambda row: -(row["label_importance"]["value"] or 0))
+    return [row for row in rows if row["feature"] == "(all)"] + chosen
+
+
+def _importance(rows: list[Metrics], attribute: str) -> Chart:
+    rows = leading_inputs(rows)
+
+    def draw(figure: Figure) -> None:
+        labels = [
+            f"all of {row['modality']}" if row["feature"] == "(all)" else row["feature"] for row in rows
+        ]
+        series = {"For the label": "label_importance", f"For {attribute}": "attribute_importance"}
+        with dot_plot(
+            figure, labels, {name: [row[key] for row in rows] for name, key in series.items()}
+        ) as axes:
+            axes.axvline(0, color=FAINT, linewidth=0.8)
+            axes.set_xlabel("Drop in AUC")
+            axes.xaxis.set_major_locator(MaxNLocator(4))
+
+    return Chart(
+        "The drop in AUC when a modality or a leading feature is permuted, with 95% intervals.", rows, draw
+    )
+
+
+def _flow(rows: list[Metrics]) -> Chart:
+    repeated = any(row["samples"] != row["people"] for row in rows)
+
+    def size(row: Metrics) -> Iterator[str]:
+        yield people(row["people"])
+        if row["positive_people"] is not None:
+            yield f"{row['positive_people']:,} positive"
+        if repeated:
+            yield counted(row["samples"], "sample")
+
+    def draw(figure: Figure) -> None:
+        source, analysed, *parts = (row for row in rows if row["step"] != "left out")
+        reasons = [
+            line
+            for row in rows
+            if row["step"] == "left out"
+            for line in textwrap.wrap(
+                printable(f"{', '.join(size(row))}: {row['reason']}"), 36, subsequent_indent="  "
+            )
+        ]
+        axes = figure.add_axes((0, 0, 1, 1))
+
+        def box(left: float, width: float, top: float, lines: list[str], align: str = "center") -> float:
+            height = 0.125 * len(lines) + 0.1
+            axes.add_patch(
+                Rectangle((left, top), width, height, facecolor="white", edgecolor=INK, lw=0.7, zorder=3)
+            )
+            x = left + (width / 2 if align == "center" else 0.06)
+            axes.text(x, top + height / 2, "\n".join(lines), ha=align, va="center", zorder=4)
+            return top + height
+
+        def arrow(x: float, start: float, end: float) -> None:
+            axes.plot([x, x], [start, end - 0.03], color=INK, lw=0.7, marker="v", markevery=[1], markersize=3)
+
+        spine, width = 0.6, (WIDTH - 0.1) / len(parts)
+        first = box(0.1, WIDTH - 0.2, 0.16, ["In the source", ", ".join(size(source))])
+        aside = box(
+            0.9, WIDTH - 1, first + 0.12, ["Left out", *reasons] if reasons else ["Nobody left out"], "left"
+        )
+        axes.plot([spine, 0.9], [(first + 0.12 + aside) / 2] * 2, color=INK, lw=0.7)
+        arrow(spine, first, aside + 0.12)
+        second = box(0.1, WIDTH - 0.2, aside + 0.12, ["Analysed", ", ".join(size(analysed))])
+        for index, row in enumerate(parts):
+            arrow(0.05 + width * (index + 0.5), second, second + 0.2)
+            bottom = box(
+                0.1 + width * index, width - 0.1, second + 0.2, [row["step"].capitalize(), *size(row)]
+            )
+        figure.set_size_inches(WIDTH, bottom + 0.05)
+        axes.set(xlim=(0, WIDTH), ylim=(bottom + 0.05, 0))
+        axes.set_axis_off()
+
+    return Chart("The flow of participants.", rows, draw)

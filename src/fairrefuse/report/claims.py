@@ -4,8 +4,10 @@ from collections.abc import Iterator, Mapping
 
 from fairrefuse.evaluation.metrics import Metrics
 from fairrefuse.evaluation.ratios import RATIOS
-from fairrefuse.report.tables import tables_of
+from fairrefuse.report.tables import EXPLORED, pick, tables_of
 from fairrefuse.report.wording import listed, number, title, with_interval
+
+CLOSE_F1 = 0.05
 
 
 def controls(methods: Mapping[str, Metrics]) -> Iterator[tuple[str, str]]:
@@ -18,6 +20,41 @@ def controls(methods: Mapping[str, Metrics]) -> Iterator[tuple[str, str]]:
     return (
         (pair["cid"], pair["cid_shuffled"]) for pair in alike.values() if {"cid", "cid_shuffled"} <= set(pair)
     )
+
+
+def against_baseline(results: Metrics) -> Iterator[str]:
+    method, baseline, methods = results["main"], results["baseline"], results["methods"]
+    differences = {
+        found["figure"]: found
+        for found in results["comparisons"]
+        if (found["method"], found["against"]) == (method, baseline) and found["value"] is not None
+    }
+    if figure := next(
+        (it for it in ("auc_within_groups", "auc", "balanced_accuracy") if it in differences), None
+    ):
+        found, theirs = differences[figure], pick(methods[baseline], [figure, "equalised_odds"])
+        name = "Plain logistic regression" if methods[baseline]["details"]["rule"] == "logistic" else baseline
+        odds = theirs["equalised_odds"]
+        ratio = (
+            ""
+            if odds["value"] is None
+            else f", and equalised odds {number(odds['value'])} ({odds['verdict']})"
+        )
+        yield f"{name} has {title(figure)} {number(theirs[figure]['value'], 3)}{ratio}."
+        reading = "which is within chance"
+        if not found["low"] <= 0 <= found["high"]:
+            reading = f"which favours {method if found['value'] > 0 else 'the baseline'}"
+            reading += " but is exploratory" * (not found["primary"])
+        yield f"{method} differs in {title(figure)} by {with_interval(found, 3)}, {reading}."
+    ours = methods[method]["performance"]["f1"]["value"]
+    for other in methods.values():
+        trivial = other["performance"]["f1"]["value"]
+        if (
+            other["details"]["rule"] == "constant"
+            and None not in (ours, trivial)
+            and ours < trivial + CLOSE_F1
+        ):
+            yield f"Its F1 is {number(ours)}, and calling everyone positive scores {number(trivial)}."
 
 
 def primary(results: Metrics) -> Iterator[str]:
@@ -68,7 +105,8 @@ def _control(rows: list[Metrics], attribute: str) -> str:
     if not differing:
         return f"CID does not differ significantly from its control, trained on shuffled {attribute}."
     return (
-        f"CID and its control on shuffled {attribute} differ in {len(differing)} of {4 * len(rows)} "
+        f"CID and its control on shuffled {attribute} differ in {len(differing)} of "
+        f"{len(EXPLORED) * len(rows)} "
         f"unadjusted comparisons, which are exploratory: {'; '.join(differing[:3])}."
     )
 

@@ -1,33 +1,38 @@
-"""The tables as CSV and LaTeX, and the curves that `dvc plots` draws."""
+"""The files beside the page: tables as CSV and LaTeX, text for a paper, and the curves of `dvc plots`."""
 
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from fairrefuse.core.errors import printable
 from fairrefuse.core.spreadsheet import write_csv
 from fairrefuse.core.storage import write_text
 from fairrefuse.evaluation.metrics import Metrics
+from fairrefuse.report import latex
+from fairrefuse.report.methods_text import methods_paragraphs
 from fairrefuse.report.tables import Table, featured_methods, tables_of
-from fairrefuse.report.wording import heading, plain, with_interval
+from fairrefuse.report.tripod import checklist
 
 _BESIDE_A_VALUE = ("low", "high", "verdict", "group", "more_people")
 _CURVES = {"roc": ("false_positive_rate", "true_positive_rate"), "calibration": ("predicted", "observed")}
-_LATEX = str.maketrans(
-    {char: "\\" + char for char in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
-    # At the start of a row, these would be read as part of the `\\` before it.
-    | {"[": "{[}", "]": "{]}", "*": "{*}"}
-)
-_VERDICT_MARKS = {"within": r"$^\circ$", "outside": r"$^\dagger$"}
+# With every method, these would run to many pages.
+_MAIN_METHOD_IN_LATEX = ("groups", "group_ratios")
 
 
 def write_tables(results: Metrics, folder: Path) -> None:
     for name, table in tables_of(results).items():
-        rows = [dict(_flat(row)) for row in table.rows]
-        fullest = max(rows, key=len)
-        header = list(fullest)
-        write_csv(header, ([row.get(key) for key in header] for row in rows), folder / f"{name}.csv")
-        write_text(_latex(table, simulated=results["source"] == "simulated"), folder / f"{name}.tex")
+        write_rows(table.rows, folder / f"{name}.csv")
+        printed = table.only(method=[results["main"]]) if name in _MAIN_METHOD_IN_LATEX else table
+        _write_latex(printed, results, folder / f"{name}.tex")
+
+
+def write_paper(results: Metrics, folder: Path) -> None:
+    paragraphs = [printable(paragraph) for paragraph in methods_paragraphs(results)]
+    write_text("\n\n".join(paragraphs) + "\n", folder / "methods.txt")
+    write_text("\n\n".join(map(latex.escape, paragraphs)) + "\n", folder / "methods.tex")
+    items = checklist(results)
+    write_rows(items.rows, folder / "tripod_ai.csv")
+    _write_latex(items, results, folder / "tripod_ai.tex")
 
 
 def write_curves(results: Metrics, folder: Path) -> None:
@@ -42,35 +47,23 @@ def write_curves(results: Metrics, folder: Path) -> None:
         write_csv(["series", *axes], rows, folder / f"{kind}.csv")
 
 
+def write_rows(rows: Sequence[Metrics], path: Path) -> None:
+    """An estimate takes several columns. An undefined value is empty, and an infinite limit is `inf`."""
+    flat = [dict(_flat(row)) for row in rows]
+    header = list(max(flat, key=len))
+    write_csv(header, ([row.get(key) for key in header] for row in flat), path)
+
+
 def _flat(row: Metrics) -> Iterator[tuple[str, object]]:
     for name, cell in row.items():
         if isinstance(cell, dict):
+            if cell["high"] is None and cell["low"] is not None:  # JSON has no infinity
+                cell = cell | {"high": math.inf}
             yield name, cell["value"]
             yield from ((f"{name}_{key}", cell[key]) for key in _BESIDE_A_VALUE if key in cell)
         else:
             yield name, cell
 
 
-def _latex(table: Table, *, simulated: bool) -> str:
-    def cell(content: object) -> str:
-        if not isinstance(content, dict):
-            return plain(content, table.decimals).translate(_LATEX)
-        value, _, limits = with_interval(content, table.decimals).replace("-", "$-$").partition(" ")
-        mark = _VERDICT_MARKS.get(content.get("verdict", ""), "")
-        return value + mark + (rf" {{\scriptsize {limits}}}" if limits else "")
-
-    def line(cells: Iterable[str]) -> str:
-        return " & ".join(cells) + r" \\"
-
-    lines = [
-        f"% {table.title}{', on simulated data' * simulated}. Needs \\usepackage{{booktabs}}.",
-        "% Brackets: 95% intervals. Circle: a ratio within the fair band. Dagger: outside it.",
-        rf"\begin{{tabular}}{{{'l' * len(table.columns)}}}",
-        r"\toprule",
-        line(map(heading, table.columns)),
-        r"\midrule",
-        *(line(map(cell, row.values())) for row in table.rows),
-        r"\bottomrule",
-        r"\end{tabular}",
-    ]
-    return "\n".join(lines) + "\n"
+def _write_latex(table: Table, results: Metrics, path: Path) -> None:
+    write_text(latex.tabulars(table, simulated=results["source"] == "simulated"), path)

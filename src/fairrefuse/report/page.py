@@ -1,6 +1,8 @@
 """The report as one HTML page that needs no network and runs no script."""
 
+import base64
 import math
+from dataclasses import replace
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -9,14 +11,20 @@ from fairrefuse.core.storage import write_text
 from fairrefuse.evaluation.metrics import Metrics
 from fairrefuse.evaluation.ratios import RATIOS
 from fairrefuse.evaluation.verdicts import BAND
-from fairrefuse.report import charts, wording
-from fairrefuse.report.tables import featured_methods, main_methods, tables_of
+from fairrefuse.report import wording
+from fairrefuse.report.charts import charts_of, leading_inputs
+from fairrefuse.report.exports import write_rows
+from fairrefuse.report.figures import render
+from fairrefuse.report.methods_text import methods_paragraphs
+from fairrefuse.report.summary import LEADING
+from fairrefuse.report.tables import Table, featured_methods, main_methods, tables_of
+from fairrefuse.report.tripod import checklist
 
 TEMPLATES = Path(__file__).with_name("templates")
-MOST_CHARTED_METHODS = 3
 
 
-def write_page(results: Metrics, path: Path) -> None:
+def write_page(results: Metrics, path: Path, *, figures: Path | None = None) -> None:
+    """With `figures`, that new folder gets each figure as SVG and PDF, beside its data."""
     environment = Environment(
         loader=FileSystemLoader(TEMPLATES),
         autoescape=True,
@@ -27,25 +35,44 @@ def write_page(results: Metrics, path: Path) -> None:
     environment.filters |= {
         name: getattr(wording, name) for name in ("heading", "interval", "number", "plain", "printable")
     }
-    methods, featured, tables = main_methods(results), featured_methods(results), tables_of(results)
-    environment.globals.update(position=_position, axis_limit=_axis_limit, band=BAND, ratios=list(RATIOS))
-    curves = {
-        name: {kind: charts.by_group(metrics["curves"], kind) for kind in ("roc", "calibration")}
-        for name, metrics in list(featured.items())[:MOST_CHARTED_METHODS]
-    }
-    # The constant predictor would squeeze all the others into the chart's top edge.
-    plotted = {name: metrics for name, metrics in methods.items() if metrics["details"]["rule"] != "constant"}
-    frontier = tables["frontier"].rows if "frontier" in tables else []
+    tables = tables_of(results)
+    environment.globals.update(
+        position=_position,
+        axis_limit=_axis_limit,
+        band=BAND,
+        ratios=list(RATIOS),
+        images=_images(results, tables, figures),
+        summary={finding["topic"]: finding["text"] for finding in results["summary"]},
+    )
+    if "importance" in tables:
+        tables["importance"] = replace(tables["importance"], rows=leading_inputs(tables["importance"].rows))
     page = environment.get_template("page.html").render(
         results=results,
-        methods=methods,
-        featured=list(featured),
-        main=next(iter(featured.values())),
+        methods=main_methods(results),
+        featured=list(featured_methods(results)),
+        main=results["methods"][results["main"]],
+        leading=LEADING,
         tables=tables,
-        curves=curves,
-        trade_off=charts.trade_off(plotted, frontier) if len(plotted) > 1 else None,
+        paragraphs=methods_paragraphs(results),
+        checklist=None if results["kind"] == "audit" else checklist(results),
     )
     write_text(page, path)
+
+
+def _images(results: Metrics, tables: dict[str, Table], folder: Path | None) -> dict[str, dict[str, str]]:
+    images = {}
+    if folder:
+        folder.mkdir()
+    for name, chart in charts_of(results, tables).items():
+        files = render(
+            chart, ["svg", "pdf"] if folder else ["svg"], simulated=results["source"] == "simulated"
+        )
+        images[name] = {"svg": base64.b64encode(files["svg"]).decode(), "description": chart.description}
+        if folder:
+            write_rows(chart.rows, folder / f"{name}.csv")
+            for suffix, content in files.items():
+                (folder / f"{name}.{suffix}").write_bytes(content)
+    return images
 
 
 def _axis_limit(rows: list[tuple[str, Metrics]]) -> int:

@@ -7,100 +7,194 @@ from fairrefuse.evaluation.attributes import CROSS
 from fairrefuse.evaluation.metrics import Metrics
 from fairrefuse.evaluation.ratios import RATIOS
 from fairrefuse.evaluation.verdicts import BAND
-from fairrefuse.report import claims
-from fairrefuse.report.tables import featured_methods, main_methods, method_details
-from fairrefuse.report.wording import listed, number, title, with_interval
+from fairrefuse.report import cautions, claims
+from fairrefuse.report.tables import uncorrected
+from fairrefuse.report.wording import listed, number, percent, title, with_interval
 
-FEWEST_FITTING_POSITIVES = 20
-NOTABLE_OVERSTATEMENT = 0.05
+# These open the page. The other topics open their own sections.
+LEADING = ("Accuracy", "Baseline", "Whom it fails", "Fairness", "Not decided", "Warnings", "Caution")
 _BAND = f"the fair band of {BAND[0]} to {BAND[1]}"
 
 
 def summarise(results: Metrics) -> list[dict[str, str]]:
-    method, metrics = next(iter(featured_methods(results).items()))
+    method = results["main"]
+    metrics = results["methods"][method]
     topics = {
-        "Accuracy": _accuracy(method, metrics, results),
-        "Whom it fails": _failures(method, metrics),
-        "Fairness": _fairness(method, metrics),
+        "Accuracy": _accuracy(method, metrics, results["clinical"]),
+        "Baseline": claims.against_baseline(results),
+        "Whom it fails": _failures(metrics, results),
+        "Fairness": _fairness(method, metrics, results),
+        "Not decided": _undecided(metrics, results),
+        "Warnings": cautions.data_warnings(results),
+        "Caution": cautions.on_the_fit(results),
+        "Scores": cautions.on_the_scores(results),
+        "Ratios": _other_ratios(method, metrics),
+        "Severity": _severity(results),
+        "Inputs": _inputs(results),
         "Other attributes": _other_attributes(method, metrics),
         "Comparisons": claims.primary(results),
         "Exploratory": claims.exploratory(results),
-        "Caution": _cautions(results),
     }
     texts = {topic: " ".join(sentences) for topic, sentences in topics.items()}
     return [{"topic": topic, "text": text} for topic, text in texts.items() if text]
 
 
-def _accuracy(method: str, metrics: Metrics, results: Metrics) -> Iterator[str]:
-    performance = metrics["performance"]
-    balanced, auc, f1 = (performance[name] for name in ("balanced_accuracy", "auc", "f1"))
+def _accuracy(method: str, metrics: Metrics, clinical: Metrics) -> Iterator[str]:
+    balanced, auc = (metrics["performance"][name] for name in ("balanced_accuracy", "auc"))
     if balanced["value"] is None:
         yield f"The balanced accuracy of {method} is undefined: {balanced['reason']}."
         return
     auc_text = "" if auc["value"] is None else f" and an AUC of {with_interval(auc)}"
+    if (within := metrics["auc_within_groups"]["value"]) is not None:
+        auc_text += f", or {number(within)} within groups"
     yield f"{method} has a balanced accuracy of {with_interval(balanced)}{auc_text}."
     if balanced["low"] <= 0.5:
-        yield "Its decisions are not significantly better than chance, so any parity below may mean little."
-    for other in results["methods"].values():
-        if other["details"]["rule"] == "constant":
-            constant_f1 = number(other["performance"]["f1"]["value"])
-            yield f"Its F1 is {number(f1['value'])}; calling everyone positive scores {constant_f1}."
-            break
-    gaps = [group["calibration_gap"] for group in metrics["groups"].values() if group["people"]]
-    if gaps and all(gap["value"] is not None and gap["low"] > NOTABLE_OVERSTATEMENT for gap in gaps):
-        yield "Its scores overstate the risk in every group, so do not read them as probabilities."
+        yield "Its decisions are not significantly better than chance, so any parity may mean little."
+    found = (clinical["at_prevalence"] or clinical["samples"])[0]
+    screened = "samples" if clinical["people"] else "people"
+    if clinical["at_prevalence"]:
+        screened += f" at a prevalence of {100 * clinical['prevalence']:g}%"
+    missed, alarms = (found[name]["value"] for name in ("missed_per_1000", "false_alarms_per_1000"))
+    yield f"Per 1,000 {screened}, it misses {missed:.0f} cases and raises {alarms:.0f} false alarms."
+    if found["ppv"]["value"] is not None:
+        yield f"Of those it flags, {percent(found['ppv'])} are positive."
 
 
-def _failures(method: str, metrics: Metrics) -> Iterator[str]:
-    def extremes(rate: str) -> list[tuple[str, Metrics]]:
-        rates = {name: group[rate] for name, group in metrics["groups"].items()}
-        known = [(name, estimate) for name, estimate in rates.items() if estimate["value"] is not None]
-        return sorted(known, key=lambda item: item[1]["value"])
-
-    def share(name: str, rate: Metrics) -> str:
-        return f"{rate['value']:.0%} [{rate['low'] * 100:.0f}, {rate['high'] * 100:.0f}] in the {name} group"
+def _failures(metrics: Metrics, results: Metrics) -> Iterator[str]:
+    def extremes(rate: str) -> list[str]:
+        known = {
+            name: group[rate] for name, group in metrics["groups"].items() if group[rate]["value"] is not None
+        }
+        names = sorted(known, key=lambda name: known[name]["value"])
+        return [f"{percent(known[name])} in the {name} group" for name in names]
 
     if len(recalls := extremes("recall")) > 1:
-        yield f"Of the positive cases, {method} finds {share(*recalls[0])} and {share(*recalls[-1])}."
+        yield f"Of the positive cases, it finds {recalls[0]} and {recalls[-1]}."
     if len(rates := extremes("false_positive_rate")) > 1:
-        yield f"Of the negative cases, it wrongly flags {share(*rates[-1])} and {share(*rates[0])}."
+        yield f"Of the negative cases, it wrongly flags {rates[-1]} and {rates[0]}."
+    yield from list(_needing_more_points(results))[:1]
 
 
-def _fairness(method: str, metrics: Metrics) -> Iterator[str]:
-    odds = metrics["equalised_odds"]
+def _needing_more_points(results: Metrics) -> Iterator[str]:
+    for row in results["severity"]["gaps"] if results["severity"] else ():
+        gap, pair = row["extra_points"], (row["group"], row["reference"])
+        if gap["value"] is not None and not gap["low"] <= 0 <= gap["high"]:
+            higher, lower = pair if gap["value"] > 0 else pair[::-1]
+            low, high = sorted(abs(gap[key]) for key in ("low", "high"))
+            points = with_interval({"value": abs(gap["value"]), "low": low, "high": high}, 1)
+            yield (
+                f"To be flagged as often as the {lower} group, the {higher} group needs "
+                f"a symptom score {points} points higher."
+            )
+
+
+def _severity(results: Metrics) -> Iterator[str]:
+    if results["severity"] and results["severity"]["gaps"]:
+        yield from list(_needing_more_points(results)) or [
+            "No group is shown to need a higher score than another to be flagged. A wide interval "
+            "leaves it open."
+        ]
+
+
+def _inputs(results: Metrics) -> Iterator[str]:
+    def leading(target: str) -> list[str]:
+        rows = [
+            row for row in results["importance"]["rows"] if row["feature"] and (row[target]["low"] or 0) > 0
+        ]
+        return [
+            f"{row['feature']} ({row['modality']})"
+            for row in sorted(rows, key=lambda row: -row[target]["value"])
+        ]
+
+    label, attribute = leading("label")[:5], leading("attribute")[:5]
+    if label:
+        yield f"{results['main']} relies most on {listed(label[:3])}."
+    if attribute:
+        yield f"A person's {results['attribute']} shows most in {listed(attribute[:3])}."
+    if both := [name for name in label if name in attribute]:
+        yield f"Among the first five for both, and so a possible proxy: {listed(both)}."
+
+
+def _fairness(method: str, metrics: Metrics, results: Metrics) -> Iterator[str]:
+    odds, by = metrics["equalised_odds"], f"By {results['attribute']}"
     ratio = f"{odds['group']} over {odds['reference']} is {with_interval(odds)}"
     yield {
-        "within": f"On equalised odds, {method} is within {_BAND}: {ratio}.",
-        "outside": f"On equalised odds, {method} is outside {_BAND}: {_rates_outside(metrics)}.",
-        "undecided": f"On equalised odds, it is undecided whether {method} is within {_BAND}: {ratio}.",
+        "within": f"{by}, equalised odds is within {_BAND}: {ratio}.",
+        "outside": f"{by}, equalised odds is outside {_BAND}: {_rates_outside(metrics)}.",
+        "undecided": f"{by}, it is undecided whether equalised odds is within {_BAND}: {ratio}.",
         "undefined": f"Equalised odds is undefined for {method}: {odds['reason']}.",
     }[odds["verdict"]]
+    if without := uncorrected(results):
+        yield from _price(metrics, results["methods"][without])
+    for name in _attributes_that_are("outside", metrics):
+        yield f"By {name}, it is outside the band: {_rates_outside(metrics['attributes'][name], most=1)}."
+    if within := _attributes_that_are("within", metrics):
+        yield f"By {listed(within)}, it is within the band."
+
+
+def _price(corrected: Metrics, before: Metrics) -> Iterator[str]:
+    ratio, areas = (
+        before["equalised_odds"]["value"],
+        [it["performance"]["auc"]["value"] for it in (before, corrected)],
+    )
+    if corrected["details"]["correction"]["runs_corrected"] and None not in (ratio, *areas):
+        yield (
+            f"Without its correction, that ratio would be {number(ratio)}, "
+            f"and the AUC {number(areas[0], 3)} in place of {number(areas[1], 3)}."
+        )
+
+
+def _attributes_that_are(verdict: str, metrics: Metrics) -> list[str]:
+    blocks = metrics["attributes"].items()
+    return [
+        name for name, block in blocks if CROSS not in name and block["equalised_odds"]["verdict"] == verdict
+    ]
+
+
+def _undecided(metrics: Metrics, results: Metrics) -> Iterator[str]:
+    odds = metrics["equalised_odds"]
+    open_ = [results["attribute"]] * (odds["verdict"] == "undecided") + _attributes_that_are(
+        "undecided", metrics
+    )
+    if open_:
+        yield f"These people can show neither fairness nor unfairness by {listed(open_)}."
     if odds["more_people"]:
-        yield f"At the same rates, about {odds['more_people']:,} more people would give a verdict."
+        yield (
+            f"At the same rates, about {odds['more_people']:,} more would decide it by "
+            f"{results['attribute']}."
+        )
     elif odds["verdict"] == "undecided" and odds["reason"]:
         yield f"One group has no ratio: {odds['reason']}."
-    outside = [
-        title(name) for name in RATIOS if name != "equalised_odds" and metrics[name]["verdict"] == "outside"
-    ]
-    if outside:
-        yield f"It is outside the band on {listed(outside)}."
+    if reasons := [found["reason"] for found in results["comparisons"] if found["outcome"] == "withheld"]:
+        yield f"No method is called better than another: {reasons[0]}."
+
+
+def _other_ratios(method: str, metrics: Metrics) -> Iterator[str]:
+    if outside := [title(name) for name in RATIOS if metrics[name]["verdict"] == "outside"]:
+        yield f"{method} is outside the band on {listed(outside)}."
     labels = metrics["base_rate_ratio"]
     if labels["value"] is not None and not labels["low"] <= 1 <= labels["high"]:
         yield f"Base rates differ: a perfect classifier's statistical parity is {with_interval(labels)}."
 
 
-def _rates_outside(block: Metrics) -> str:
-    """The rates that put a group outside, which need not be the farthest group."""
-    phrases = [
-        f"the {title(rate)} of {name} is {with_interval(group[ratio])} times that of {block['reference']}"
-        if group[ratio]["value"] is not None
-        else group[ratio]["reason"]
+def _rates_outside(block: Metrics, most: int = 2) -> str:
+    """The rates that put a group outside, farthest first. They need not be the farthest group's."""
+    outside = [
+        (name, rate, group[ratio])
         for name, group in block["groups"].items()
         for ratio in ("equal_opportunity", "false_positive_parity")
         for rate in RATIOS[ratio]
         if ratio in group and group[ratio]["verdict"] == "outside"
     ]
-    return listed(phrases, most=2)
+    phrases = [
+        f"the {title(rate)} of {name} is {with_interval(ratio)} times that of {block['reference']}"
+        if ratio["value"] is not None
+        else ratio["reason"]
+        for name, rate, ratio in sorted(
+            outside, key=lambda it: min(it[2]["value"] or 0, 1 / (it[2]["value"] or 1))
+        )
+    ]
+    return listed(phrases[:most])
 
 
 def _other_attributes(method: str, metrics: Metrics) -> Iterator[str]:
@@ -110,30 +204,11 @@ def _other_attributes(method: str, metrics: Metrics) -> Iterator[str]:
         if CROSS in name:
             crossed.append(verdict)
         elif verdict == "outside":
-            yield f"By {name}, {method} is outside the band on equalised odds: {_rates_outside(block)}."
+            yield (
+                f"By {name}, {method} is outside the band on equalised odds: {_rates_outside(block, most=3)}."
+            )
         else:
             yield f"By {name}, the verdict on equalised odds is {verdict}."
     if crossed:
         counts = [f"{count} {verdict}" for verdict, count in Counter(crossed).items()]
         yield f"Pairs of attributes: {listed(counts)}."
-
-
-def _cautions(results: Metrics) -> Iterator[str]:
-    details = method_details(main_methods(results))
-    if results["split"] == "validation":
-        yield "With no test labels, these people were also used for selection, so results are optimistic."
-    if results["data"]["official_split"] == "dissolved":
-        yield "Folds replace the official split, so published results are on other people."
-    fitted_on: dict[int, list[str]] = {}
-    for name, found in details.items():
-        if (positives := found["fitting_positives"]) is not None and positives < FEWEST_FITTING_POSITIVES:
-            fitted_on.setdefault(positives, []).append(name)
-    for positives, names in sorted(fitted_on.items()):
-        verb, people = "was" if len(names) == 1 else "were", "person" if positives == 1 else "people"
-        yield f"{listed(names)} {verb} fitted on only {positives} positive {people}."
-    if needing_group := [name for name, found in details.items() if found["needs_group"]]:
-        yield f"A person's {results['attribute']} must be known to predict with {listed(needing_group)}."
-    if excluded := results["data"]["excluded"]:
-        yield f"Samples left out of the data: {excluded:,}."
-    if warnings := sum(finding["warning"] for finding in results["data"]["findings"]):
-        yield f"The checks on the data gave {warnings} warning{'s' * (warnings > 1)}: see Data."

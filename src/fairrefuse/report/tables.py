@@ -1,7 +1,7 @@
 """The report's tables. The page, CSV, LaTeX and the terminal each draw them in their own way."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from fairrefuse.evaluation.metrics import Metrics
 from fairrefuse.evaluation.performance import HEADLINE
@@ -11,7 +11,10 @@ from fairrefuse.report.wording import number
 PAPER_RULES = ("alone", "cross_attention", "ensemble", "stacking", "refnet")
 PAPER_VARIANTS = ("plain", "cid", "cid_shuffled")
 PAPER_RATIOS = ("statistical_parity", "equal_opportunity", "equalised_odds", "equal_accuracy")
-TRADE_OFF = ("auc", "balanced_accuracy", "worst_group_recall", "equalised_odds", "consistency")
+EXPLORED = ("auc", "auc_within_groups", "balanced_accuracy", "worst_group_recall", "equalised_odds")
+TRADE_OFF = (*EXPLORED, "consistency")
+PRICE = (*EXPLORED[:3], "equal_opportunity", "false_positive_parity")
+PER_1000 = dict.fromkeys(["missed_per_1000", "false_alarms_per_1000"], 0)
 AVERAGED = ("accuracy", *(f"{form}_{name}" for form in ("macro", "weighted") for name in HEADLINE[:3]))
 GROUP_METRICS = (
     "people",
@@ -31,6 +34,10 @@ class Table:
     title: str
     rows: list[Metrics]
     decimals: int = 2
+    column_decimals: Mapping[str, int] = field(default_factory=dict)
+
+    def places(self, column: str) -> int:
+        return self.column_decimals.get(column, self.decimals)
 
     @property
     def columns(self) -> list[str]:
@@ -51,11 +58,11 @@ def main_methods(results: Metrics) -> dict[str, Metrics]:
 
 
 def featured_methods(results: Metrics) -> dict[str, Metrics]:
-    """The tracked methods and the user's own, which are shown by group. The first is the main one."""
+    """The method that the report is about, then the tracked ones and the user's own."""
     methods = main_methods(results)
     real = {name: metrics for name, metrics in methods.items() if metrics["details"]["rule"] != "constant"}
     chosen = [name for name in real if name in results["tracked"] or real[name]["details"]["rule"] == "own"]
-    return {name: methods[name] for name in chosen or list(real or methods)[:1]}
+    return {name: methods[name] for name in [results["main"], *chosen]}
 
 
 def method_details(methods: Mapping[str, Metrics]) -> dict[str, Metrics]:
@@ -85,7 +92,10 @@ def tables_of(results: Metrics) -> dict[str, Table]:
         for name, group in block["groups"].items()
     ]
     tables = {
-        "performance": Table("Headline metrics", by_method(*reversed(HEADLINE), "worst_group_recall")),
+        "performance": Table(
+            "Headline metrics",
+            by_method("auc", "auc_within_groups", *reversed(HEADLINE), "worst_group_recall"),
+        ),
         "averages": Table("Macro and weighted averages over both classes", by_method(*AVERAGED)),
         "fairness": Table("Fairness ratios", by_method(*RATIOS)),
         "consistency": Table("Consistency", _consistency(methods)),
@@ -116,8 +126,51 @@ def tables_of(results: Metrics) -> dict[str, Table]:
         "probe": Table("Group information in the embeddings", results["probe"]),
         "without_modality": Table("With one modality withheld", results["without_modality"]),
         "paper": Table("Comparison with the paper", results["paper"]["rows"] if results["paper"] else []),
+        "correction": Table("With and without the correction", _correction(results)),
+        **_main_method_tables(results),
     }
     return {name: table for name, table in tables.items() if table.rows}
+
+
+def _main_method_tables(results: Metrics) -> dict[str, Table]:
+    clinical, severity = results["clinical"], results["severity"] or {"bands": [], "gaps": []}
+    by_sample = "Clinical figures" + ", by sample" * bool(clinical["people"])
+    stated = f"Clinical figures at a prevalence of {100 * (clinical['prevalence'] or 0):g}%"
+    importance = [
+        {"modality": row["modality"], "feature": row["feature"] or "(all)"}
+        | {f"{target}_importance": row[target] for target in ("label", "attribute")}
+        for row in results["importance"]["rows"]
+    ]
+    return {
+        "clinical": Table(by_sample, clinical["samples"], 2, PER_1000),
+        "clinical_by_person": Table("Clinical figures, by person", clinical["people"], 2, PER_1000),
+        "clinical_at_prevalence": Table(stated, clinical["at_prevalence"], 2, PER_1000),
+        "severity": Table("Decisions by symptom score", severity["bands"]),
+        "severity_gaps": Table("Extra points needed to be flagged", severity["gaps"], 1),
+        "importance": Table("Drop in AUC when an input is permuted", importance, 3),
+        "shift": Table("Shift from the training cohort", results["shift"]),
+        "flow": Table("Flow of participants", results["participants"]["flow"]),
+        "characteristics": Table("The cohort", results["participants"]["characteristics"]),
+    }
+
+
+def uncorrected(results: Metrics) -> str | None:
+    """The main method without its correction for groups, if the study ran that."""
+    name = (results["methods"][results["main"]]["details"].get("correction") or {}).get("uncorrected")
+    return name if name in results["methods"] else None
+
+
+def _correction(results: Metrics) -> list[Metrics]:
+    if not (without := uncorrected(results)):
+        return []
+    pair = {name: results["methods"][name] for name in (without, results["main"])}
+    further = pair[results["main"]]["details"]["correction"]["further_attributes"]
+    return [
+        {"attribute": attribute, "method": name, "corrected": name != without}
+        | pick(metrics | metrics.get("attributes", {}).get(attribute, {}), PRICE)
+        for attribute in [results["attribute"], *(it for it in further if it in pair[without]["attributes"])]
+        for name, metrics in pair.items()
+    ]
 
 
 def _consistency(methods: Mapping[str, Metrics]) -> list[Metrics]:
@@ -173,9 +226,8 @@ def _exploratory(comparisons: list[Metrics]) -> list[Metrics]:
     pairs: dict[tuple[str, str], Metrics] = {}
     for found in comparisons:
         pairs.setdefault((found["method"], found["against"]), {})[found["figure"]] = found
-    shown = TRADE_OFF[:4]
     return [
-        {"method": method, "against": against, **pick(metrics, shown)}
+        {"method": method, "against": against, **pick(metrics, EXPLORED)}
         for (method, against), metrics in pairs.items()
-        if set(shown) <= set(metrics)
+        if set(EXPLORED) <= set(metrics)
     ]

@@ -7,8 +7,16 @@ from fairrefuse.core.errors import printable
 
 DECIMALS = 6
 UNDEFINED = "undefined"
+EVERYONE = "everyone"
 _TITLES = {
     "auc": "AUC",
+    "auc_within_groups": "AUC within groups",
+    "ppv": "PPV",
+    "npv": "NPV",
+    "missed_per_1000": "missed per 1,000",
+    "false_alarms_per_1000": "false alarms per 1,000",
+    "label_importance": "for the label",
+    "attribute_importance": "for the attribute",
     "f1": "F1",
     "k": "k",
     "p": "p",
@@ -60,6 +68,18 @@ def interval(estimate: Mapping[str, Any], decimals: int = 2) -> str:
 
 def with_interval(estimate: Mapping[str, Any], decimals: int = 2) -> str:
     return f"{number(estimate['value'], decimals)} {interval(estimate, decimals)}".rstrip()
+
+
+def percent(estimate: Mapping[str, Any]) -> str:
+    return f"{estimate['value']:.0%} [{estimate['low'] * 100:.0f}, {estimate['high'] * 100:.0f}]"
+
+
+def counted(count: int, one: str, several: str = "") -> str:
+    return f"{count:,} {one if count == 1 else several or one + 's'}"
+
+
+def people(count: int) -> str:
+    return counted(count, "person", "people")
 
 
 def plain(cell: object, decimals: int = 2) -> str:

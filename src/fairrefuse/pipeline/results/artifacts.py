@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
 from fairrefuse.core import paths
@@ -37,9 +38,13 @@ class Split:
 class Study:
     root: Path
     samples: pd.DataFrame
-    folds: int
+    splits: pd.DataFrame
+    present: dict[str, np.ndarray]  # the samples that have each modality
     findings: dict[str, Any]
     details: dict[str, dict[str, Any]]  # what each method is
+    fitting: dict[str, Any]  # the rest of methods.json: what holds for all of them
+    model: dict[str, Any] | None  # the exported model's model.json
+    importance: dict[str, Any] | None
     validation: Split
     reported: Split  # the test people; the validation people where there are no test labels
 
@@ -48,7 +53,8 @@ class Study:
         samples, splits = read_table(root / paths.SAMPLES), read_table(root / paths.SPLITS)
         reference = params.data.reference
         cohort = Grouping.of(samples, reference=reference).require_reference("params.yaml: `data.reference`")
-        details = _read_stamped(root / paths.EVALUATION / "methods.json")["methods"]
+        fitting = _read_stamped(root / paths.EVALUATION / "methods.json")
+        details = fitting.pop("methods")
         if taken := [name for name in params.own_predictions if name in details]:
             raise FairReFuseError(
                 f"params.yaml: `own_predictions` names {taken[0]}, which is one of this study's methods. "
@@ -82,9 +88,13 @@ class Study:
         return cls(
             root=root,
             samples=samples,
-            folds=splits["fold"].nunique(),
+            splits=splits,
+            present={name: it.present for name, it in zip(params.modalities, pooled, strict=True)},
             findings=_read_stamped(root / paths.FINDINGS),
             details=details | dict.fromkeys(params.own_predictions, OWN_METHOD),
+            fitting=fitting,
+            model=_read_if_there(root / paths.MODEL / "model.json"),
+            importance=_read_if_there(root / paths.EVALUATION / "importance.json"),
             validation=validation,
             reported=test if test.methods else validation,
         )
@@ -92,6 +102,10 @@ class Study:
 
 def _evaluated(predictions: pd.DataFrame) -> pd.DataFrame:
     return predictions[(predictions["split"] != "train") & predictions["label"].notna()]
+
+
+def _read_if_there(path: Path) -> dict[str, Any] | None:
+    return _read_stamped(path) if path.is_file() else None
 
 
 def _read_stamped(path: Path) -> dict[str, Any]:

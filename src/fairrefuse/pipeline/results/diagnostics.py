@@ -8,6 +8,7 @@ from scipy.special import logit
 
 from fairrefuse.core import paths
 from fairrefuse.core.storage import read_table
+from fairrefuse.evaluation.calibration import SCORE_MARGIN
 from fairrefuse.evaluation.estimate import Estimate
 from fairrefuse.evaluation.intervals import Z
 from fairrefuse.evaluation.metrics import Metrics, metrics_of
@@ -15,8 +16,6 @@ from fairrefuse.evaluation.predictions import Predictions
 from fairrefuse.evaluation.ranking import auc
 from fairrefuse.evaluation.rates import rates_of
 from fairrefuse.pipeline.results.artifacts import Study
-
-SCORE_MARGIN = 1e-6  # keeps the logit of a score of 0 or 1 finite
 
 
 def probe(study: Study) -> list[Metrics]:

@@ -3,36 +3,52 @@
 import hashlib
 from collections.abc import Iterator, Mapping
 
+import pandas as pd
+
 from fairrefuse import __version__
 from fairrefuse.core import paths
-from fairrefuse.core.errors import FairReFuseError, warn
-from fairrefuse.core.storage import FORMAT_VERSION
-from fairrefuse.evaluation.attributes import intersections, refuse_many_groups
+from fairrefuse.core.errors import warn
 from fairrefuse.evaluation.comparisons import Comparison, compare
-from fairrefuse.evaluation.groups import Grouping
 from fairrefuse.evaluation.metrics import Metrics, breakdowns, metrics_of
 from fairrefuse.params.report import ReportParams, ReportSettings
 from fairrefuse.pipeline.results import diagnostics
 from fairrefuse.pipeline.results.artifacts import Study
+from fairrefuse.pipeline.results.attributes import audited_attributes
+from fairrefuse.pipeline.results.one_method import cohort_description, describe_model, one_method_results
 from fairrefuse.report.claims import controls
 from fairrefuse.report.paper import compare_with_paper
+from fairrefuse.report.tables import EXPLORED
+from fairrefuse.report.tracked import values_of
 
-EXPLORED = ("auc", "balanced_accuracy", "worst_group_recall", "equalised_odds")
-# Without `report.attributes`: the first few columns that look like categories.
-MOST_FOUND_ATTRIBUTES, MOST_FOUND_GROUPS = 3, 12
-_NOT_ATTRIBUTES = ("sample_id", "person_id", "label", "group")
+# What a few lines of scikit-learn would give.
+PLAIN_BASELINE = "logistic"
 
 
 def results_of(study: Study, params: ReportParams) -> Metrics:
     split, settings, source = study.reported, params.report, study.findings["source"]
     tracked = [name for name in settings.tracked if _ran(name, "tracked", study)]
-    others = _other_attributes(study, params)
+    main = _main_method(study, tracked)
+    correction = study.details[main].get("correction") or {}
+    sites = [
+        name for name in study.samples if params.fold_by and name.casefold() == params.fold_by.casefold()
+    ]
+    attributes = audited_attributes(
+        study.samples,
+        split.samples,
+        {params.data.attribute: split.grouping},
+        study.findings,
+        settings.attributes,
+        always=[*correction.get("further_attributes", ()), *sites],
+    )
+    others = dict(list(attributes.items())[1:])
     methods = {}
-    for name in dict.fromkeys([*tracked, *split.methods]):
+    for name in dict.fromkeys([main, *tracked, *split.methods]):
         predictions, details = split.methods[name], study.details[name]
         methods[name] = {"details": details, **metrics_of(predictions, split.grouping, split.neighbours)}
         if not details["sweep"] or name in tracked:
             methods[name] |= breakdowns(predictions, split.grouping, others)
+        elif name == correction.get("uncorrected"):
+            methods[name]["attributes"] = breakdowns(predictions, split.grouping, others)["attributes"]
     for name in params.own_predictions.keys() - methods.keys():
         warn(f"{name} is left out: this report is on {split.name} people, and its file has no rows for them.")
     primary = [
@@ -40,23 +56,76 @@ def results_of(study: Study, params: ReportParams) -> Metrics:
         for wanted in settings.comparisons
         if _ran(wanted.method, "comparisons", study) and _ran(wanted.against, "comparisons", study)
     ]
-    differences = compare(
-        split.methods, split.grouping, primary, list(_exploratory(methods, settings, study))
+    baseline = next((it for it in (PLAIN_BASELINE, settings.baseline) if it in methods and it != main), None)
+    exploratory = [
+        *_exploratory(methods, settings, study),
+        *((main, baseline, it) for it in EXPLORED if baseline),
+    ]
+    differences = compare(split.methods, split.grouping, primary, exploratory)
+    results = one_method_results(
+        main,
+        methods[main],
+        split.methods[main],
+        attributes,
+        study.findings,
+        prevalence=settings.prevalence,
+    ) | cohort_description(
+        study.samples, _parts(study), study.present, split.methods[main], attributes, study.findings
     )
-    return {
-        "format": FORMAT_VERSION,
+    results["data"]["findings"][:0] = (
+        {"kind": "fitting", "message": message, "warning": True}
+        for message in study.fitting.get("warnings", ())
+    )
+    return results | {
+        "kind": "study",
         "source": source,
         "split": split.name,
-        "attribute": params.data.attribute,
+        "baseline": baseline,
         "tracked": tracked,
         "methods": methods,
+        "model": study.model
+        and describe_model(study.model) | {"refitted": study.fitting.get("refitted_on_everyone", False)},
+        "validation": _validation(study, settings),
         "comparisons": [vars(difference) for difference in differences],
+        "importance": _importance(study, main),
         "probe": diagnostics.probe(study),
         "without_modality": diagnostics.without_modality(study),
         "paper": compare_with_paper(source, methods),
-        "data": _data(study),
         "provenance": _provenance(study, params),
     }
+
+
+def _main_method(study: Study, tracked: list[str]) -> str:
+    """The exported method, as that is the one that the user gets."""
+    exported = [study.model["method"]] if study.model else []
+    ran = [name for name in [*exported, *tracked, *study.reported.methods] if name in study.reported.methods]
+    return min(ran, key=lambda name: study.details[name]["rule"] == "constant")
+
+
+def _parts(study: Study) -> dict[str, pd.DataFrame]:
+    """With folds, everyone takes each role in turn."""
+    splits, samples = study.splits, study.samples
+    if splits["fold"].nunique() > 1:
+        return {f"tested once, in {splits['fold'].nunique()} folds": study.reported.samples}
+    sides = {"train": "training", "validation": "validation", "test": "test"}
+    return {
+        name: samples[samples["sample_id"].isin(splits.loc[splits["split"] == side, "sample_id"])]
+        for side, name in sides.items()
+    }
+
+
+def _validation(study: Study, settings: ReportSettings) -> dict[str, Metrics]:
+    split = study.validation
+    return {
+        name: values_of(metrics_of(split.methods[name], split.grouping, split.neighbours))
+        for name in settings.tracked
+        if name in split.methods
+    }
+
+
+def _importance(study: Study, main: str) -> Metrics:
+    found = study.importance if study.importance and study.importance["method"] == main else {}
+    return {"rows": found.get("rows", []), "note": found.get("note", "")}
 
 
 def _ran(name: str, key: str, study: Study) -> bool:
@@ -75,35 +144,6 @@ def _exploratory(
     return ((method, against, metric) for method, against in pairs for metric in EXPLORED)
 
 
-def _other_attributes(study: Study, params: ReportParams) -> dict[str, Grouping]:
-    samples, trained, names = study.samples, params.data.attribute, params.report.attributes
-    columns = [name for name in samples if name not in _NOT_ATTRIBUTES]
-    if names is None:
-        # A copy of the label, or of the trained attribute under another spelling, adds nothing.
-        names = [
-            name
-            for name in columns
-            if 2 <= samples[name].nunique() <= MOST_FOUND_GROUPS
-            and samples.groupby(name)[["group", "label"]].nunique().max().min() > 1
-        ][:MOST_FOUND_ATTRIBUTES]
-    for name in names:
-        if name not in columns:
-            raise FairReFuseError(
-                f"params.yaml: `report.attributes` names {name!r}, but the cohort has {', '.join(columns)}."
-            )
-        refuse_many_groups(samples[name], "params.yaml, `report.attributes`")
-    others = {name: Grouping.of(samples, name) for name in names if name != trained}
-    people = study.reported.samples[["sample_id", "person_id"]]
-    return others | intersections(people, {trained: study.reported.grouping, **others})
-
-
-def _data(study: Study) -> Metrics:
-    """The findings without their lists of samples."""
-    found = study.findings
-    notes = [{key: finding[key] for key in ("message", "warning")} for finding in found["findings"]]
-    return {"findings": notes, **{key: found[key] for key in ("official_split", "excluded", "tables")}}
-
-
 def _provenance(study: Study, params: ReportParams) -> Metrics:
     with (study.root / paths.PREDICTIONS).open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
@@ -111,9 +151,9 @@ def _provenance(study: Study, params: ReportParams) -> Metrics:
         "version": __version__,
         "cohort_people": study.samples["person_id"].nunique(),
         "modalities": params.modalities,
-        "folds": study.folds,
+        "folds": study.splits["fold"].nunique(),
         "seeds": list(next(iter(study.reported.methods.values())).seeds),
-        **params.model_dump(include={"lr", "batch_size", "epochs", "split_seed"}),
+        **params.model_dump(include={"lr", "batch_size", "epochs", "split_seed", "fold_by"}),
         "consistency_k": params.consistency.k,
         "predictions_sha256": digest,
     }

@@ -1,0 +1,164 @@
+"""Drawing at a journal column's width, to SVG and PDF. Series differ in shape and dash as well as colour.
+
+Margins are computed rather than fitted: matplotlib's layout engines draw everything twice.
+"""
+
+import io
+import math
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.font_manager import findfont, get_font
+from matplotlib.text import Text
+
+from fairrefuse.core.errors import printable
+from fairrefuse.evaluation.metrics import Metrics
+
+INK, FAINT, BAND_FILL = "#1c2430", "#9aa3af", "#e4efe6"
+# Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#1c2430", "#e69f00", "#56b4e9")
+MARKERS = "os^DvP<X>h"
+DASHES = ("-", "--", ":", "-.")
+# In inches. 84 mm fits one column of a two-column paper.
+WIDTH, CHARACTER, LINE = 3.3, 0.06, 0.15
+LONGEST_NAME = 26
+STYLE: dict[Any, Any] = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "fairrefuse",
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+    "text.parse_math": False,
+    "font.size": 7,
+    "font.sans-serif": ["DejaVu Sans", "Verdana", "Helvetica", "Arial"],
+    "lines.linewidth": 1.1,
+    "lines.markersize": 4,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": FAINT,
+    "legend.frameon": False,
+}
+_UNDATED: dict[str, Any] = {
+    "svg": dict.fromkeys(["Date", "Creator", "Format", "Type"]),
+    "pdf": dict.fromkeys(["CreationDate", "Creator", "Producer"]),
+}
+
+
+@dataclass(frozen=True)
+class Chart:
+    """`rows` are the data that `draw` shows, and `description` says what that is."""
+
+    description: str
+    rows: list[Metrics]
+    draw: Callable[[Figure], None]
+
+
+def render(chart: Chart, formats: Sequence[str], *, simulated: bool) -> dict[str, bytes]:
+    """The chart in `svg`, and after it in `pdf` if that is asked for. The bytes are the same every time."""
+    with _style():
+        figure = Figure()
+        chart.draw(figure)
+        if simulated:
+            figure.text(
+                0.99, 1 - 0.02 / figure.get_figheight(), "Simulated data", ha="right", va="top", size=6
+            )
+        files = {}
+        for name in formats:
+            if name == "pdf":
+                _spell_out_missing_glyphs(figure)
+            figure.savefig(content := io.BytesIO(), format=name, metadata=_UNDATED[name])
+            files[name] = content.getvalue()
+    return files
+
+
+@contextmanager
+def _style() -> Iterator[None]:
+    with matplotlib.rc_context(matplotlib.rcParamsDefault | STYLE), warnings.catch_warnings():
+        # The viewer of an SVG draws its text, with its own fonts.
+        warnings.filterwarnings("ignore", message="Glyph .* missing|Matplotlib currently does not support")
+        yield
+
+
+def _spell_out_missing_glyphs(figure: Figure) -> None:
+    """Two groups named in Chinese would both be empty boxes."""
+    font = get_font(findfont("DejaVu Sans"))
+
+    def spelled(text: str) -> str:
+        return "".join(
+            it if it.isascii() or font.get_char_index(ord(it)) else f"U+{ord(it):X} " for it in text
+        )
+
+    for text in figure.findobj(Text):
+        text.set_text(spelled(text.get_text()))
+
+
+def short(name: str, longest: int = LONGEST_NAME) -> str:
+    """Both ends stay, as long names often differ only in the last."""
+    name = printable(name)
+    return name if len(name) <= longest else f"{name[: longest // 2]}…{name[-(longest - 1) // 2 + 1 :]}"
+
+
+def series_style(index: int) -> dict[str, Any]:
+    """Each round of the shapes is filled in its own way, for a grey print."""
+    fill = ("full", "none", "left", "bottom")[(index + index // len(MARKERS)) % 2 + index // 20 % 2 * 2]
+    return {
+        "color": COLOURS[index % len(COLOURS)],
+        "marker": MARKERS[index % len(MARKERS)],
+        "fillstyle": fill,
+    }
+
+
+@contextmanager
+def axes_with_legend(
+    figure: Figure, height: float, *, left: float = 0.52
+) -> Iterator[tuple[Axes, dict[str, Any]]]:
+    """Yield axes of that height, and a dict to fill with the legend's artists. The legend goes underneath."""
+    axes, entries = figure.add_axes((0, 0, 1, 1)), dict[str, Any]()
+    yield axes, entries
+    names = [short(name, 44) for name in entries]
+    columns = max(1, min(3, int(WIDTH / (CHARACTER * max(map(len, names), default=0) + 0.45))))
+    bottom = 0.42 + LINE * math.ceil(len(names) / columns)
+    total = bottom + height + 0.16
+    figure.set_size_inches(WIDTH, total)
+    axes.set_position((left / WIDTH, bottom / total, 1 - (left + 0.14) / WIDTH, height / total))
+    if entries:
+        figure.legend(
+            list(entries.values()),
+            names,
+            loc="lower center",
+            ncols=columns,
+            borderaxespad=0,
+            columnspacing=1.2,
+        )
+
+
+@contextmanager
+def dot_plot(
+    figure: Figure, labels: Sequence[str], series: Mapping[str, Sequence[Metrics]]
+) -> Iterator[Axes]:
+    """A row for each label, with each series' estimate and interval. Yields the axes, to label and scale."""
+    labels = [short(label) for label in labels]
+    left = 0.1 + CHARACTER * max(map(len, labels))
+    with axes_with_legend(figure, 0.22 * len(labels), left=left) as (axes, legend):
+        for index, (name, estimates) in enumerate(series.items()):
+            style, shift = series_style(index), 0.3 * (index - (len(series) - 1) / 2)
+            known = [(row + shift, it) for row, it in enumerate(estimates) if it["value"] is not None]
+            rows = [row for row, _ in known]
+            values, lows, highs = ([it[key] for _, it in known] for key in ("value", "low", "high"))
+            axes.hlines(
+                rows, np.array(lows, float), np.array(highs, float), color=style["color"], linewidth=0.9
+            )
+            [legend[name]] = axes.plot(values, rows, linestyle="", **style)
+        axes.set_yticks([])
+        axes.set_ylim(len(labels) - 0.5, -0.5)
+        for row, label in enumerate(labels):
+            axes.text(-0.03, row, label, ha="right", va="center", transform=axes.get_yaxis_transform())
+        axes.hlines(
+            np.arange(1, len(labels)) - 0.5, 0, 1, "#e3e6ea", lw=0.5, transform=axes.get_yaxis_transform()
+        )
+        yield axes
