@@ -43,7 +43,7 @@ def replacing_our_files(folder: Path) -> Iterator[Path]:
 def _earlier_files(folder: Path, listed: list[str]) -> set[str]:
     if (folder / LIST).is_file():
         return set(_OURS.findall((folder / LIST).read_text("utf-8")))
-    # Version 0.2 kept no list. One of its tables shows that files with our names are ours.
+    # Version 0.1 kept no list. One of its tables shows that files with our names are ours.
     table = folder / "tables/performance.tex"
     return set(listed) if table.is_file() and table.read_bytes().startswith(b"% Headline ") else set()
 
