@@ -157,16 +157,19 @@ stages:
 
   report:
     cmd: sh stages/run report
-    params: [modalities, lr, batch_size, epochs, split_seed, data.attribute, data.reference, consistency.k, report,
+    params: [modalities, lr, batch_size, epochs, split_seed, fold_by, data.attribute, data.reference, consistency.k, report,
       own_predictions]
     deps: [data/samples.parquet, data/splits.parquet, data/findings.json, data/pooled, data/predictions.parquet,
-      data/evaluation, stages/report.py, stages/run, src/fairrefuse/__init__.py, src/fairrefuse/core/errors.py,
+      data/evaluation, data/model, stages/report.py, stages/run, src/fairrefuse/__init__.py, src/fairrefuse/core/errors.py,
       src/fairrefuse/core/neighbours.py, src/fairrefuse/core/paths.py, src/fairrefuse/core/pooled.py,
       src/fairrefuse/core/recording.py, src/fairrefuse/core/scaling.py, src/fairrefuse/core/spreadsheet.py,
       src/fairrefuse/core/storage.py, src/fairrefuse/evaluation, src/fairrefuse/params/base.py,
       src/fairrefuse/params/report.py, src/fairrefuse/pipeline/report.py, src/fairrefuse/pipeline/results,
       src/fairrefuse/report]
-    outs: [reports]
+    # What persists is not deleted before a run, as users keep files there too. See report/folder.py.
+    outs: [reports/report.html, reports/results.json, reports/plots/roc.csv, reports/plots/calibration.csv,
+      {reports/.dvcignore: {persist: true}}, {reports/tables: {persist: true}}, {reports/figures: {persist: true}},
+      {reports/paper: {persist: true}}]
     metrics:
       - metrics/performance.json: {cache: false}
       - metrics/fairness.json: {cache: false}

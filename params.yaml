@@ -71,6 +71,8 @@ report:
     - {method: fairrefuse_plus, against: fairrefuse, figure: equalised_odds}
   baseline: stacking
   attributes: null  # null: up to three of the source's other attributes
+  prevalence: null  # also give predictive values where this share of people is positive
+  validation: null  # the keys of metrics/validation.json; null: all
 
 own_predictions: {}  # name: file
 

@@ -36,6 +36,9 @@ def init_study(
         )
     path = path and path.expanduser().resolve()
     require_no_user_files(folder, managed[str(paths.PIPELINE)])
+    # Few enough for `dvc metrics diff` to fit a screen. The default, all, is what older studies have.
+    brief = b"validation: [auc, auc_within_groups, balanced_accuracy, equalised_odds]"
+    files[str(paths.PARAMS)] = files[str(paths.PARAMS)].replace(b"validation: null", brief)
     with ExitStack() as undo:
         for name, content in files.items():
             for parent in reversed((folder / name).parents):

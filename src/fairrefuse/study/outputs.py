@@ -49,6 +49,8 @@ def _outputs(text: bytes) -> Iterator[Path]:
     for stage in stages.values():
         body = stage.get("do", stage)
         for entry in [*body.get("outs", []), *body.get("metrics", [])]:
+            if isinstance(entry, dict) and {"persist": True} in entry.values():
+                continue  # DVC keeps it, and the report replaces only its own files there
             name = entry if isinstance(entry, str) else entry.get("path") or next(iter(entry))
             if fixed := list(takewhile(lambda part: "${" not in part, Path(name).parts)):
                 yield Path(*fixed)
