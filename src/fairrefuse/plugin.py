@@ -9,6 +9,9 @@ from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.core.fold import Targets
 from fairrefuse.core.recording import Recording
 from fairrefuse.data.cohort import Cohort, Finding
+from fairrefuse.data.media.averaging import average_frames
+from fairrefuse.data.media.decoding import MediaError
+from fairrefuse.data.media.media import Media
 from fairrefuse.fusion.evidence import Evidence
 from fairrefuse.params.base import Section
 
@@ -22,10 +25,13 @@ __all__ = [
     "Field",
     "Finding",
     "Head",
+    "Media",
+    "MediaError",
     "Recording",
     "Section",
     "StepTargets",
     "Targets",
+    "average_frames",
 ]
 
 

@@ -114,9 +114,10 @@ def _notes(name: str, files: pd.DataFrame) -> Iterator[Finding]:
 
 
 def _compared(measures: pd.DataFrame, marked: pd.Series, people: pd.Series) -> pd.DataFrame:
-    """Each person counts once on each side that they have samples on."""
+    """The AUC is that of the samples. In `p`, a person counts once on each side that they are on."""
     sides = by_person(measures.assign(marked=marked), people + marked.map({True: "+", False: "-"}))
-    return separation(sides.drop(columns="marked"), sides["marked"] > 0)
+    found = separation(measures.astype(float), marked)
+    return found.assign(p=separation(sides.drop(columns="marked"), sides["marked"] > 0)["p"])
 
 
 def _label_findings(name: str, files: pd.DataFrame, samples: pd.DataFrame) -> Iterator[Finding]:

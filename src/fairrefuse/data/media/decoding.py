@@ -22,7 +22,13 @@ _LONGEST_SIDE = 1280
 
 
 class MediaError(FairReFuseError):
-    """One file cannot be used. The message continues a sentence that starts with the file's name."""
+    """One file cannot be used, and only its sample loses the modality.
+
+    The message continues a sentence that starts with the file's name.
+
+    Example:
+        `raise MediaError("shows no face.")`
+    """
 
 
 @dataclass

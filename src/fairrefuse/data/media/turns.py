@@ -21,7 +21,8 @@ _TEXT = ("text", "transcript", "utterance", "value")
 _SPEAKER = ("speaker", "role")
 _CLOCK = r"(?:\d+:)?\d+:\d+(?:[.,]\d+)?"
 _CUE = re.compile(rf"^[ \t]*({_CLOCK})\s*-->\s*({_CLOCK}).*((?:\n.*\S.*)*)", re.MULTILINE)
-_NAMED = re.compile(r"\s*(\w[\w .'-]{0,30}?)\s*:(?!\d)\s*(.*)", re.DOTALL)
+_STAMP = rf"(?:[\[(]?{_CLOCK}[\])]?\s*)?"
+_NAMED = re.compile(rf"{_STAMP}(\w[\w .'-]{{0,30}}?)\s*{_STAMP}:(?!\d)\s*(.*)", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -97,10 +98,11 @@ def _from_cue(start: str, end: str, words: str) -> Turn:
 
 
 def _with_speakers(turns: list[Turn]) -> list[Turn]:
-    """If many turns start with `Name:`, those are speakers, and a turn without a name continues the last."""
+    """A leading `Name:` is a speaker if one recurs or most turns have one. A turn without continues the last."""
     names = [_NAMED.fullmatch(turn.text) for turn in turns]
-    named = sum(map(bool, names))
-    if any(turn.speaker for turn in turns) or named < min(len(turns), max(2, len(turns) / 5)):
+    spelled = [name[1].casefold() for name in names if name]
+    recur = len(set(spelled)) < len(spelled) or len(spelled) >= max(2, len(turns) / 2)
+    if any(turn.speaker for turn in turns) or not recur:
         return turns
     found, speaker = [], ""
     for turn, name in zip(turns, names, strict=True):
