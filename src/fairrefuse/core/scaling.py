@@ -10,6 +10,15 @@ from fairrefuse.core.storage import Arrays
 
 NORMAL_IQR = 1.349
 LIMIT = 6.0
+QUARTILES = np.array([0.25, 0.5, 0.75])
+
+
+def quantiles(values: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """[share, feature] of [feature, row], passing over NaN. `np.nanquantile` loops over the features."""
+    ordered, features = np.sort(values), np.arange(len(values))
+    places = shares[:, None] * np.maximum((~np.isnan(values)).sum(axis=1) - 1, 0)
+    below, above = (ordered[features, way(places).astype(np.int64)] for way in (np.floor, np.ceil))
+    return below + (above - below) * (places % 1)
 
 
 @dataclass(frozen=True)
@@ -33,7 +42,7 @@ class Scaler:
         used = seen.any(axis=1)
         rows = values[used].astype(np.float64) if used.any() else np.zeros((1, values.shape[1]))
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # empty features
-            low, median, high = np.nan_to_num(np.nanquantile(rows, [0.25, 0.5, 0.75], axis=0))
+            low, median, high = np.nan_to_num(quantiles(rows.T, QUARTILES))
             # Flags and counts that are mostly zero have no interquartile range.
             spread = np.where(high > low, (high - low) / NORMAL_IQR, np.nanstd(rows, axis=0))
             varies = np.nanmax(rows, axis=0) > np.nanmin(rows, axis=0)

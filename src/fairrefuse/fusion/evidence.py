@@ -11,6 +11,8 @@ on the other rows. Optionally:
     ROWS = "train"               # its own fitting rows, in place of `fusion.rows`
     state["threshold"]           # its own threshold, in place of `fusion.threshold`
     decide(state, scores, groups)    # the chance of a positive prediction, if it needs the group
+    CALIBRATED = True            # its scores are risks, at the fitting people's prevalence
+    fit_each(evidence, targets, several_settings, left_out)    # shares work between fits, as `plus` does
 """
 
 from collections.abc import Mapping
@@ -63,7 +65,6 @@ class Evidence:
     def without(self, modality: str) -> Self:
         """As if nobody had this modality."""
         gone = np.array([name == modality for name in self.pooled])
-        features, means, frames, _ = vars(self.pooled[modality]).values()
-        pooled = {**self.pooled, modality: Pooled(features, means * np.nan, frames * 0, frames * 0)}
+        pooled = {**self.pooled, modality: self.pooled[modality].blanked()}
         logits, consistency = (np.where(gone, np.nan, it) for it in (self.logits, self.consistency))
         return type(self)(logits, consistency, pooled, self.held_out)
