@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
-import numpy as np
 import pandas as pd
 from rich.console import Console
 from rich.progress import track
@@ -100,13 +99,4 @@ def _table(stats: dict[str, RecordingStats], sample_ids: pd.Series) -> pd.DataFr
 
 
 def _stack(rows: dict[str, Pooled], sample_ids: list[str]) -> Pooled:
-    features = next(iter(rows.values())).features
-    zero = np.zeros(1, dtype=np.int64)
-    absent = Pooled(features, np.full((1, len(features)), np.nan, dtype=np.float32), zero, zero)
-    parts = [rows.get(sample_id, absent) for sample_id in sample_ids]
-    return Pooled(
-        features,
-        np.concatenate([part.means for part in parts]),
-        np.concatenate([part.frames for part in parts]),
-        np.concatenate([part.observed for part in parts]),
-    )
+    return Pooled.stack([rows.get(sample_id) for sample_id in sample_ids])
