@@ -76,11 +76,7 @@ def write_cohort_report(
     grouping = Grouping.of(samples, reference=reference).require_reference("The reference group")
     attributes = audited_attributes(samples, evaluated, {attribute: grouping}, findings, settings.attributes)
     others = {key: other for key, other in attributes.items() if key != attribute}
-    details = OWN_METHOD | {
-        "variant": model["variant"],
-        "rule": model["rule"],
-        "calibrated": model["rule"] == "plus",
-    }
+    details = OWN_METHOD | {"variant": model["variant"], "rule": model["rule"]}
     metrics = {"details": details, **metrics_of(scored, grouping), **breakdowns(scored, grouping, others)}
     results = {
         **one_method_results(method, metrics, scored, attributes, findings, prevalence=settings.prevalence),

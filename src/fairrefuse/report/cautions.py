@@ -46,7 +46,7 @@ def on_the_fit(results: Metrics) -> Iterator[str]:
             f"{results['main']} applied no correction{runs}: the training people's gap was within chance, "
             "or their features do not reveal the group."
         )
-    if _misstated_risk(results) or (results["model"] and not details[results["main"]].get("calibrated")):
+    if _misstated_risk(results) or (results["model"] and not _calibrated(results)):
         yield "Do not read its scores as risks: see Clinical figures."
     fitted_on: dict[int, list[str]] = {}
     for name, found in details.items():
@@ -66,13 +66,18 @@ def on_the_fit(results: Metrics) -> Iterator[str]:
 
 def on_the_scores(results: Metrics) -> Iterator[str]:
     method, model = results["main"], results["model"]
-    if results["methods"][method]["details"].get("calibrated"):
+    if _calibrated(results):
         yield f"The scores of {method} were calibrated without these people, at the training prevalence."
     elif model:
         balanced = any(model["settings"].get(part, {}).get("balanced") for part in ("train", "fusion"))
         cause = "come from a class-balanced loss" if balanced else "were not calibrated"
         yield f"The scores of {method} {cause}, so they are not risks. Its decisions do not depend on that."
     yield from _misstated_risk(results)
+
+
+def _calibrated(results: Metrics) -> bool:
+    details = results["methods"][results["main"]]["details"]
+    return details.get("calibrated", details["rule"] == "plus")
 
 
 def _misstated_risk(results: Metrics) -> list[str]:

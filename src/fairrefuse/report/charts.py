@@ -26,7 +26,7 @@ from fairrefuse.report.figures import (
     series_style,
     short,
 )
-from fairrefuse.report.tables import Table, main_methods, pick
+from fairrefuse.report.tables import WHOLE, Table, main_methods, pick
 from fairrefuse.report.wording import EVERYONE, counted, people
 
 # More lines or rows than these cannot be read at a column's width. The largest groups are drawn.
@@ -74,16 +74,11 @@ def _rates(attribute: str, main: Metrics) -> Chart:
             rows += [{"attribute": name, "group": it, **pick(block["groups"][it], rates)} for it in groups]
 
     def draw(figure: Figure) -> None:
-        # A name such as `yes` or `2` means nothing without its attribute.
-        labels = [f"{it['attribute']}: " * (len(it["group"]) < 4) + it["group"] for it in rows]
-        with dot_plot(
-            figure, labels, {label: [row[key] for row in rows] for key, label in rates.items()}
-        ) as axes:
+        labels = [(row["attribute"], row["group"]) for row in rows]
+        series = {label: [row[key] for row in rows] for key, label in rates.items()}
+        with dot_plot(figure, labels, series) as axes:
             axes.set(xlim=(-0.03, 1.03), xticks=[0, 0.25, 0.5, 0.75, 1], xlabel="Share flagged")
             axes.xaxis.set_major_formatter(PercentFormatter(1))
-            for row in range(1, len(rows)):
-                if rows[row]["attribute"] != rows[row - 1]["attribute"]:
-                    axes.axhline(row - 0.5, color=FAINT, linewidth=0.8)
 
     return Chart("Each group's sensitivity and false-positive rate, with 95% intervals.", rows, draw)
 
@@ -94,13 +89,12 @@ def _ratios(methods: Mapping[str, Metrics]) -> Chart:
 
     def draw(figure: Figure) -> None:
         series = {label: [row[key] for row in rows] for key, label in ratios.items()}
-        with dot_plot(figure, list(methods), series) as axes:
+        with dot_plot(figure, [("", name) for name in methods], series) as axes:
             _ratio_axis(axes, "Ratio (1 is parity)")
 
     drawable = any(row[key]["value"] for row in rows for key in ratios)
-    return Chart(
-        "Each method's two rate ratios, with 95% intervals and the fair band.", rows * drawable, draw
-    )
+    description = "Each method's rate ratios, of the farthest group over the reference, with 95% intervals."
+    return Chart(description, rows * drawable, draw)
 
 
 def _ratio_axis(axes: Axes, label: str) -> None:
@@ -108,7 +102,7 @@ def _ratio_axis(axes: Axes, label: str) -> None:
     axes.axvline(1, color=FAINT, linewidth=0.6, zorder=0.5)
     axes.set_xscale("log")
     low, high = np.clip(axes.get_xlim(), RATIO_TICKS[0] / 2, RATIO_TICKS[-1] * 2)
-    ticks = [tick for tick in RATIO_TICKS if low <= tick <= high and not (tick in BAND and high / low > 4)]
+    ticks = [tick for tick in RATIO_TICKS if low <= tick <= high and not (tick in BAND and high / low > 7)]
     axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
     axes.xaxis.set_minor_locator(NullLocator())
     axes.set(xlim=(low, high), xlabel=label)
@@ -258,14 +252,14 @@ def _severity(rows: list[Metrics], groups: list[str]) -> Chart:
 
 def leading_inputs(rows: list[Metrics], most: int = MOST_FEATURES) -> list[Metrics]:
     """Of the importance table: each whole modality, then the features that lead for either target."""
-    features = [row for row in rows if row["feature"] != "(all)"]
+    features = [row for row in rows if row["feature"] != WHOLE]
     rankings = (
         sorted(features, key=lambda row: -(row[f"{target}_importance"]["value"] or 0))
         for target in ("label", "attribute")
     )
     leading = {id(row): row for pair in zip(*rankings, strict=True) for row in pair}
     chosen = sorted(list(leading.values())[:most], key=lambda row: -(row["label_importance"]["value"] or 0))
-    return [row for row in rows if row["feature"] == "(all)"] + chosen
+    return [row for row in rows if row["feature"] == WHOLE] + chosen
 
 
 def _importance(rows: list[Metrics], attribute: str) -> Chart:
@@ -273,7 +267,8 @@ def _importance(rows: list[Metrics], attribute: str) -> Chart:
 
     def draw(figure: Figure) -> None:
         labels = [
-            f"all of {row['modality']}" if row["feature"] == "(all)" else row["feature"] for row in rows
+            ("Modalities", row["modality"]) if row["feature"] == WHOLE else ("Features", row["feature"])
+            for row in rows
         ]
         series = {"For the label": "label_importance", f"For {attribute}": "attribute_importance"}
         with dot_plot(

@@ -7,6 +7,8 @@ from fairrefuse.evaluation.ratios import RATIOS
 from fairrefuse.report.tables import EXPLORED, pick, tables_of
 from fairrefuse.report.wording import listed, number, title, with_interval
 
+# The first that is defined. Pooled AUC would reward a model for guessing the group.
+BASELINE_FIGURES = ("auc_within_groups", "auc", "balanced_accuracy")
 CLOSE_F1 = 0.05
 
 
@@ -29,31 +31,25 @@ def against_baseline(results: Metrics) -> Iterator[str]:
         for found in results["comparisons"]
         if (found["method"], found["against"]) == (method, baseline) and found["value"] is not None
     }
-    if figure := next(
-        (it for it in ("auc_within_groups", "auc", "balanced_accuracy") if it in differences), None
-    ):
-        found, theirs = differences[figure], pick(methods[baseline], [figure, "equalised_odds"])
-        name = "Plain logistic regression" if methods[baseline]["details"]["rule"] == "logistic" else baseline
-        odds = theirs["equalised_odds"]
-        ratio = (
-            ""
-            if odds["value"] is None
-            else f", and equalised odds {number(odds['value'])} ({odds['verdict']})"
-        )
-        yield f"{name} has {title(figure)} {number(theirs[figure]['value'], 3)}{ratio}."
-        reading = "which is within chance"
+    for figure in [it for it in BASELINE_FIGURES if it in differences][:1]:
+        found, rival = differences[figure], methods[baseline]
+        name = "plain logistic regression" if rival["details"]["rule"] == "logistic" else baseline
+        ours, theirs = (number(pick(it, [figure])[figure]["value"], 3) for it in (methods[method], rival))
+        yield f"Its {title(figure)} is {ours}, against {theirs} for {name}."
+        reading = "is within chance"
         if not found["low"] <= 0 <= found["high"]:
-            reading = f"which favours {method if found['value'] > 0 else 'the baseline'}"
-            reading += " but is exploratory" * (not found["primary"])
-        yield f"{method} differs in {title(figure)} by {with_interval(found, 3)}, {reading}."
-    ours = methods[method]["performance"]["f1"]["value"]
-    for other in methods.values():
-        trivial = other["performance"]["f1"]["value"]
-        if (
-            other["details"]["rule"] == "constant"
-            and None not in (ours, trivial)
-            and ours < trivial + CLOSE_F1
-        ):
+            reading = f"favours {method if found['value'] > 0 else 'the baseline'}, before any adjustment"
+        yield f"The difference, {with_interval(found, 3)}, {reading}."
+        if (odds := rival["equalised_odds"])["value"] is not None:
+            verdict = odds["verdict"] + " the band" * (odds["verdict"] != "undecided")
+            yield f"The baseline's equalised-odds ratio is {number(odds['value'])}: {verdict}."
+    yield from _against_constant(methods[method], methods)
+
+
+def _against_constant(metrics: Metrics, methods: Mapping[str, Metrics]) -> Iterator[str]:
+    for constant in (it for it in methods.values() if it["details"]["rule"] == "constant"):
+        ours, trivial = (it["performance"]["f1"]["value"] for it in (metrics, constant))
+        if None not in (ours, trivial) and ours < trivial + CLOSE_F1:
             yield f"Its F1 is {number(ours)}, and calling everyone positive scores {number(trivial)}."
 
 

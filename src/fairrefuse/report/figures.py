@@ -9,25 +9,27 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.font_manager import findfont, get_font
+from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.text import Text
+from matplotlib.textpath import text_to_path
 
 from fairrefuse.core.errors import printable
 from fairrefuse.evaluation.metrics import Metrics
 
-INK, FAINT, BAND_FILL = "#1c2430", "#9aa3af", "#e4efe6"
+INK, SOFT, FAINT, BAND_FILL = "#1c2430", "#566070", "#9aa3af", "#e4efe6"
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#1c2430", "#e69f00", "#56b4e9")
 MARKERS = "os^DvP<X>h"
 DASHES = ("-", "--", ":", "-.")
 # In inches. 84 mm fits one column of a two-column paper.
-WIDTH, CHARACTER, LINE = 3.3, 0.06, 0.15
+WIDTH, LINE = 3.3, 0.15
 LONGEST_NAME = 26
 STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
@@ -70,7 +72,8 @@ def render(chart: Chart, formats: Sequence[str], *, simulated: bool) -> dict[str
         files = {}
         for name in formats:
             if name == "pdf":
-                _spell_out_missing_glyphs(figure)
+                for text in figure.findobj(Text):
+                    text.set_text(_spelled(text.get_text()))
             figure.savefig(content := io.BytesIO(), format=name, metadata=_UNDATED[name])
             files[name] = content.getvalue()
     return files
@@ -84,17 +87,17 @@ def _style() -> Iterator[None]:
         yield
 
 
-def _spell_out_missing_glyphs(figure: Figure) -> None:
-    """Two groups named in Chinese would both be empty boxes."""
+def _spelled(text: str) -> str:
+    """A character that the font lacks becomes its code. Two groups named in Chinese would both be boxes."""
+    if text.isascii():
+        return text
     font = get_font(findfont("DejaVu Sans"))
+    return "".join(it if font.get_char_index(ord(it)) else f"U+{ord(it):X} " for it in text)
 
-    def spelled(text: str) -> str:
-        return "".join(
-            it if it.isascii() or font.get_char_index(ord(it)) else f"U+{ord(it):X} " for it in text
-        )
 
-    for text in figure.findobj(Text):
-        text.set_text(spelled(text.get_text()))
+def _inches(text: str) -> float:
+    points, *_ = text_to_path.get_text_width_height_descent(_spelled(text), FontProperties(), ismath=False)
+    return points / 72
 
 
 def short(name: str, longest: int = LONGEST_NAME) -> str:
@@ -105,7 +108,7 @@ def short(name: str, longest: int = LONGEST_NAME) -> str:
 
 def series_style(index: int) -> dict[str, Any]:
     """Each round of the shapes is filled in its own way, for a grey print."""
-    fill = ("full", "none", "left", "bottom")[(index + index // len(MARKERS)) % 2 + index // 20 % 2 * 2]
+    fill = "none" if (index + index // len(MARKERS)) % 2 else "full"
     return {
         "color": COLOURS[index % len(COLOURS)],
         "marker": MARKERS[index % len(MARKERS)],
@@ -121,7 +124,7 @@ def axes_with_legend(
     axes, entries = figure.add_axes((0, 0, 1, 1)), dict[str, Any]()
     yield axes, entries
     names = [short(name, 44) for name in entries]
-    columns = max(1, min(3, int(WIDTH / (CHARACTER * max(map(len, names), default=0) + 0.45))))
+    columns = max(1, min(3, int(WIDTH / (max(map(_inches, names), default=0) + 0.42))))
     bottom = 0.42 + LINE * math.ceil(len(names) / columns)
     total = bottom + height + 0.16
     figure.set_size_inches(WIDTH, total)
@@ -139,26 +142,37 @@ def axes_with_legend(
 
 @contextmanager
 def dot_plot(
-    figure: Figure, labels: Sequence[str], series: Mapping[str, Sequence[Metrics]]
+    figure: Figure, labels: Sequence[tuple[str, str]], series: Mapping[str, Sequence[Metrics]]
 ) -> Iterator[Axes]:
-    """A row for each label, with each series' estimate and interval. Yields the axes, to label and scale."""
-    labels = [short(label) for label in labels]
-    left = 0.1 + CHARACTER * max(map(len, labels))
-    with axes_with_legend(figure, 0.22 * len(labels), left=left) as (axes, legend):
+    """A row for each (heading, name), with each series' estimate. Yields the axes, to label and scale."""
+    lines: list[str] = []
+    rows = []
+    for heading, members in groupby(labels, key=lambda label: label[0]):
+        # Not in bold: embedding a second font takes as long as drawing the figure.
+        lines += [short(heading.upper(), LONGEST_NAME - 4)] * bool(heading)
+        for _, name in members:
+            rows.append(len(lines))
+            lines.append(short(name))
+    left = min(0.12 + max(map(_inches, lines)), WIDTH * 0.6)
+    with axes_with_legend(figure, 0.19 * len(lines), left=left) as (axes, legend):
         for index, (name, estimates) in enumerate(series.items()):
-            style, shift = series_style(index), 0.3 * (index - (len(series) - 1) / 2)
-            known = [(row + shift, it) for row, it in enumerate(estimates) if it["value"] is not None]
-            rows = [row for row, _ in known]
-            values, lows, highs = ([it[key] for _, it in known] for key in ("value", "low", "high"))
-            axes.hlines(
-                rows, np.array(lows, float), np.array(highs, float), color=style["color"], linewidth=0.9
+            style, places = series_style(index), np.add(rows, 0.34 * (index - (len(series) - 1) / 2))
+            values, *limits = (
+                np.array([it[key] for it in estimates], float) for key in ("value", "low", "high")
             )
-            [legend[name]] = axes.plot(values, rows, linestyle="", **style)
-        axes.set_yticks([])
-        axes.set_ylim(len(labels) - 0.5, -0.5)
-        for row, label in enumerate(labels):
-            axes.text(-0.03, row, label, ha="right", va="center", transform=axes.get_yaxis_transform())
-        axes.hlines(
-            np.arange(1, len(labels)) - 0.5, 0, 1, "#e3e6ea", lw=0.5, transform=axes.get_yaxis_transform()
-        )
+            axes.hlines(places, *limits, color=style["color"], linewidth=0.9)
+            [legend[name]] = axes.plot(values, places, linestyle="", **style)
+        axes.set(yticks=[], ylim=(len(lines) - 0.5, -0.5))
+        across = axes.get_yaxis_transform()
+        for row, text in enumerate(lines):
+            axes.text(
+                -0.03,
+                row,
+                text,
+                ha="right",
+                va="center",
+                color=INK if row in rows else SOFT,
+                transform=across,
+            )
+        axes.hlines(np.subtract(rows, 0.5), 0, 1, "#e3e6ea", linewidth=0.5, transform=across)
         yield axes

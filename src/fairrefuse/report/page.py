@@ -2,10 +2,12 @@
 
 import base64
 import math
+import re
 from dataclasses import replace
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from fairrefuse.core.storage import write_text
 from fairrefuse.evaluation.metrics import Metrics
@@ -21,6 +23,7 @@ from fairrefuse.report.tables import Table, featured_methods, main_methods, tabl
 from fairrefuse.report.tripod import checklist
 
 TEMPLATES = Path(__file__).with_name("templates")
+_WITH_INTERVAL = re.compile(r"[-\d.%]{1,12} \[[-\d.]+, [-\d.inf]+\]")
 
 
 def write_page(results: Metrics, path: Path, *, figures: Path | None = None) -> None:
@@ -35,6 +38,7 @@ def write_page(results: Metrics, path: Path, *, figures: Path | None = None) -> 
     environment.filters |= {
         name: getattr(wording, name) for name in ("heading", "interval", "number", "plain", "printable")
     }
+    environment.filters["prose"] = _prose
     tables = tables_of(results)
     environment.globals.update(
         position=_position,
@@ -73,6 +77,12 @@ def _images(results: Metrics, tables: dict[str, Table], folder: Path | None) -> 
             for suffix, content in files.items():
                 (folder / f"{name}.{suffix}").write_bytes(content)
     return images
+
+
+def _prose(text: str) -> Markup:
+    """Escaped, with each value on one line with its interval, and `code` set as code."""
+    safe = _WITH_INTERVAL.sub(r'<span class="value">\g<0></span>', str(escape(wording.printable(text))))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", safe))
 
 
 def _axis_limit(rows: list[tuple[str, Metrics]]) -> int:

@@ -14,6 +14,7 @@ PAPER_RATIOS = ("statistical_parity", "equal_opportunity", "equalised_odds", "eq
 EXPLORED = ("auc", "auc_within_groups", "balanced_accuracy", "worst_group_recall", "equalised_odds")
 TRADE_OFF = (*EXPLORED, "consistency")
 PRICE = (*EXPLORED[:3], "equal_opportunity", "false_positive_parity")
+WHOLE = "(all)"  # in place of a feature, for a whole modality
 PER_1000 = dict.fromkeys(["missed_per_1000", "false_alarms_per_1000"], 0)
 AVERAGED = ("accuracy", *(f"{form}_{name}" for form in ("macro", "weighted") for name in HEADLINE[:3]))
 GROUP_METRICS = (
@@ -137,7 +138,7 @@ def _main_method_tables(results: Metrics) -> dict[str, Table]:
     by_sample = "Clinical figures" + ", by sample" * bool(clinical["people"])
     stated = f"Clinical figures at a prevalence of {100 * (clinical['prevalence'] or 0):g}%"
     importance = [
-        {"modality": row["modality"], "feature": row["feature"] or "(all)"}
+        {"modality": row["modality"], "feature": row["feature"] or WHOLE}
         | {f"{target}_importance": row[target] for target in ("label", "attribute")}
         for row in results["importance"]["rows"]
     ]

@@ -14,7 +14,12 @@ from fairrefuse.report.wording import plain, title, with_interval
 
 VERDICT_STYLES = {"within": "green", "outside": "bold red", "undecided": "yellow"}
 _BAND = f"Brackets hold 95% intervals. The fair band is {BAND[0]} to {BAND[1]}."
-_SHORT = {"balanced_accuracy": "bal. acc.", "consistency": "consist.", "false_positive_rate": "FP rate"}
+_SHORT = {
+    "auc_within_groups": "in groups",
+    "balanced_accuracy": "bal. acc.",
+    "consistency": "consist.",
+    "false_positive_rate": "FP rate",
+}
 
 
 def print_study(results: Metrics) -> None:
@@ -25,7 +30,8 @@ def print_study(results: Metrics) -> None:
     for name in results["tracked"]:
         metrics = results["methods"][name]
         values = {
-            key: found["value"] for key, found in pick(metrics, ["auc", "balanced_accuracy", "f1"]).items()
+            key: found["value"]
+            for key, found in pick(metrics, ["auc", "auc_within_groups", "balanced_accuracy", "f1"]).items()
         }
         odds = metrics["equalised_odds"]
         verdict = {"equalised_odds": odds, "verdict": odds["verdict"]}
@@ -38,7 +44,10 @@ def print_study(results: Metrics) -> None:
 
 def print_audit(metrics: Metrics) -> None:
     print_line("{people:,} people ({positive_people:,} positive), {samples:,} samples".format_map(metrics))
-    shown = pick(metrics, ["balanced_accuracy", "auc", "precision", "recall", "f1", "worst_group_recall"])
+    shown = pick(
+        metrics,
+        ["balanced_accuracy", "auc", "auc_within_groups", "precision", "recall", "f1", "worst_group_recall"],
+    )
     _print_table([{"figure": title(name), "value": found} for name, found in shown.items()])
     for attribute, block in {metrics["attribute"]: metrics, **metrics["attributes"]}.items():
         print_line("")
