@@ -53,6 +53,11 @@ def split_without_test(samples: pd.DataFrame, *, seed: int) -> pd.DataFrame:
     return _fold(samples, 0, _train_and_validation_parts(samples, f"{seed}/0"))
 
 
+def no_splits(samples: pd.DataFrame, *, seed: int) -> pd.DataFrame:
+    """The table of `make_splits` without rows, for people whom a trained model only scores."""
+    return samples[["sample_id", "person_id"]][:0].assign(fold=0, split="test", part=TEST_PART)
+
+
 def _sites(samples: pd.DataFrame, by: str) -> tuple[np.ndarray, pd.Index]:
     """Each sample's fold, and the sites in the order of their folds."""
     columns = [name for name in samples if name not in ("sample_id", "person_id", "label", "group", "split")]

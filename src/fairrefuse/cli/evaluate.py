@@ -1,0 +1,44 @@
+"""`fairrefuse evaluate`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fairrefuse.cli.use import Cutoff, GenderFile, IdColumn, LabelColumn, PositiveLabel, reading_keys
+
+
+def evaluate(
+    model: Annotated[Path, typer.Argument(help="A model's folder, such as data/model.")],
+    path: Annotated[Path, typer.Argument(help="The cohort's tables or recordings, with labels and groups.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON in place of the tables.")] = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The report's folder. Default: reports/evaluated/NAME.")
+    ] = None,
+    source: Annotated[
+        str | None, typer.Option(metavar="NAME", help="PATH's layout, if it is not the training data's.")
+    ] = None,
+    attribute: Annotated[
+        str | None, typer.Option(metavar="COL", help="The attribute to audit. Default: the model's.")
+    ] = None,
+    reference: Annotated[
+        str | None, typer.Option(metavar="VALUE", help="The reference group. Default: the largest.")
+    ] = None,
+    id_column: IdColumn = None,
+    label_column: LabelColumn = None,
+    positive_label: PositiveLabel = None,
+    cutoff: Cutoff = None,
+    gender_file: GenderFile = None,
+) -> None:
+    """Judge a trained model, with its own threshold, on another labelled cohort."""
+    from fairrefuse.pipeline.evaluate import cohort
+
+    reading = reading_keys(id_column, label_column, positive_label, cutoff, gender_file)
+    metrics = cohort.evaluate(
+        model, path, out=out, source=source, attribute=attribute, reference=reference, reading=reading
+    )
+    if as_json:
+        print(json.dumps(metrics, indent=2, allow_nan=False))
+    else:
+        cohort.print_evaluation(metrics)

@@ -1,0 +1,41 @@
+"""Whether a second cohort holds samples that a model was trained on, judged without ids."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+from scipy.special import pdtrc
+
+# Points this close, as a share of the training points' spread, differ only by rounding.
+TOLERANCE = 1e-4
+SIGNIFICANCE = 0.01
+# Another population may give the commonest answers more often than the training people did.
+CHANCE_MARGIN = 2
+
+
+@dataclass(frozen=True)
+class Matches:
+    matched: np.ndarray  # [sample], whether it lies on a training sample
+    by_chance: float  # how many would, were they all new people
+
+    @property
+    def suspicious(self) -> bool:
+        found = int(self.matched.sum())
+        return found > 0 and pdtrc(found - 1, CHANCE_MARGIN * self.by_chance) < SIGNIFICANCE
+
+
+def match_training_samples(points: np.ndarray, training: np.ndarray) -> Matches:
+    """Both are [sample, dimension]. A row of NaN matches nothing.
+
+    Two people can give the same answers to a questionnaire. The chance of that is the share of training
+    samples that have a twin among the others (Good and Turing's estimate). It is 0 for measurements.
+    """
+    present, matched = ~np.isnan(points).any(axis=1), np.zeros(len(points), dtype=bool)
+    radius = TOLERANCE * float(np.linalg.norm(training.std(axis=0)))
+    if not radius:
+        return Matches(matched, 0.0)
+    distinct, copies = np.unique(training, axis=0, return_counts=True)
+    tree = KDTree(distinct)
+    matched[present] = np.isfinite(tree.query(points[present], distance_upper_bound=radius)[0])
+    twinned = (copies > 1) | np.isfinite(tree.query(distinct, [2], distance_upper_bound=radius)[0][:, 0])
+    return Matches(matched, float(np.average(twinned, weights=copies) * present.sum()))

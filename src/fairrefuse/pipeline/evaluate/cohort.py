@@ -1,0 +1,165 @@
+"""From a model's folder and a labelled cohort's files to a report."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from fairrefuse.core import paths
+from fairrefuse.core.errors import FairReFuseError, warn
+from fairrefuse.core.storage import FORMAT_VERSION, read_json, read_table
+from fairrefuse.data.findings import gather_findings
+from fairrefuse.data.wording import with_names
+from fairrefuse.evaluation.attributes import CROSS
+from fairrefuse.evaluation.composition import POSITIVE, shares_of
+from fairrefuse.evaluation.groups import Grouping
+from fairrefuse.evaluation.metrics import Metrics
+from fairrefuse.model.stored import MANIFEST, Model
+from fairrefuse.params.base import parse_params
+from fairrefuse.params.evaluate import EvaluateParams
+from fairrefuse.params.ingest import IngestParams, ReadingSettings
+from fairrefuse.params.report import ReportSettings
+from fairrefuse.pipeline.evaluate.differences import describe_shift
+from fairrefuse.pipeline.evaluate.scored import ScoredCohort, score_cohort
+from fairrefuse.pipeline.evaluate.shared_people import find_shared_people
+from fairrefuse.pipeline.predict import reading_params
+from fairrefuse.pipeline.report import write_cohort_report
+from fairrefuse.report.terminal import print_audit, print_line
+
+# DVC deletes the stage's outputs, so the command's reports lie apart from them.
+STAGE_REPORTS, COMMAND_REPORTS = paths.REPORTS / "cohorts", paths.REPORTS / "evaluated"
+
+
+def evaluate(
+    model: str | Path,
+    path: str | Path,
+    *,
+    out: str | Path | None = None,
+    source: str | None = None,
+    attribute: str | None = None,
+    reference: str | None = None,
+    reading: Mapping[str, Any] | None = None,
+) -> Metrics:
+    """Judge a trained model on another labelled cohort, and write the report. Nothing is fitted again.
+
+    Args:
+        model: A model's folder, such as `data/model`.
+        path: The cohort's folder of tables or recordings, with a label and a group for each sample.
+        out: The report's folder. By default `reports/evaluated/NAME`, where NAME is that of `path`.
+        source: The layout of `path`. By default the training data's, or `table`.
+        attribute: The column of groups. By default the one that the model was trained with.
+        reference: The reference group. By default, the cohort's largest.
+        reading: Keys of `reading` that differ from the training data's, as in `{"label_column": "phq"}`.
+            Naming a label column also clears the model's `cutoff` and `positive_label`.
+
+    Returns:
+        What `fairrefuse evaluate --json` prints: the keys of `audit`, with `method`, `threshold`,
+        `shift`, `warnings` and `report`.
+
+    Example:
+        `evaluate("data/model", "other-clinic")["equalised_odds"]["verdict"]`
+    """
+    model_folder, path = Path(model), Path(path)
+    folder = COMMAND_REPORTS / path.resolve().name if out is None else Path(out)
+    if folder.is_file() or any(folder.resolve() == it.resolve() for it in (path, model_folder)):
+        raise FairReFuseError(
+            f"The report needs a folder of its own, and {folder} is in use. Name one in --out."
+        )
+    loaded = Model.load(model_folder)
+    params = _with_changes(reading_params(loaded, model_folder, path, source), attribute, reading or {})
+    scored = score_cohort(loaded, params)
+    reference = (
+        Grouping.of(scored.scan.samples, reference=reference).require_reference("--reference").reference
+    )
+    return _report(loaded, model_folder, scored, params, folder, path.resolve().name, reference)
+
+
+def evaluate_named_cohort(name: str, study: EvaluateParams) -> Metrics:
+    """The stage: one of a study's `cohorts`, audited as the study is."""
+    model = Model.load(paths.MODEL)
+    params = reading_params(model, paths.MODEL, study.cohorts[name], None)
+    scored = score_cohort(model, params)
+    samples, settings = scored.scan.samples, study.report
+    grouping = Grouping.of(samples, reference=study.data.reference)
+    if (reference := grouping.reference) not in grouping.names:
+        warn(f"nobody in {name} is in the reference group, {reference}. Its largest group is used instead.")
+        reference = None
+    if absent := [column for column in settings.attributes or [] if column not in samples]:
+        warn(f"{name} has no usable column {', '.join(absent)}, so it is not audited by that.")
+        kept = [column for column in settings.attributes or [] if column in samples]
+        settings = settings.model_copy(update={"attributes": kept})
+    return _report(model, paths.MODEL, scored, params, STAGE_REPORTS / name, name, reference, settings)
+
+
+def print_evaluation(metrics: Metrics) -> None:
+    print_line("{method}, at its own threshold of {threshold:.3g}".format_map(metrics))
+    print_audit(metrics)
+    print_line(f"The report: {metrics['report']}")
+
+
+def _with_changes(params: IngestParams, attribute: str | None, reading: Mapping[str, Any]) -> IngestParams:
+    changes = {key: value for key, value in reading.items() if value is not None}
+    cleared = {"cutoff": None, "positive_label": None} if "label_column" in changes else {}
+    settings = parse_params(
+        ReadingSettings, params.reading.model_dump() | cleared | changes, origin="evaluate", under="reading"
+    )
+    data = params.data.model_copy(update={"attribute": attribute or params.data.attribute or "gender"})
+    return params.model_copy(update={"reading": settings, "data": data})
+
+
+def _report(
+    model: Model,
+    model_folder: Path,
+    scored: ScoredCohort,
+    params: IngestParams,
+    folder: Path,
+    name: str,
+    reference: str | None,
+    settings: ReportSettings | None = None,
+) -> Metrics:
+    study_samples, attribute = _study_samples(model_folder), params.data.attribute
+    shares = model.description.cohort or ({} if study_samples is None else shares_of(study_samples))
+    if attribute != model.description.attribute:
+        shares = {key: share for key, share in shares.items() if key == POSITIVE}
+    shift, shift_findings = describe_shift(model, scored, shares)
+    findings = gather_findings(scored.scan, params)
+    own = [*find_shared_people(model, scored, study_samples), *shift_findings]
+    findings["findings"] += [asdict(finding) for finding in own]
+    warnings = [finding for finding in findings["findings"] if finding["warning"]]
+    for finding in warnings:
+        warn(with_names(finding))
+    results = write_cohort_report(
+        scored.scores,
+        scored.scan.samples,
+        folder,
+        model=read_json(model_folder / MANIFEST),
+        findings=findings,
+        attribute=attribute,
+        reference=reference,
+        name=name,
+        settings=settings,
+        shift=shift,
+        present={modality: pooled.present for modality, pooled in scored.scan.pooled.items()},
+    )
+    metrics = results["methods"][model.description.method]
+    return {
+        "format": FORMAT_VERSION,
+        "attribute": attribute,
+        **{key: value for key, value in metrics.items() if key != "details"},
+        "intersections": [column for column in metrics["attributes"] if CROSS in column],
+        "notes": [finding.message for finding in own],
+        "method": model.description.method,
+        "threshold": model.fusion.threshold,
+        "shift": results["shift"],
+        "warnings": [{key: finding[key] for key in ("kind", "message")} for finding in warnings],
+        "report": str(folder / "report.html"),
+    }
+
+
+def _study_samples(model_folder: Path) -> pd.DataFrame | None:
+    """The samples table of the study that the model lies in, if it lies in one."""
+    place = model_folder.resolve()
+    table = place.parent / paths.SAMPLES.name
+    return read_table(table) if place.name == paths.MODEL.name and table.is_file() else None

@@ -1,0 +1,10 @@
+"""Judge the exported model on one of the study's other cohorts."""
+
+import sys
+
+from fairrefuse.params.base import load_params
+from fairrefuse.params.evaluate import EvaluateParams
+from fairrefuse.pipeline.evaluate.cohort import evaluate_named_cohort, print_evaluation
+
+# The path is read here, not passed, so that no shell sees it.
+print_evaluation(evaluate_named_cohort(sys.argv[1], load_params(EvaluateParams)))

@@ -1,0 +1,230 @@
+"""`fairrefuse evaluate`, against counts by hand from `predict`'s output."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from studies import ROOT, Study, write_cohort
+from typer.testing import CliRunner
+
+import fairrefuse
+from fairrefuse.cli import app
+from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.core.scaling import Scaler
+from fairrefuse.evaluation.composition import shares_of
+from fairrefuse.evaluation.overlap import match_training_samples
+from fairrefuse.evaluation.shift import feature_shifts, share_shifts
+from fairrefuse.pipeline.evaluate import cohort as command
+from fairrefuse.pipeline.evaluate import scored
+from fairrefuse.pipeline.predict import predict_files
+
+pytestmark = pytest.mark.xdist_group("second_cohort")
+NHANES = ROOT.parent / "shared/data/nhanes-2005"
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("evaluate")
+    study = Study.create(folder / "study").use_table(write_cohort(folder / "cohort"))
+    return study.set({"methods": {"plain": ["plus"]}, "fusion.plus.frontier": []}).run_stages("export")
+
+
+@pytest.fixture
+def model(trained):
+    return trained.root / "data/model"
+
+
+@pytest.fixture
+def other(cohort):
+    """Other people from the training population: new ids, and each value moved a little."""
+    rng = np.random.default_rng(1)
+    for name, columns in {"subjects": [], "survey": ["a", "b", "c"], "voice": ["pitch", "energy"]}.items():
+        table = pd.read_csv(cohort / f"{name}.csv")
+        table[columns] += rng.normal(0, 0.1, table[columns].shape)
+        table.assign(sample_id="new-" + table["sample_id"]).to_csv(cohort / f"{name}.csv", index=False)
+    return cohort
+
+
+@pytest.fixture
+def evaluate(tmp_path, monkeypatch):
+    """Without drawing the figures, which takes most of the time."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("fairrefuse.pipeline.report.write_page", lambda *_, **__: None)
+    return fairrefuse.evaluate
+
+
+def edit(folder, name, change):
+    change(pd.read_csv(folder / f"{name}.csv")).to_csv(folder / f"{name}.csv", index=False)
+
+
+def warnings_of(found, kind):
+    return [it["message"] for it in found["warnings"] if it["kind"] == kind]
+
+
+def assert_counted_by_hand(found, model, folder):
+    table = predict_files(model, folder).merge(pd.read_csv(folder / "subjects.csv", dtype={"sample_id": str}))
+    rates = table.groupby(["label", "gender"])["prediction"].mean()
+    for label, name in enumerate(["false_positive_parity", "equal_opportunity"]):
+        ratio = found[name]
+        expected = rates[label, ratio["group"]] / rates[label, ratio["reference"]]
+        assert ratio["value"] == pytest.approx(expected, abs=1e-4)
+    assert found["samples"] == len(table)
+
+
+def test_the_command_prints_audits_keys_and_writes_a_report_without_ids(model, other, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    found = json.loads(CliRunner().invoke(app, ["evaluate", str(model), str(other), "--json"]).stdout)
+    assert_counted_by_hand(found, model, other)
+    table = predict_files(model, other).merge(pd.read_csv(other / "subjects.csv"))
+    audited = fairrefuse.audit(table, group="gender")
+    assert audited.keys() <= found.keys()
+    assert (found["groups"], found["performance"]) == (audited["groups"], audited["performance"])
+    assert warnings_of(found, "overlap") == warnings_of(found, "cohort_shift") == []
+    assert "share of positive labels" in Path(found["report"]).read_text()
+    assert not any(b"new-p0" in file.read_bytes() for file in (tmp_path / "reports").rglob("*.*"))
+
+
+def test_batches_change_nothing(model, other, evaluate, monkeypatch):
+    whole = evaluate(model, other)
+    monkeypatch.setattr(scored, "CELLS_AT_ONCE", 1500)
+    assert evaluate(model, other)["groups"] == whole["groups"]
+
+
+def test_a_model_of_the_first_release_is_judged_too(other, evaluate):
+    model = ROOT / "tests/formats/1/fairrefuse"
+    found = evaluate(model, other)
+    assert_counted_by_hand(found, model, other)
+    assert (found["shift"][0]["training"], found["shift"][0]["this_cohort"]) == (None, 0.5)
+
+
+def test_training_samples_under_new_ids_are_noticed_by_a_model_on_its_own(trained, model, other, evaluate):
+    copied = pd.read_csv(trained.root.parent / "cohort/survey.csv").iloc[:3]
+    edit(other, "survey", lambda it: pd.concat([copied.assign(sample_id=it["sample_id"][:3]), it[3:]]))
+    found = evaluate(shutil.copytree(model, other.parent / "sent"), other)
+    [message] = warnings_of(found, "overlap")
+    assert "the survey features of 3 samples equal those of a training sample" in message
+    assert any("only features were compared" in note for note in found["notes"])
+
+
+def test_a_training_person_with_new_recordings_is_noticed_in_the_study(model, other, evaluate, capsys):
+    edit(other, "subjects", lambda it: it.assign(person_id=it["sample_id"].replace("new-p010", "P007")))
+    [message] = warnings_of(evaluate(model, other), "overlap")
+    assert "the ids of 1 sample are also in the model's study" in message
+    assert "new-p010" in capsys.readouterr().err
+
+
+def test_other_units_and_another_prevalence_are_named(model, other, evaluate):
+    edit(other, "survey", lambda it: it.assign(b=it["b"] * 1000 + 5000))
+    edit(other, "subjects", lambda it: it.assign(label=(it.index % 10 == 1) * 1))
+    shares, feature, unusual = warnings_of(evaluate(model, other), "cohort_shift")
+    assert "positive labels from 50% to 10%" in shares
+    assert "1 of 3 survey features. The most shifted is b" in feature
+    assert "The survey of" in unusual
+
+
+def test_a_cohort_may_lack_a_modality_and_hold_one_label(model, other, evaluate):
+    (other / "voice.csv").unlink()
+    edit(other, "subjects", lambda it: it.assign(label=0))
+    found = evaluate(model, other)
+    assert "Nobody in this cohort has voice" in " ".join(warnings_of(found, "cohort_shift"))
+    assert found["equal_opportunity"]["verdict"] == "undefined"
+    assert found["false_positive_parity"]["value"] > 0
+
+
+def test_the_cohort_may_have_its_own_label_column_and_attribute(model, other, evaluate):
+    expected = evaluate(model, other, reference="male")["equalised_odds"]
+    edit(
+        other,
+        "subjects",
+        lambda it: it.assign(phq=3 + 12 * it.pop("label"), sex=it.pop("gender")).drop(
+            columns=["label", "gender"], errors="ignore"
+        ),
+    )
+    with pytest.raises(FairReFuseError, match="--label-column"):
+        evaluate(model, other)
+    found = evaluate(
+        model, other, attribute="sex", reference="male", reading={"label_column": "phq", "cutoff": 10}
+    )
+    assert (found["attribute"], found["equalised_odds"]) == ("sex", expected)
+
+
+def test_bad_requests_are_refused_with_the_fix(model, other, evaluate):
+    with pytest.raises(FairReFuseError, match="--reference is 'x', which names no group"):
+        evaluate(model, other, reference="x")
+    with pytest.raises(FairReFuseError, match="folder of its own"):
+        evaluate(model, other, out=other)
+    edit(other, "survey", lambda it: it.drop(columns="b"))
+    with pytest.raises(FairReFuseError, match="lacks 1 of the model's columns: b"):
+        evaluate(model, other)
+    assert not Path("reports").exists()
+
+
+def test_the_stage_audits_a_named_cohort_as_the_study_is(trained, other, evaluate, tmp_path, capsys):
+    study = trained.copy_to(tmp_path / "copy").set(
+        {"cohorts": {"clinic": str(other)}, "data.reference": "male"}
+    )
+    study.set({"report.attributes": ["age"]}).stage("evaluate", "clinic")
+    results = study.json(command.STAGE_REPORTS / "clinic/results.json")
+    assert results["methods"]["fairrefuse_plus"]["reference"] == "male"
+    assert "clinic has no usable column age" in capsys.readouterr().err
+
+
+@pytest.mark.slow
+def test_dvc_runs_a_named_cohort_again_only_when_it_changes(trained, other, tmp_path):
+    study = trained.copy_to(tmp_path / "copy").set({"cohorts": {"clinic": str(other)}}).commit()
+    assert "evaluate@clinic" in study.repro()
+    assert study.repro() == set()
+    edit(other, "subjects", lambda it: it[:-1])
+    assert study.repro() == {"evaluate@clinic"}
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not NHANES.is_dir(), reason="the shared NHANES cohort is absent")
+def test_the_youngest_band_of_a_real_survey_against_the_others(study, evaluate, tmp_path):
+    subjects = pd.read_csv(NHANES / "subjects.csv")
+    youngest = subjects["age_band"] == subjects["age_band"].min()
+    for name, rows in {"young": youngest, "older": ~youngest}.items():
+        shutil.copytree(NHANES, tmp_path / name, copy_function=shutil.copyfile).chmod(0o755)
+        subjects[rows].to_csv(tmp_path / name / "subjects.csv", index=False)
+    study.use_table(tmp_path / "young", ["labs", "sleep", "activity"]).run_stages("export")
+    found = evaluate(study.root / "data/model", tmp_path / "older")
+    assert_counted_by_hand(found, study.root / "data/model", tmp_path / "older")
+    assert warnings_of(found, "cohort_shift")
+    assert not warnings_of(found, "overlap")
+
+
+def test_equal_answers_to_a_short_questionnaire_are_not_taken_for_the_same_people():
+    rng = np.random.default_rng(0)
+    training, others = rng.binomial(3, 0.1, (2, 400, 9)).astype(float)
+    matches = match_training_samples(others, training)
+    assert matches.matched.sum() == pytest.approx(matches.by_chance, rel=0.2)
+    assert not matches.suspicious
+    measured = rng.normal(size=(400, 9))
+    assert match_training_samples(np.vstack([measured[:1] + 1e-7, others]), measured).suspicious
+
+
+def test_a_features_shift_is_in_training_standard_deviations_of_the_tamed_values():
+    training, later = np.random.default_rng(0).normal(size=(2, 2000, 3)) * [1, 1, 0]
+    later += [0, 1, 1]
+    low, median, high = np.quantile(training[:, 1], [0.25, 0.5, 0.75])
+    before, after = (np.arcsinh((it[:, 1] - median) / (high - low) * 1.349) for it in (training, later))
+    same, moved, constant = feature_shifts(
+        "m", "abc", later, pd.Series(range(2000)), Scaler.fit(training), 2000
+    )
+    assert moved.standardised_difference == pytest.approx(
+        (after.mean() - before.mean()) / before.std(), abs=1e-4
+    )
+    assert (same.shifted, moved.shifted, constant.standardised_difference) == (False, True, None)
+    two_people = feature_shifts("m", "abc", later, pd.Series(range(2000)) % 2, Scaler.fit(training), 2000)
+    assert not two_people[1].shifted
+
+
+def test_shares_count_people_and_hide_small_groups():
+    samples = pd.DataFrame({"person_id": [0] * 9 + list(range(13)), "group": ["a"] * 19 + ["b"] * 3})
+    shares = shares_of(samples.assign(label=(samples["person_id"] < 2) * 1))
+    assert shares == {"positive labels": 0.154, "people in a": 0.769, "positive labels in a": 0.2}
+    [shift] = share_shifts({"positive labels": 0.25}, {"positive labels": 0.5}, 100, 100)
+    assert (shift.standardised_difference, shift.shifted) == (pytest.approx(np.pi / 6), True)
