@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import Ridge
 
 from fairrefuse.core.embedded import Embedded
 from fairrefuse.core.fold import UNKNOWN, Fold
@@ -24,7 +23,16 @@ def probe_groups(embedded: Embedded, fold: Fold) -> Iterator[pd.DataFrame]:
     spread = embeddings[train].std(axis=0)
     inputs = (embeddings - np.average(embeddings[train], 0, targets.shares)) / np.where(spread > 0, spread, 1)
     # No intercept: it would differ between folds, whose scores are pooled into one AUC.
-    ridge = Ridge(RIDGE, fit_intercept=False).fit(inputs[train], targets.membership, targets.shares)
+    slopes = ridge(inputs[train], targets.membership, targets.shares, RIDGE)
     sample_ids = [fold.sample_ids[row] for row in test]
-    for group, weights in zip(fold.group_names, np.atleast_2d(ridge.coef_), strict=True):
+    for group, weights in zip(fold.group_names, slopes.T, strict=True):
         yield pd.DataFrame({"sample_id": sample_ids, "target": group, "score": inputs[test] @ weights})
+
+
+def ridge(inputs: np.ndarray, targets: np.ndarray, weights: np.ndarray, penalty: float) -> np.ndarray:
+    """Slopes as [input, target], with no intercept. scikit-learn takes longer to import than this."""
+    inputs, targets = (np.sqrt(weights)[:, None] * it for it in (inputs, targets))
+    rows, columns = inputs.shape
+    if rows < columns:
+        return inputs.T @ np.linalg.solve(inputs @ inputs.T + penalty * np.eye(rows), targets)
+    return np.linalg.solve(inputs.T @ inputs + penalty * np.eye(columns), inputs.T @ targets)

@@ -1,0 +1,87 @@
+"""A run's own model on its held-out samples, with one input taken from other samples."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from fairrefuse.core.embedded import Embedded
+from fairrefuse.core.fold import UNKNOWN
+from fairrefuse.core.pooled import Pooled
+from fairrefuse.core.recording import Recording, observed_frames
+from fairrefuse.model.scoring import ModalityOutputs, fuse
+from fairrefuse.model.stored import Model
+from fairrefuse.pipeline.importance.inputs import Input
+from fairrefuse.training.fitting import embed
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Samples that `model` never saw. `donors` is [repeat, sample]: whose input each sample gets."""
+
+    model: Model
+    recordings: Mapping[str, Sequence[Recording | None]]
+    pooled: Mapping[str, Pooled]
+    donors: Mapping[str, np.ndarray]
+
+    @cached_property
+    def _outputs(self) -> dict[str, ModalityOutputs]:
+        return {name: self._apply(name, iter(self.recordings[name]), it) for name, it in self.pooled.items()}
+
+    @cached_property
+    def scores(self) -> np.ndarray:
+        return fuse(self.model, self._outputs)[0]
+
+    def shuffled_scores(self, shuffled: Input) -> np.ndarray:
+        """[repeat, sample]. The other modalities' networks do not run again."""
+        name, columns = shuffled.modality, list(shuffled.columns)
+        donors, pooled, recordings = self.donors[name].ravel(), self.pooled[name], self.recordings[name]
+        rows = np.arange(len(donors)) % len(recordings)
+        outputs = {other: _take(it, rows) for other, it in self._outputs.items()}
+        if len(columns) == len(pooled.features):
+            outputs[name] = _take(self._outputs[name], donors)
+        else:
+            mixed = (
+                mix(recordings[row], recordings[donor], columns)
+                for row, donor in zip(rows, donors, strict=True)
+            )
+            outputs[name] = self._apply(
+                name, mixed, _mix_pooled(pooled.take(rows), pooled.take(donors), columns)
+            )
+        return fuse(self.model, outputs)[0].reshape(-1, len(recordings))
+
+    def _apply(self, name: str, recordings: Iterator[Recording | None], pooled: Pooled) -> ModalityOutputs:
+        modality, names = self.model.modalities[name], list(map(str, range(len(pooled.means))))
+        present = {row: recording for row, recording in zip(names, recordings, strict=True) if recording}
+        embedded = embed(modality.checkpoints, {name: present.items}, names, np.full(len(names), UNKNOWN))
+        return ModalityOutputs(
+            embedded, pooled, modality.bank.score(embedded, pooled, self.model.description.k)
+        )
+
+
+def draw_donors(present: np.ndarray, repeats: int, random: np.random.Generator) -> np.ndarray:
+    """Permutations among the samples that have the modality. The others go on lacking it."""
+    donors = np.tile(np.arange(len(present)), (repeats, 1))
+    donors[:, present] = random.permuted(donors[:, present], axis=1)
+    return donors
+
+
+def mix(own: Recording | None, donor: Recording | None, columns: list[int]) -> Recording | None:
+    """`own` with the donor's whole series in those columns, cut or repeated to fill its observed frames."""
+    if own is None or donor is None:
+        return own
+    values, frames = own.values.copy(), np.flatnonzero(observed_frames(own.values))
+    given = np.resize(np.flatnonzero(observed_frames(donor.values)), len(frames))
+    values[frames[:, None], columns] = donor.values[given[:, None], columns]
+    return Recording(own.features, values, own.times)
+
+
+def _mix_pooled(own: Pooled, donor: Pooled, columns: list[int]) -> Pooled:
+    taken = np.isin(np.arange(len(own.features)), columns)
+    return replace(own, means=np.where(taken, donor.means, own.means))
+
+
+def _take(outputs: ModalityOutputs, rows: np.ndarray) -> ModalityOutputs:
+    embedded = Embedded(**{name: column[rows] for name, column in vars(outputs.embedded).items()})
+    return ModalityOutputs(embedded, outputs.pooled.take(rows), outputs.consistency[rows])
