@@ -51,7 +51,7 @@ class LinearProbe:
 
 
 def _columns(pooled: Pooled) -> np.ndarray:
-    return pooled.means
+    return np.hstack([pooled.means, pooled.summaries])
 
 
 def _by_feature(scaled: np.ndarray, weights: np.ndarray, features: int) -> np.ndarray:

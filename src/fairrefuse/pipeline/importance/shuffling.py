@@ -44,7 +44,7 @@ class HeldOut:
         else:
             mixed = (
                 mix(recordings[row], recordings[donor], columns)
-                for row, donor in zip(rows, donors, strict=True)
+                for row, donor in zip(rows.tolist(), donors, strict=True)
             )
             outputs[name] = self._apply(
                 name, mixed, _mix_pooled(pooled.take(rows), pooled.take(donors), columns)
@@ -78,8 +78,12 @@ def mix(own: Recording | None, donor: Recording | None, columns: list[int]) -> R
 
 
 def _mix_pooled(own: Pooled, donor: Pooled, columns: list[int]) -> Pooled:
-    taken = np.isin(np.arange(len(own.features)), columns)
-    return replace(own, means=np.where(taken, donor.means, own.means))
+    """Every summary describes one feature, so none needs computing again."""
+
+    def mixed(kept: np.ndarray, given: np.ndarray) -> np.ndarray:
+        return np.where(np.isin(np.arange(kept.shape[1]) % len(own.features), columns), given, kept)
+
+    return replace(own, means=mixed(own.means, donor.means), summaries=mixed(own.summaries, donor.summaries))
 
 
 def _take(outputs: ModalityOutputs, rows: np.ndarray) -> ModalityOutputs:
