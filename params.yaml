@@ -50,6 +50,7 @@ consistency:
   k: 5
   space: embedding  # or inputs
   soft: false
+  search: exact  # or approximate
   sweep: []  # further values of k, each a method
 
 fusion:

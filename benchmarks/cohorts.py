@@ -38,7 +38,7 @@ class TrainedCohort:
         if not embeddings.exists():
             with chdir(self.folder), redirect_stdout(sys.stderr), atomically(embeddings) as draft:
                 train_runs(modality, [modality], variant, self.params)
-                embed_runs(modality, variant, self.params.seeds, draft)
+                embed_runs(modality, [variant], self.params.seeds, draft)
         return Embedded.load(run.file(embeddings))
 
     def evidence(self, variant: str, run: Run, fold: Fold, *, scored: bool = False) -> Evidence:

@@ -8,4 +8,4 @@ from fairrefuse.pipeline.train import embed_runs, train_runs
 
 variant, params = sys.argv[1], load_params(JointParams)
 train_runs("cross_attention", params.modalities, variant, params)
-embed_runs("cross_attention", variant, params.seeds)
+embed_runs("cross_attention", [variant], params.seeds)

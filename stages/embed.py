@@ -7,5 +7,4 @@ from fairrefuse.params.methods import MethodParams
 from fairrefuse.pipeline.train import embed_runs
 
 params = load_params(MethodParams)
-for variant in params.methods:
-    embed_runs(sys.argv[1], variant, params.seeds)
+embed_runs(sys.argv[1], list(params.methods), params.seeds)

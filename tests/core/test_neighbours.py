@@ -37,3 +37,17 @@ def test_blocked_search_matches_scikit_learn(seed, k):
         patch.setattr(neighbours, "BOUND_SAMPLE", 16)
         found = nearest(queries, bank, k)
     assert (found == NearestNeighbors(n_neighbors=k).fit(bank).kneighbors(queries)[1]).all()
+
+
+def test_the_approximate_search_keeps_its_bound_and_the_rule_on_people():
+    random = np.random.default_rng(0)
+    points, people = random.normal(size=(600, 3)) @ random.normal(size=(3, 16)), np.arange(600) // 4
+    points += 0.05 * random.normal(size=points.shape) + 3 * random.normal(size=(150, 16))[people]
+    exact, found = (
+        search(points, points, 5, query_people=people, bank_people=people)
+        for search in (nearest, neighbours.nearly_nearest)
+    )
+    assert (people[found] != people[:, None]).all()
+    true, reached = (np.linalg.norm(points[it] - points[:, None], axis=2) for it in (exact, found))
+    assert (reached <= (1 + neighbours.SLACK) * true).all()
+    assert (exact == found).mean() > 0.8

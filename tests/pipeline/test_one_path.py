@@ -25,6 +25,7 @@ SETTINGS = {
     "encoder.long_sequences": "windows",
     "consistency.k": 2,
     "consistency.soft": True,
+    "consistency.search": "approximate",
     "consistency.space": "inputs",
     "fusion.threshold": "balanced_accuracy",
     "fusion.plus.frontier": [],

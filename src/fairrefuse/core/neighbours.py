@@ -1,4 +1,4 @@
-"""Exact nearest neighbours in bounded memory, and the consistency score built on them."""
+"""Nearest neighbours in bounded memory, and the consistency score built on them."""
 
 import numpy as np
 
@@ -7,6 +7,8 @@ BLOCK_CELLS = 4_000_000
 TIE_DECIMALS = 8
 BOUND_SAMPLE = 4096
 NONE = -1
+# An approximate neighbour is at most 1 + this times as far as the true one.
+SLACK = 1.0
 
 
 def nearest(
@@ -37,6 +39,31 @@ def nearest(
             distances[query_people[block, None] == bank_people] = np.inf
         _fill_with_smallest(found[block], distances)
     return found
+
+
+def nearly_nearest(
+    queries: np.ndarray,
+    bank: np.ndarray,
+    k: int,
+    *,
+    query_people: np.ndarray | None = None,
+    bank_people: np.ndarray | None = None,
+) -> np.ndarray:
+    """`nearest`, approximately, by a k-d tree on the bank's principal axes.
+
+    Trained embeddings vary along few axes, where a tree is fast. It gains little on other points.
+    """
+    from scipy.spatial import KDTree
+
+    if len(bank) <= k or not len(queries):
+        return nearest(queries, bank, k, query_people=query_people, bank_people=bank_people)
+    axes = np.linalg.eigh(np.atleast_2d(np.cov(bank.T)))[1]
+    own = 0 if bank_people is None else np.bincount(bank_people).max()
+    ranks = range(1, min(k + own, len(bank)) + 1)
+    found = KDTree(bank @ axes, leafsize=32).query(queries @ axes, ranks, eps=SLACK)[1]
+    if query_people is not None and bank_people is not None:
+        found[bank_people[found] == query_people[:, None]] = NONE
+    return np.take_along_axis(found, np.argsort(found == NONE, axis=1, kind="stable")[:, :k], axis=1)
 
 
 def _fill_with_smallest(found: np.ndarray, distances: np.ndarray) -> None:

@@ -3,7 +3,7 @@
 import torch
 from torch import nn
 
-from fairrefuse.encoders.layers.kernels import Dropout, HalvingConvolution, attend
+from fairrefuse.encoders.layers.kernels import Dropout, HalvingConvolution, Linear, attend
 from fairrefuse.encoders.layers.packing import FRAMES_PER_TOKEN, Grid, SequenceBatch
 from fairrefuse.params.training import EncoderSettings
 
@@ -30,7 +30,7 @@ class Tokeniser(nn.Module):
         channels = conv_channels(features, settings.width)
         self.first = HalvingConvolution(features, channels)
         self.second = HalvingConvolution(channels, channels)
-        self.widen = nn.Linear(channels, settings.width)
+        self.widen = Linear(channels, settings.width)
         codes = sinusoids(settings.max_frames // FRAMES_PER_TOKEN + 1, settings.width)
         self.register_buffer("position_codes", codes, persistent=False)
 
@@ -47,11 +47,11 @@ class Layer(nn.Module):
         super().__init__()
         self.heads = settings.heads
         self.attention_norm = nn.LayerNorm(settings.width)
-        self.query_key_value = nn.Linear(settings.width, 3 * settings.width)
-        self.attention_out = nn.Linear(settings.width, settings.width)
+        self.query_key_value = Linear(settings.width, 3 * settings.width)
+        self.attention_out = Linear(settings.width, settings.width)
         self.feed_norm = nn.LayerNorm(settings.width)
-        self.feed_in = nn.Linear(settings.width, settings.feed_forward)
-        self.feed_out = nn.Linear(settings.feed_forward, settings.width)
+        self.feed_in = Linear(settings.width, settings.feed_forward)
+        self.feed_out = Linear(settings.feed_forward, settings.width)
         self.dropout = Dropout(settings.dropout)
         self.inner_dropout = Dropout(settings.dropout if settings.dropout_at == "everywhere" else 0)
 
@@ -67,9 +67,11 @@ class Layer(nn.Module):
         return grid.averaging @ tokens + self.feed_out(grid.averaging @ hidden)
 
     def _up_to_hidden(self, tokens: torch.Tensor, grid: Grid) -> tuple[torch.Tensor, torch.Tensor]:
-        query, key, value = grid.spread(self.query_key_value(self.attention_norm(tokens))).chunk(3, dim=2)
-        mixed = grid.pack(attend(query, key, value, grid.mask, self.heads, self.inner_dropout))
-        tokens = tokens + self.dropout(self.attention_out(mixed))
+        blocks, mixed = grid.spread(self.query_key_value(self.attention_norm(tokens))), []
+        for block, mask in zip(blocks, grid.masks, strict=True):
+            query, key, value = block.chunk(3, dim=2)
+            mixed.append(attend(query, key, value, mask, self.heads, self.inner_dropout))
+        tokens = tokens + self.dropout(self.attention_out(grid.pack(mixed)))
         return tokens, self.inner_dropout(self.feed_in(self.feed_norm(tokens)).relu_())
 
 

@@ -7,11 +7,13 @@ import numpy as np
 
 from fairrefuse.core.embedded import Embedded
 from fairrefuse.core.fold import Fold
-from fairrefuse.core.neighbours import consistency, nearest
+from fairrefuse.core.neighbours import NONE, consistency, nearest, nearly_nearest
 from fairrefuse.core.pooled import Pooled
 from fairrefuse.core.scaling import Scaler
 from fairrefuse.core.storage import Arrays, nest, unnest
 from fairrefuse.params.methods import ConsistencySettings
+
+RECALL_QUERIES = 500
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class NeighbourBank:
     predictions: np.ndarray
     soft: bool
     scaler: Scaler | None  # None where the space is the embedding
+    approximate: bool = False
 
     def score(
         self,
@@ -33,7 +36,7 @@ class NeighbourBank:
     ) -> np.ndarray:
         """NaN for a sample that lacks the modality. With person codes, nobody is their own neighbour."""
         present = embedded.present
-        neighbours = nearest(
+        neighbours = (nearly_nearest if self.approximate else nearest)(
             _points(embedded, pooled, self.scaler)[present],
             self.points,
             k,
@@ -48,7 +51,8 @@ class NeighbourBank:
 
     def arrays(self) -> Arrays:
         scaler = nest("scaler", self.scaler.arrays()) if self.scaler else {}
-        return {"points": self.points, "predictions": self.predictions, "soft": np.array(self.soft), **scaler}
+        flags = {"soft": np.array(self.soft), "approximate": np.array(self.approximate)}
+        return {"points": self.points, "predictions": self.predictions, **flags, **scaler}
 
     @classmethod
     def restore(cls, arrays: Arrays) -> Self:
@@ -58,6 +62,7 @@ class NeighbourBank:
             arrays["predictions"],
             bool(arrays["soft"]),
             Scaler(**scaler) if scaler else None,
+            bool(arrays.get("approximate", False)),  # format 1 has none
         )
 
 
@@ -72,11 +77,26 @@ def score_cohort(
     rows = np.flatnonzero((fold.split == "train") & embedded.present)
     scaler = Scaler.fit(pooled.means[rows]) if settings.space == "inputs" else None
     points, predictions = _points(embedded, pooled, scaler), _predictions(embedded, settings.soft)
-    bank = NeighbourBank(points[rows], predictions[rows], settings.soft, scaler)
-    return bank, {
+    bank = NeighbourBank(
+        points[rows], predictions[rows], settings.soft, scaler, settings.search == "approximate"
+    )
+    scores = {
         scores_key(k): bank.score(embedded, pooled, k or settings.k, fold.people, fold.people[rows])
         for k in [None, *settings.sweep]
     }
+    if bank.approximate:
+        scores["recall"] = np.array(_recall(bank.points, fold.people[rows], settings.k))
+    return bank, scores
+
+
+def _recall(points: np.ndarray, people: np.ndarray, k: int) -> float:
+    """The share of the exact neighbours that the approximate search finds, for evenly spaced samples."""
+    some = slice(None, None, -(-len(points) // RECALL_QUERIES))
+    exact, found = (
+        search(points[some], points, k, query_people=people[some], bank_people=people)
+        for search in (nearest, nearly_nearest)
+    )
+    return float((exact[:, :, None] == found[:, None]).any(axis=2)[exact != NONE].mean())
 
 
 def _points(embedded: Embedded, pooled: Pooled, scaler: Scaler | None) -> np.ndarray:

@@ -28,6 +28,7 @@ class ConsistencySettings(Section):
     k: NeighbourCount = 5
     space: Literal["embedding", "inputs"] = "embedding"
     soft: bool = False
+    search: Literal["exact", "approximate"] = "exact"
     sweep: Sweep = Field(default=[])
 
 

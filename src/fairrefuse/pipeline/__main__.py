@@ -1,11 +1,19 @@
 """What `stages/run` starts: `python -m fairrefuse.pipeline STAGE [ARGUMENT...]`. Keep this name."""
 
+import atexit
+import gc
 import runpy
 import sys
 
-from fairrefuse.core import paths
+from fairrefuse.core import paths, workers
 from fairrefuse.core.errors import exit_on_error
 from fairrefuse.core.library import require_recorded_code
+
+if __name__ == "__main__":
+    workers.may_fork = True
+    # Collecting garbage took a third of the time that torch and pandas need to load and unload.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 with exit_on_error():
     stage = sys.argv.pop(1)

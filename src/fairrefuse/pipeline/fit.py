@@ -29,6 +29,6 @@ def fit_methods(params: ExportParams, root: Path) -> None:
     for modality in params.modalities:
         for variant in params.methods:
             train_runs(modality, [modality], variant, params, root, in_process=True)
-            embed_runs(modality, variant, params.seeds, root)
-        score_runs(modality, params, root)
+        embed_runs(modality, list(params.methods), params.seeds, root, in_process=True)
+        score_runs(modality, params, root, in_process=True)
     fuse_runs(params, root)

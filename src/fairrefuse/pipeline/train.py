@@ -2,21 +2,24 @@
 
 import threading
 from collections.abc import Sequence
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from fairrefuse.core import paths
-from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.core.embedded import Embedded
+from fairrefuse.core.errors import FairReFuseError, warn
 from fairrefuse.core.feature_tables import read_recordings
-from fairrefuse.core.fold import load_runs
+from fairrefuse.core.fold import Fold, Run, load_runs
 from fairrefuse.core.storage import atomically, read_arrays, write_arrays, write_text
 from fairrefuse.core.workers import fan_out
 from fairrefuse.params.training import TrainParams
 from fairrefuse.training.checkpoint import Checkpoint, load_checkpoints
 from fairrefuse.training.fitting import Fit, embed, open_trainer, plan_fits, train_to_end
 from fairrefuse.training.network_spec import Stream
+from fairrefuse.training.precision import bfloat16_cost
 from fairrefuse.training.progress import show_progress, tally_epochs
 from fairrefuse.training.resume import ResumeStore, code_digest, local_folder, open_resume_store
 
@@ -61,6 +64,13 @@ def _train_on_workers(title: str, fits: list[Fit], store: ResumeStore, params: T
     pending = [fit for fit in fits if not store.checkpoint(fit.name).exists()]
     if len(pending) < len(fits):
         print(f"{title}: {len(fits) - len(pending)} of {len(fits)} fits were already finished")
+    if pending and params.train.precision == "bfloat16":
+        (ratio,) = fan_out(bfloat16_cost, [params.encoder], threads=params.train.threads)
+        if ratio > 1:
+            warn(
+                f"a layer of this size takes {ratio:.1f} times as long in bfloat16 as in float32 on this "
+                "machine. Set `train.precision: float32`."
+            )
     with show_progress(title, {fit.name: store.tally(fit.name) for fit in pending}, params.epochs) as finish:
         for fit_name, outcome in fan_out(partial(_train, store), pending, threads=params.train.threads):
             finish(fit_name, outcome)
@@ -100,11 +110,25 @@ def _write_curves(curves: list[np.ndarray], path: Path) -> None:
     write_text("\n".join(lines) + "\n", path)
 
 
-def embed_runs(name: str, variant: str, seeds: Sequence[int], root: Path = Path()) -> None:
+def embed_runs(
+    name: str, variants: Sequence[str], seeds: Sequence[int], root: Path = Path(), *, in_process: bool = False
+) -> None:
     """Write `data/embeddings/<name>/<variant>` from the checkpoints of that name."""
-    with atomically(root / paths.EMBEDDINGS / name / variant) as draft:
-        for run, fold in load_runs(seeds, root):
-            checkpoints = load_checkpoints(root / paths.CHECKPOINTS / name / variant / run.name)
-            streams = feature_streams(list(checkpoints[0].spec.inputs), root)
-            embedded = embed(checkpoints, streams, fold.sample_ids, fold.part, local_folder("scratch", root))
-            embedded.save(run.file(draft))
+    tasks = [(variant, *run) for run in load_runs(seeds, root) for variant in variants]
+    work = partial(_embed, name, root.resolve(), local_folder("scratch", root))
+    with ExitStack() as outputs:
+        drafts = {
+            it: outputs.enter_context(atomically(root / paths.EMBEDDINGS / name / it)) for it in variants
+        }
+        for variant, run, embedded in fan_out(work, tasks, threads=1, in_process=in_process):
+            embedded.save(run.file(drafts[variant]))
+
+
+def _embed(
+    name: str, root: Path, scratch: Path, task: tuple[str, Run, Fold], threads: int
+) -> tuple[str, Run, Embedded]:
+    variant, run, fold = task
+    checkpoints = load_checkpoints(root / paths.CHECKPOINTS / name / variant / run.name)
+    streams = feature_streams(list(checkpoints[0].spec.inputs), root)
+    with _ONE_FIT_A_PROCESS:
+        return variant, run, embed(checkpoints, streams, fold.sample_ids, fold.part, scratch)

@@ -14,6 +14,7 @@ from fairrefuse.params.training import TrainParams
 from fairrefuse.training.adam import Adam
 from fairrefuse.training.checkpoint import Checkpoint, best_epoch
 from fairrefuse.training.dataset import Dataset
+from fairrefuse.training.device import seed_torch
 from fairrefuse.training.network import Network
 from fairrefuse.training.network_spec import NetworkSpec
 from fairrefuse.training.precision import narrowed, products_for
@@ -97,7 +98,7 @@ class Trainer:
 
     def _reseed(self, epoch: int) -> np.random.Generator:
         random = np.random.default_rng([*self._seed, epoch])
-        torch.manual_seed(int(random.integers(2**62)))
+        seed_torch(int(random.integers(2**62)), self._dataset.device)
         return random
 
     def _train(self) -> float:

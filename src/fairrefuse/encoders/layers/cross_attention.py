@@ -19,7 +19,7 @@ def concatenate(modalities: Sequence[Tokens]) -> tuple[torch.Tensor, Grid]:
     """Each sample's tokens of all the modalities, one after the other."""
     tokens = torch.cat([packed[: counts.sum()] for packed, counts in modalities])
     owners = np.concatenate([np.repeat(np.arange(len(counts)), counts) for _, counts in modalities])
-    grid = Grid.of(np.sum([counts for _, counts in modalities], axis=0), tokens.device)
+    grid = Grid.of(np.sum([counts for _, counts in modalities], axis=0), tokens.device, whole=True)
     return tokens.index_select(0, send(pad_index(owners.argsort(kind="stable")), tokens.device)), grid
 
 
@@ -41,8 +41,9 @@ class CrossAttention(nn.Module):
         tokens, grid = concatenate([own])
         counts = grid.counts
         context, context_grid = concatenate(others)
-        key, value = context_grid.spread(self.key_value(context)).chunk(2, dim=2)
-        mixed = grid.pack(attend(grid.spread(self.query(tokens)), key, value, context_grid.mask, self.heads))
+        (query,), (key_value,) = grid.spread(self.query(tokens)), context_grid.spread(self.key_value(context))
+        key, value = key_value.chunk(2, dim=2)
+        mixed = grid.pack([attend(query, key, value, context_grid.masks[0], self.heads)])
         has_context = send(pad_index(np.repeat(context_grid.counts > 0, counts))[:, None], tokens.device)
         return tokens + self.out(mixed) * has_context, counts
 

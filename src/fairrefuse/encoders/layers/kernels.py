@@ -1,10 +1,43 @@
 """The operations that dominate a step, in the forms that a CPU runs fastest."""
 
+from functools import cache
+from typing import Any
+
 import torch
 from torch import nn
 from torch.nn import functional
 
 _DRAW_LEVELS = 2**16
+# Below this many weights, converting a matrix for oneDNN costs more than its product saves.
+_LARGE_WEIGHTS = 2**15
+
+
+@cache
+def cpu_features() -> dict[str, Any]:
+    """Empty under an older torch, which does not tell."""
+    return dict(getattr(torch.cpu, "get_capabilities", dict)())
+
+
+class Linear(nn.Linear):
+    """On an AMD CPU with AVX-512, oneDNN multiplies float32 twice as fast as MKL, which torch would call."""
+
+    def forward(self, values: torch.Tensor) -> torch.Tensor:
+        if (
+            self.weight.numel() >= _LARGE_WEIGHTS
+            and values.is_cpu
+            and values.dtype == torch.float32
+            and not torch.is_autocast_enabled("cpu")
+            and _onednn_is_faster()
+        ):
+            return functional.linear(values.to_mkldnn(), self.weight, self.bias).to_dense()
+        return super().forward(values)
+
+
+@cache
+def _onednn_is_faster() -> bool:
+    # FAIRREFUSE_PORTABLE lowers the capability to AVX2.
+    wide = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+    return wide and "AMD" in cpu_features().get("cpu_name", "")
 
 
 class Dropout(nn.Dropout):
@@ -19,7 +52,7 @@ class Dropout(nn.Dropout):
         return values * kept.to(values.dtype).mul_(_DRAW_LEVELS / (_DRAW_LEVELS - dropped))
 
 
-class HalvingConvolution(nn.Linear):
+class HalvingConvolution(Linear):
     """Kernel 4, stride 2 and padding 1 over [frame, feature], as one matrix product.
 
     A library convolution is compiled anew for each length, and packed batches all differ in length.

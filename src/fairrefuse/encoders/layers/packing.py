@@ -17,6 +17,8 @@ MASKED = -1e9
 # Sizes are rounded up to these, as bfloat16 kernels are compiled once for each shape.
 TOKEN_STEP = 32
 LENGTH_STEP = 4
+# One more block of attention costs a CPU about as much as this many pairs of tokens.
+BLOCK_PAIRS = 20_000
 
 
 def round_up(size: int, step: int) -> int:
@@ -63,35 +65,52 @@ def lay_out(frames: np.ndarray, observed: np.ndarray) -> tuple[np.ndarray, Outli
     return padded[rows], Outline(positions[kept], seen[rows], int(is_token.sum()))
 
 
+def _block_starts(counts: np.ndarray) -> list[int]:
+    """Where to cut samples, longest first, into blocks that are each padded to their own longest."""
+    pairs = np.maximum.accumulate(counts[::-1])[::-1] ** 2
+    starts = [0]
+    while True:
+        rest = pairs[starts[-1] :]
+        saved = (rest[0] - rest) * np.arange(len(rest), 0, -1)
+        if saved.max() < BLOCK_PAIRS:
+            return starts
+        # An early cut that saves most of it leaves the rest to further cuts.
+        starts.append(starts[-1] + int((saved >= max(BLOCK_PAIRS, 0.7 * saved.max())).argmax()))
+
+
 @dataclass(frozen=True)
 class Grid:
-    """Whose the packed tokens are. Only attention needs them side by side, padded."""
+    """Whose the packed tokens are. Only attention needs them side by side, in padded blocks of samples."""
 
     counts: np.ndarray  # [sample]
-    tokens: torch.Tensor  # [sample, longest], padded with token 0
-    mask: torch.Tensor  # [sample, longest], 0, or MASKED on padding
-    cells: torch.Tensor  # [token], each token's place in the flattened grid
+    masks: list[torch.Tensor]  # for each block [sample, longest], 0, or MASKED on padding
+    tokens: torch.Tensor  # [cell of the flattened blocks], padded with token 0
+    cells: torch.Tensor  # [token], each token's cell
     averaging: torch.Tensor  # [sample, token], whose product with the tokens is their mean by sample
 
     @classmethod
-    def of(cls, counts: np.ndarray, device: torch.device) -> Self:
-        real = np.arange(round_up(counts.max(), LENGTH_STEP)) < counts[:, None]
+    def of(cls, counts: np.ndarray, device: torch.device, *, whole: bool = False) -> Self:
+        """With `whole`, and on a GPU, there is one block."""
+        blocks = np.split(counts, [] if whole or device.type == "cuda" else _block_starts(counts)[1:])
+        real = [np.arange(round_up(max(1, block.max()), LENGTH_STEP)) < block[:, None] for block in blocks]
+        filled = np.concatenate([it.ravel() for it in real])
         every = np.arange(counts.sum())
-        tokens = np.zeros(real.shape, dtype=np.int64)
-        tokens[real] = every
+        tokens = np.zeros(len(filled), dtype=np.int64)
+        tokens[filled] = every
         owners = np.repeat(np.arange(len(counts)), counts)
-        cells = pad_index(np.flatnonzero(real))
+        cells = pad_index(np.flatnonzero(filled))
         averaging = np.zeros((len(counts), len(cells)), dtype=np.float32)
         averaging[owners, every] = 1 / counts[owners]
-        mask = np.where(real, np.float32(0), np.float32(MASKED))
-        return cls(counts, *(send(it, device) for it in (tokens, mask, cells, averaging)))
+        masks = [send(np.where(it, np.float32(0), np.float32(MASKED)), device) for it in real]
+        return cls(counts, masks, *(send(it, device) for it in (tokens, cells, averaging)))
 
-    def spread(self, packed: torch.Tensor) -> torch.Tensor:
-        """[token, width] -> [sample, longest, width]"""
-        return packed.index_select(0, self.tokens.ravel()).unflatten(0, self.tokens.shape)
+    def spread(self, packed: torch.Tensor) -> list[torch.Tensor]:
+        """[token, width] -> for each block [sample, longest, width]"""
+        blocks = packed.index_select(0, self.tokens).split([mask.numel() for mask in self.masks])
+        return [block.unflatten(0, mask.shape) for block, mask in zip(blocks, self.masks, strict=True)]
 
-    def pack(self, spread: torch.Tensor) -> torch.Tensor:
-        return spread.flatten(0, 1).index_select(0, self.cells)
+    def pack(self, blocks: Sequence[torch.Tensor]) -> torch.Tensor:
+        return torch.cat([block.flatten(0, 1) for block in blocks]).index_select(0, self.cells)
 
 
 @dataclass(frozen=True)
