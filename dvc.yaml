@@ -19,17 +19,14 @@ stages:
     do:
       cmd: sh stages/run extract ${key}
       params: [extract, modalities, data.source, data.path, reading.id_column, plugins.extractors]
-      deps: ["${data.path}", data/extracted/extractors.txt, stages/extract.py, stages/run, src/fairrefuse/core,
+      deps: ["${data.path}", data/extracted/extractors.txt, stages/extract.py, stages/run,
+        src/fairrefuse/core/cluster.py, src/fairrefuse/core/errors.py, src/fairrefuse/core/library.py,
+        src/fairrefuse/core/paths.py, src/fairrefuse/core/recording.py, src/fairrefuse/core/registry.py,
+        src/fairrefuse/core/spreadsheet.py, src/fairrefuse/core/storage.py, src/fairrefuse/core/workers.py,
         src/fairrefuse/data/cohort.py, src/fairrefuse/data/exclusions.py, src/fairrefuse/data/extractors,
-        src/fairrefuse/data/formats/archives.py, src/fairrefuse/data/formats/delimited.py,
-        src/fairrefuse/data/formats/download.py, src/fairrefuse/data/formats/files.py,
-        src/fairrefuse/data/formats/frames.py, src/fairrefuse/data/formats/ids.py,
-        src/fairrefuse/data/formats/instruments.py, src/fairrefuse/data/formats/labels.py,
-        src/fairrefuse/data/formats/limits.py, src/fairrefuse/data/formats/numbers.py,
-        src/fairrefuse/data/formats/subjects.py, src/fairrefuse/data/formats/transcript.py, src/fairrefuse/data/media,
-        src/fairrefuse/data/stream.py, src/fairrefuse/data/wording.py, src/fairrefuse/params/base.py,
-        src/fairrefuse/params/extract.py, src/fairrefuse/params/ingest.py, src/fairrefuse/params/simulated.py,
-        src/fairrefuse/pipeline/extract.py]
+        src/fairrefuse/data/formats, src/fairrefuse/data/media, src/fairrefuse/data/stream.py,
+        src/fairrefuse/data/wording.py, src/fairrefuse/params/base.py, src/fairrefuse/params/extract.py,
+        src/fairrefuse/params/ingest.py, src/fairrefuse/params/simulated.py, src/fairrefuse/pipeline/extract.py]
       outs:
         - data/extracted/${key}: {push: false}
 
@@ -55,17 +52,17 @@ stages:
       deps: ["${item}", data/samples.parquet, data/splits.parquet, stages/own_predictions.py, stages/run,
         src/fairrefuse/core/errors.py, src/fairrefuse/core/neighbours.py, src/fairrefuse/core/paths.py,
         src/fairrefuse/core/pooled.py, src/fairrefuse/core/recording.py, src/fairrefuse/core/scaling.py,
-        src/fairrefuse/core/storage.py, src/fairrefuse/data/cohort.py, src/fairrefuse/data/formats/delimited.py,
-        src/fairrefuse/data/formats/files.py, src/fairrefuse/data/formats/ids.py,
-        src/fairrefuse/data/formats/instruments.py, src/fairrefuse/data/formats/labels.py,
-        src/fairrefuse/data/formats/limits.py, src/fairrefuse/data/formats/numbers.py,
-        src/fairrefuse/data/formats/subjects.py, src/fairrefuse/data/formats/user_table.py,
-        src/fairrefuse/evaluation/consistency.py, src/fairrefuse/evaluation/effective_size.py,
-        src/fairrefuse/evaluation/estimate.py, src/fairrefuse/evaluation/groups.py,
-        src/fairrefuse/evaluation/intervals.py, src/fairrefuse/evaluation/predictions.py, src/fairrefuse/params/base.py,
-        src/fairrefuse/params/extract.py, src/fairrefuse/params/ingest.py, src/fairrefuse/params/report.py,
-        src/fairrefuse/params/simulated.py, src/fairrefuse/pipeline/own_predictions.py,
-        src/fairrefuse/pipeline/results/artifacts.py]
+        src/fairrefuse/core/storage.py, src/fairrefuse/core/summaries.py, src/fairrefuse/data/cohort.py,
+        src/fairrefuse/data/formats/delimited.py, src/fairrefuse/data/formats/files.py,
+        src/fairrefuse/data/formats/ids.py, src/fairrefuse/data/formats/instruments.py,
+        src/fairrefuse/data/formats/labels.py, src/fairrefuse/data/formats/limits.py,
+        src/fairrefuse/data/formats/numbers.py, src/fairrefuse/data/formats/subjects.py,
+        src/fairrefuse/data/formats/user_table.py, src/fairrefuse/evaluation/consistency.py,
+        src/fairrefuse/evaluation/effective_size.py, src/fairrefuse/evaluation/estimate.py,
+        src/fairrefuse/evaluation/groups.py, src/fairrefuse/evaluation/intervals.py,
+        src/fairrefuse/evaluation/predictions.py, src/fairrefuse/params/base.py, src/fairrefuse/params/extract.py,
+        src/fairrefuse/params/ingest.py, src/fairrefuse/params/report.py, src/fairrefuse/params/simulated.py,
+        src/fairrefuse/pipeline/own_predictions.py, src/fairrefuse/pipeline/results/artifacts.py]
       outs:
         - data/evaluation/own/${key}.parquet: {push: false}
 
@@ -133,13 +130,23 @@ stages:
 
   probe:
     cmd: sh stages/run probe
-    params: [seeds, modalities, methods]
-    deps: [data/samples.parquet, data/splits.parquet, data/embeddings, stages/probe.py, stages/run,
-      src/fairrefuse/core/embedded.py, src/fairrefuse/core/errors.py, src/fairrefuse/core/fold.py,
-      src/fairrefuse/core/paths.py, src/fairrefuse/core/storage.py, src/fairrefuse/params/base.py,
-      src/fairrefuse/params/methods.py, src/fairrefuse/pipeline/probe.py]
+    params: [lr, batch_size, epochs, seeds, folds, fold_by, split_seed, modalities, data.source, data.path, data.attribute,
+      methods, cross_attention, baselines, encoder, train, consistency, fusion, plugins, model, reading, extract, simulated]
+    deps: [data/samples.parquet, data/splits.parquet, data/embeddings, data/features, data/pooled, data/checkpoints,
+      data/consistency, data/fusion, data/plan, data/extracted, stages/probe.py, stages/run, src/fairrefuse/__init__.py,
+      src/fairrefuse/core, src/fairrefuse/data/formats/delimited.py, src/fairrefuse/data/formats/files.py,
+      src/fairrefuse/data/formats/limits.py, src/fairrefuse/data/media/pretrained.py, src/fairrefuse/debiasing/cid.py,
+      src/fairrefuse/debiasing/head.py, src/fairrefuse/encoders, src/fairrefuse/evaluation/composition.py,
+      src/fairrefuse/evaluation/effective_size.py, src/fairrefuse/evaluation/estimate.py,
+      src/fairrefuse/evaluation/groups.py, src/fairrefuse/evaluation/importance.py,
+      src/fairrefuse/evaluation/intervals.py, src/fairrefuse/evaluation/predictions.py,
+      src/fairrefuse/evaluation/ranking.py, src/fairrefuse/fusion/consistency.py, src/fairrefuse/fusion/evidence.py,
+      src/fairrefuse/fusion/methods.py, src/fairrefuse/fusion/protocol.py, src/fairrefuse/fusion/threshold.py,
+      src/fairrefuse/model, src/fairrefuse/params, src/fairrefuse/pipeline/export.py,
+      src/fairrefuse/pipeline/importance, src/fairrefuse/pipeline/probe.py, src/fairrefuse/training]
     outs:
       - data/evaluation/probe.parquet: {push: false}
+      - data/evaluation/importance.json
 
   export:
     cmd: sh stages/run export
@@ -147,10 +154,11 @@ stages:
       methods, cross_attention, baselines, encoder, train, consistency, fusion, plugins, model, reading, extract, simulated]
     deps: [data/samples.parquet, data/splits.parquet, data/pooled, data/checkpoints, data/consistency, data/fusion,
       data/plan, data/extracted, stages/export.py, stages/run, src/fairrefuse/__init__.py, src/fairrefuse/core,
-      src/fairrefuse/data/media/pretrained.py, src/fairrefuse/fusion/consistency.py, src/fairrefuse/fusion/evidence.py,
-      src/fairrefuse/fusion/methods.py, src/fairrefuse/fusion/protocol.py, src/fairrefuse/fusion/threshold.py,
-      src/fairrefuse/model, src/fairrefuse/params, src/fairrefuse/pipeline/export.py,
-      src/fairrefuse/training/checkpoint.py, src/fairrefuse/training/network_spec.py]
+      src/fairrefuse/data/media/pretrained.py, src/fairrefuse/evaluation/composition.py,
+      src/fairrefuse/fusion/consistency.py, src/fairrefuse/fusion/evidence.py, src/fairrefuse/fusion/methods.py,
+      src/fairrefuse/fusion/protocol.py, src/fairrefuse/fusion/threshold.py, src/fairrefuse/model,
+      src/fairrefuse/params, src/fairrefuse/pipeline/export.py, src/fairrefuse/training/checkpoint.py,
+      src/fairrefuse/training/network_spec.py]
     outs:
       # It holds a neighbour bank. `fairrefuse share` sets this to true.
       - data/model: {push: false}
@@ -160,12 +168,12 @@ stages:
     params: [modalities, lr, batch_size, epochs, split_seed, fold_by, data.attribute, data.reference, consistency.k, report,
       own_predictions]
     deps: [data/samples.parquet, data/splits.parquet, data/findings.json, data/pooled, data/predictions.parquet,
-      data/evaluation, data/model, stages/report.py, stages/run, src/fairrefuse/__init__.py, src/fairrefuse/core/errors.py,
-      src/fairrefuse/core/neighbours.py, src/fairrefuse/core/paths.py, src/fairrefuse/core/pooled.py,
-      src/fairrefuse/core/recording.py, src/fairrefuse/core/scaling.py, src/fairrefuse/core/spreadsheet.py,
-      src/fairrefuse/core/storage.py, src/fairrefuse/evaluation, src/fairrefuse/params/base.py,
-      src/fairrefuse/params/report.py, src/fairrefuse/pipeline/report.py, src/fairrefuse/pipeline/results,
-      src/fairrefuse/report]
+      data/evaluation, data/model, stages/report.py, stages/run, src/fairrefuse/__init__.py,
+      src/fairrefuse/core/errors.py, src/fairrefuse/core/neighbours.py, src/fairrefuse/core/paths.py,
+      src/fairrefuse/core/pooled.py, src/fairrefuse/core/recording.py, src/fairrefuse/core/scaling.py,
+      src/fairrefuse/core/spreadsheet.py, src/fairrefuse/core/storage.py, src/fairrefuse/core/summaries.py,
+      src/fairrefuse/evaluation, src/fairrefuse/params/base.py, src/fairrefuse/params/report.py,
+      src/fairrefuse/pipeline/report.py, src/fairrefuse/pipeline/results, src/fairrefuse/report]
     # What persists is not deleted before a run, as users keep files there too. See report/folder.py.
     outs: [reports/report.html, reports/results.json, reports/plots/roc.csv, reports/plots/calibration.csv,
       {reports/.dvcignore: {persist: true}}, {reports/tables: {persist: true}}, {reports/figures: {persist: true}},
@@ -174,6 +182,23 @@ stages:
       - metrics/performance.json: {cache: false}
       - metrics/fairness.json: {cache: false}
       - metrics/validation.json: {cache: false}
+
+  evaluate:
+    foreach: ${cohorts}
+    do:
+      cmd: sh stages/run evaluate ${key}
+      params: [cohorts, data.reference, report]
+      deps: ["${item}", data/model, data/samples.parquet, stages/evaluate.py, stages/run, src/fairrefuse/__init__.py,
+        src/fairrefuse/core, src/fairrefuse/data, src/fairrefuse/debiasing/cid.py, src/fairrefuse/debiasing/head.py,
+        src/fairrefuse/encoders, src/fairrefuse/evaluation, src/fairrefuse/fusion/consistency.py,
+        src/fairrefuse/fusion/evidence.py, src/fairrefuse/fusion/methods.py, src/fairrefuse/fusion/protocol.py,
+        src/fairrefuse/fusion/threshold.py, src/fairrefuse/model, src/fairrefuse/params,
+        src/fairrefuse/pipeline/evaluate, src/fairrefuse/pipeline/predict.py, src/fairrefuse/pipeline/report.py,
+        src/fairrefuse/pipeline/results, src/fairrefuse/report, src/fairrefuse/training]
+      outs: ["reports/cohorts/${key}/report.html", "reports/cohorts/${key}/results.json",
+        "reports/cohorts/${key}/plots/roc.csv", "reports/cohorts/${key}/plots/calibration.csv",
+        {"reports/cohorts/${key}/.dvcignore": {persist: true}}, {"reports/cohorts/${key}/tables": {persist: true}},
+        {"reports/cohorts/${key}/figures": {persist: true}}, {"reports/cohorts/${key}/paper": {persist: true}}]
 
 plots:
   - data/curves: {x: epoch, y: loss, template: stages/lines.json}

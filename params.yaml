@@ -76,6 +76,7 @@ report:
   validation: null  # the keys of metrics/validation.json; null: all
 
 own_predictions: {}  # name: file
+cohorts: {}  # name: folder of another labelled cohort, to judge the model on
 
 plugins:  # each plugin's own parameters, under its name
   sources: {}

@@ -1,16 +1,17 @@
-"""Probe each modality's embeddings for the group."""
+"""Probe each modality's embeddings for the group, and find the inputs that the model relies on."""
 
 import pandas as pd
 
 from fairrefuse.core import paths
 from fairrefuse.core.embedded import Embedded
 from fairrefuse.core.fold import load_runs
-from fairrefuse.core.storage import write_table
+from fairrefuse.core.storage import write_json, write_table
 from fairrefuse.params.base import load_params
-from fairrefuse.params.methods import ProbeParams
+from fairrefuse.params.export import ExportParams
+from fairrefuse.pipeline.importance.study import importance_of
 from fairrefuse.pipeline.probe import COLUMNS, probe_groups
 
-params = load_params(ProbeParams)
+params = load_params(ExportParams)
 tables = [
     table.assign(variant=variant, modality=modality, seed=run.seed, fold=run.fold)
     for run, fold in load_runs(params.seeds)
@@ -20,3 +21,4 @@ tables = [
 ]
 probes = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=COLUMNS)
 write_table(probes[COLUMNS], paths.EVALUATION / "probe.parquet")
+write_json(importance_of(params), paths.EVALUATION / "importance.json")

@@ -11,9 +11,10 @@ if TYPE_CHECKING:
     from fairrefuse.debiasing.cid import CID
     from fairrefuse.fusion.referee import RefNet
     from fairrefuse.pipeline.audit import audit
+    from fairrefuse.pipeline.evaluate.cohort import evaluate
 
 __version__ = "0.2.0"
-__all__ = ["CID", "FairReFuseClassifier", "FairReFuseError", "RefNet", "audit"]
+__all__ = ["CID", "FairReFuseClassifier", "FairReFuseError", "RefNet", "audit", "evaluate"]
 
 # Imported on first use, so that a stage or command pays only for what it needs.
 _HOMES = {
@@ -22,6 +23,7 @@ _HOMES = {
     "FairReFuseError": "core.errors",
     "RefNet": "fusion.referee",
     "audit": "pipeline.audit",
+    "evaluate": "pipeline.evaluate.cohort",
 }
 aliases.install()
 

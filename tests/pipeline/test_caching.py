@@ -37,7 +37,7 @@ def test_a_report_template_reruns_only_the_report(study):
 
 def test_a_fusion_rule_retrains_no_encoder(study):
     study.append("src/fairrefuse/fusion/rules/refnet.py", "# edited\n")
-    assert study.repro() == {"validate", "refnet", "export"}
+    assert study.repro() == {"validate", "refnet", "probe", "export"}
 
 
 def test_one_modalitys_data_retrains_only_its_models(study):

@@ -65,9 +65,9 @@ def test_each_stage_depends_on_the_code_that_it_imports():
 @pytest.mark.parametrize(
     ("file", "stages"),
     [
-        ("report/templates/page.html", {"report"}),
+        ("report/templates/page.html", {"report", "evaluate"}),
         ("fusion/rules/stacking.py", {"validate", "refnet"}),
-        ("training/trainer.py", {"train", "embed", "cross_attention"}),
+        ("training/trainer.py", {"train", "embed", "cross_attention", "probe", "evaluate"}),
     ],
 )
 def test_an_edit_reaches_only_the_stages_that_run_the_file(file, stages):
@@ -85,7 +85,12 @@ def test_only_the_stages_that_run_networks_import_torch_and_none_imports_dvc():
         }
         return {stage for stage in STAGES if any(name.split(".")[0] == library for name in names[stage])}
 
-    assert importers("torch") - {"extract"} == {"train", "embed", "cross_attention", "refnet"}
+    assert importers("torch") - {"extract", "probe", "evaluate"} == {
+        "train",
+        "embed",
+        "cross_attention",
+        "refnet",
+    }
     assert importers("dvc") == set()
 
 

@@ -16,7 +16,7 @@ from fairrefuse.data.cohort import Cohort
 from fairrefuse.data.exclusions import Exclusions
 from fairrefuse.data.recording_stats import RecordingStats
 from fairrefuse.data.samples import build_samples, usable_samples
-from fairrefuse.data.splits import has_official_split, make_splits, split_without_test
+from fairrefuse.data.splits import has_official_split, make_splits, no_splits, split_without_test
 from fairrefuse.data.stream import open_source, read_samples
 from fairrefuse.params.ingest import IngestParams
 
@@ -53,6 +53,7 @@ def scan_cohort(
     exclusions = Exclusions(strict=params.reading.strict)
     samples = usable_samples(listed, params.cross_validated, exclusions)
     split = partial(make_splits, folds=params.folds, by=params.fold_by) if test else split_without_test
+    split = no_splits if params.for_a_model else split
     # A cohort that cannot be split should fail now, not after an hour of reading.
     splits = split(samples, seed=params.split_seed)
 
@@ -64,7 +65,8 @@ def scan_cohort(
             stats[name][sample_id] = RecordingStats.of(recording)
             if keep:
                 keep(name, sample_id, recording)
-    if empty := [name for name in params.modalities if not rows[name]]:
+    found = [name for name in params.modalities if rows[name]]
+    if (empty := [name for name in rows if name not in found]) and not (params.for_a_model and found):
         raise FairReFuseError(
             f"No sample in {params.data.path} has usable {' or '.join(empty)} features. "
             "Check those files, or change `modalities`."
@@ -77,12 +79,12 @@ def scan_cohort(
     return Scan(
         samples.drop(columns="split", errors="ignore"),
         splits,
-        {name: _stack(rows[name], samples["sample_id"].tolist()) for name in params.modalities},
+        {name: _stack(rows[name], samples["sample_id"].tolist()) for name in found},
         "none" if not has_official_split(samples) else "dissolved" if params.cross_validated else "used",
         exclusions,
         cohort,
         listed,
-        {name: _table(stats[name], samples["sample_id"]) for name in params.modalities},
+        {name: _table(stats[name], samples["sample_id"]) for name in found},
     )
 
 

@@ -37,7 +37,7 @@ class NeighbourBank:
         """NaN for a sample that lacks the modality. With person codes, nobody is their own neighbour."""
         present = embedded.present
         neighbours = (nearly_nearest if self.approximate else nearest)(
-            _points(embedded, pooled, self.scaler)[present],
+            points_of(embedded, pooled, self.scaler)[present],
             self.points,
             k,
             query_people=None if people is None else people[present],
@@ -76,7 +76,7 @@ def score_cohort(
     """Build the bank from the fold's training samples, and score every sample against it."""
     rows = np.flatnonzero((fold.split == "train") & embedded.present)
     scaler = Scaler.fit(pooled.means[rows]) if settings.space == "inputs" else None
-    points, predictions = _points(embedded, pooled, scaler), _predictions(embedded, settings.soft)
+    points, predictions = points_of(embedded, pooled, scaler), _predictions(embedded, settings.soft)
     bank = NeighbourBank(
         points[rows], predictions[rows], settings.soft, scaler, settings.search == "approximate"
     )
@@ -99,7 +99,7 @@ def _recall(points: np.ndarray, people: np.ndarray, k: int) -> float:
     return float((exact[:, :, None] == found[:, None]).any(axis=2)[exact != NONE].mean())
 
 
-def _points(embedded: Embedded, pooled: Pooled, scaler: Scaler | None) -> np.ndarray:
+def points_of(embedded: Embedded, pooled: Pooled, scaler: Scaler | None) -> np.ndarray:
     return scaler.transform(pooled.means) if scaler else embedded.embeddings
 
 

@@ -23,7 +23,8 @@ For research only. This is not a diagnostic device, and no score from it may dec
 
 ## What it holds of participants
 
-It holds no ids, labels or groups. It does hold rows that derive from single participants: a neighbour
+It holds no ids, and nobody's label or group: only their shares, in groups of 10 people or more.
+It does hold rows that derive from single participants: a neighbour
 bank with each training sample's embedding (or scaled mean features) and prediction in every modality.
 {extra_bank}Someone who has a person's features could tell that they took part,
 and what was predicted for them. Share it only as the data's licence and consent allow.

@@ -47,6 +47,7 @@ class Description(View):
     fold: int
     runs: int = 1
     people: dict[str, int]
+    cohort: dict[str, float] = {}  # noqa: RUF012
     source: str | None = None
     attribute: str | None = None
     reading: dict[str, Any] = {}  # noqa: RUF012

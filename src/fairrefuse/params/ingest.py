@@ -84,6 +84,11 @@ class IngestParams(View):
         params._expected = features
         return params
 
+    @property
+    def for_a_model(self) -> bool:
+        """Whether the people are only to be scored. They are not split, and may all lack a modality."""
+        return bool(self._expected)
+
     def expected(self, modality: str) -> Sequence[str] | None:
         return self._expected.get(modality)
 

@@ -8,6 +8,7 @@ from pydantic import ConfigDict, field_validator, model_validator
 from fairrefuse.core import registry
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.params.base import Section, parse_params
+from fairrefuse.params.evaluate import NamedCohorts
 from fairrefuse.params.export import ExportParams
 from fairrefuse.params.fusion import Baseline
 from fairrefuse.params.ingest import SourceChoice
@@ -22,7 +23,7 @@ class DataSettings(SourceChoice):
     reference: str | None = None
 
 
-class StudyParams(ExportParams, OwnParams):
+class StudyParams(ExportParams, OwnParams, NamedCohorts):
     model_config = ConfigDict(extra="forbid")
 
     format: int = PARAMS_FORMAT

@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from fairrefuse.core import paths, registry
-from fairrefuse.core.fold import load_runs
+from fairrefuse.core.fold import Run, load_runs
 from fairrefuse.core.pooled import Pooled
-from fairrefuse.core.storage import read_arrays, unnest
+from fairrefuse.core.storage import read_arrays, read_table, unnest
 from fairrefuse.data.media.pretrained import recorded_pins
+from fairrefuse.evaluation.composition import shares_of
 from fairrefuse.fusion.consistency import NeighbourBank
 from fairrefuse.fusion.methods import choose_method
 from fairrefuse.fusion.protocol import Fusion
@@ -19,11 +20,11 @@ from fairrefuse.training.checkpoint import load_checkpoints
 _SWEEPS = {"consistency": {"sweep"}, "fusion": {"plus": {"frontier"}}}
 
 
-def gather_model(params: ExportParams, root: Path = Path()) -> Model:
+def gather_model(params: ExportParams, root: Path = Path(), run: Run | None = None) -> Model:
     """The first run is taken: picking the best would choose by noise, or by test people."""
     method = choose_method(params, params.model.method)
     runs = list(load_runs(params.seeds, root))
-    run, fold = runs[0]
+    run, fold = next(it for it in runs if run in (None, it[0]))
     modalities = {}
     for name in params.modalities:
         folder = f"{name}/{method.variant}"
@@ -59,6 +60,7 @@ def gather_model(params: ExportParams, root: Path = Path()) -> Model:
         fold=run.fold,
         runs=len(runs),
         people={split: len(set(fold.people[fold.rows(split)])) for split in ("train", "validation")},
+        cohort=shares_of(read_table(root / paths.SAMPLES).iloc[fold.rows("train", "validation")]),
         source=params.data.source,
         attribute=params.data.attribute,
         reading=settings.pop("reading"),

@@ -60,7 +60,8 @@ def reading_params(model: Model, model_folder: Path, path: Path, source: str | N
     if source == trained_on:
         model.description.require_plugins("sources")
     model.description.require_plugins("extractors")
-    return parse_params(IngestParams, settings, origin=str(model_folder))
+    params = parse_params(IngestParams, settings, origin=str(model_folder))
+    return params.expecting({name: it.input.features for name, it in model.modalities.items()})
 
 
 def predict_files(model_folder: Path, path: Path, source: str | None = None) -> pd.DataFrame:

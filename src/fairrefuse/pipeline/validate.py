@@ -19,6 +19,11 @@ def validate(params: StudyParams) -> None:
         raise FairReFuseError(
             f"`data.path` is {params.data.path}, which does not exist. Run `fairrefuse use SOURCE PATH`."
         )
+    for name, path in params.cohorts.items():
+        if not path.exists():
+            raise FairReFuseError(
+                f"`cohorts.{name}` is {path}, which does not exist. Give the cohort's folder."
+            )
     params.plugin_parameters(str(paths.PARAMS))
     choose_method(params, params.model.method)
     names = [method.name for method in plan_methods(params)] + list(params.own_predictions)
@@ -26,7 +31,9 @@ def validate(params: StudyParams) -> None:
         raise FairReFuseError(
             f"Two methods are called {repeated[0]}. Rename yours, in `own_predictions` or plugins/."
         )
-    for path in {params.data.path, *params.own_predictions.values()} - {paths.NO_PATH}:
+    for path in {params.data.path, *params.own_predictions.values(), *params.cohorts.values()} - {
+        paths.NO_PATH
+    }:
         keep_out_of_git(Path(), path)
     _write_plan(params)
 

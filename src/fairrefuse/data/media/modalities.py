@@ -20,7 +20,9 @@ def open_extractions(params: IngestParams, *, labelled: bool) -> dict[str, Extra
     section = {name: recorded_pins(name, params.extract[name]) for name in names}
     own = ExtractParams.model_validate(params.model_dump() | {"extract": section})
     return {
-        name: Extraction(name, own, study_cache() if labelled else None, optional=not labelled)
+        name: Extraction(
+            name, own, study_cache() if labelled else None, optional=not labelled or params.for_a_model
+        )
         for name in names
     }
 

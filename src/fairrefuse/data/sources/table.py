@@ -53,7 +53,9 @@ def open_cohort(params: IngestParams, *, labelled: bool) -> Cohort:
     extractions = open_extractions(params, labelled=labelled)
     modalities = {name: Modality(it.place, it.entries) for name, it in extractions.items()}
     wanted = [name for name in params.modalities if name not in modalities]
-    if labelled or not (modalities or any(name.lower() in entries for name in wanted)):
+    if (labelled and not params.for_a_model) or not (
+        modalities or any(name.lower() in entries for name in wanted)
+    ):
         check_modalities([name.lower() for name in wanted], entries, str(folder))
     for name in wanted:
         if name.lower() in entries:
