@@ -134,11 +134,12 @@ def test_a_bands_errors_are_counted():
     assert (found["flagged"].value, found["errors"].value) == (0.75, 0.25)
 
 
-def screened_by_severity(people, handicap, slope=0.3):
+def screened_by_severity(people, handicap, slope=0.3, flatter=0):
+    """Scores are measured from the cut-off. Half of the people are members."""
     random = np.random.default_rng(0)
-    severity, member = random.integers(0, 25, people).astype(float), np.arange(people) % 2 == 0
-    flagged = random.random(people) < expit(slope * (severity - 10 - handicap * member))
-    table = pd.DataFrame({"sample_id": range(people), "label": severity >= 10, "prediction": flagged})
+    severity, member = random.integers(-10, 15, people).astype(float), np.arange(people) % 2 == 0
+    flagged = random.random(people) < expit((slope - flatter * member) * (severity - handicap * member))
+    table = pd.DataFrame({"sample_id": range(people), "label": severity >= 0, "prediction": flagged})
     return Predictions.of(table), severity, member
 
 
@@ -146,14 +147,21 @@ def test_a_planted_handicap_is_found_with_fiellers_interval():
     predictions, severity, member = screened_by_severity(600, handicap=4)
     found = extra_severity(predictions, severity, member)
     assert 0 < found.low < 4 < found.high
-    design = np.column_stack([np.ones(600), severity, member])
+    design = np.column_stack([np.ones(600), severity * ~member, severity * member, member])
     fit = clustered_fit(predictions.prediction[0], design, np.arange(600))
     # At each limit, the test of that many points is just significant.
-    contrasts = np.array([[0, points, 1] for points in limits(found)])
+    contrasts = np.array([[0, 0, points, 1] for points in limits(found)])
     z = contrasts @ fit.params / np.sqrt(np.diag(contrasts @ fit.cov_robust_bc @ contrasts.T))
-    assert z == pytest.approx(t.ppf(0.975, 597) * np.array([0, -1, 1]), abs=1e-4)
-    assert extra_severity(predictions, severity, ~member).value == pytest.approx(-found.value)
+    assert z == pytest.approx(t.ppf(0.975, 596) * np.array([0, -1, 1]), abs=1e-4)
+    assert extra_severity(predictions, severity, ~member).high < 0
     assert extra_severity(predictions, severity, member, comparisons=4).low < found.low
+
+
+def test_a_gap_among_healthy_people_alone_is_no_handicap():
+    predictions, severity, member = screened_by_severity(8000, handicap=0, flatter=0.15)
+    mostly_healthy = np.flatnonzero(severity < 3)
+    found = extra_severity(predictions.take(mostly_healthy), severity[mostly_healthy], member[mostly_healthy])
+    assert found.low < 0 < found.high
 
 
 def test_no_handicap_is_given_where_decisions_ignore_severity():

@@ -11,6 +11,7 @@ from fairrefuse.core import paths
 from fairrefuse.core.pooled import Pooled
 from fairrefuse.core.storage import read_json, read_table, write_json, write_table
 from fairrefuse.params.base import parse_params
+from fairrefuse.params.export import MODEL_SETTINGS, ExportParams
 from fairrefuse.params.report import ReportParams
 from fairrefuse.pipeline.report import write_report
 
@@ -59,6 +60,31 @@ def write_diagnostics(root):
     table = pd.concat(withheld).assign(prediction=lambda table: (table["score"] >= 0.5).astype("int8"))
     write_table(table, root / paths.EVALUATION / "without_modality.parquet")
     return root
+
+
+def write_model(root, method, *, variant="plain", rule="stacking"):
+    """The part of an exported model that the report reads."""
+    manifest = {"format": 2, "method": method, "variant": variant, "rule": rule, "threshold": 0.5, "runs": 1}
+    settings = ExportParams().model_dump(mode="json", include=set(MODEL_SETTINGS))
+    features = {name: ["x", "y"] for name in ("audio", "visual")}
+    manifest |= {"people": {"train": 60, "validation": 20}, "features": features, "settings": settings}
+    write_json(manifest, root / paths.MODEL / "model.json")
+    return root
+
+
+def write_importance(root, method):
+    """`pitch` carries both the label and the attribute, `pauses` the label, and `depth` the attribute."""
+    drops = {None: (0.3, 0.4), "pauses": (0.2, 0), "pitch": (0.1, 0.3), "depth": (0, 0.1)}
+    drops |= {f"noise{number}": (0.001, 0.001) for number in range(30)}
+    rows = [
+        {"modality": "audio", "feature": feature}
+        | {
+            target: {"value": drop, "low": drop - 0.02, "high": drop + 0.02}
+            for target, drop in zip(("label", "attribute"), pair, strict=True)
+        }
+        for feature, pair in drops.items()
+    ]
+    write_json({"format": 1, "method": method, "rows": rows}, root / paths.EVALUATION / "importance.json")
 
 
 def results(root, **params):

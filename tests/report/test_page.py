@@ -27,9 +27,12 @@ onload = () => {
     folded,
     scripts: page.scripts.length,
     drawn: all("img").map((image) => image.naturalWidth > 0),
-    overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
     band: [first(".band").left, first(".band").right],
     point: centre(first(".forest td circle, .forest td path.outside")),
+    overflow: [1100, 390].map((width) => {
+      frames[0].frameElement.width = width;
+      return page.documentElement.scrollWidth - page.documentElement.clientWidth;
+    }),
   });
 };</script>"""
 
@@ -85,12 +88,12 @@ def test_a_real_browser_draws_the_page(full_study, tmp_path):
     dom = subprocess.run(command, capture_output=True, encoding="utf-8", check=True, timeout=120).stdout
     seen = json.loads(html.unescape(re.search(r'<pre id="seen">(.*?)</pre>', dom, re.S)[1]))
 
-    assert seen["headings"][:3] == ["Findings", "Clinical figures", "Fairness ratios"]
+    assert seen["headings"][:3] == ["Findings", "Clinical figures", "Severity"]
     assert {"What each part adds", "The paper", "Model card"} < set(seen["headings"])
-    assert (seen["scripts"], seen["overflow"], seen["drawn"]) == (0, 0, [True] * 7)
+    assert (seen["scripts"], seen["overflow"], seen["drawn"]) == (0, [0, 0], [True] * 9)
     assert seen["folded"] < 1600
     assert SCRIPT in seen["text"]
     left, right = seen["band"]
     shown = 0.8 * (1.2 / 0.8) ** ((seen["point"] - left) / (right - left))
-    ratio = read_json(full_study / "reports/results.json")["methods"]["fairrefuse"]["statistical_parity"]
+    ratio = read_json(full_study / "reports/results.json")["methods"]["fairrefuse_plus"]["statistical_parity"]
     assert shown == pytest.approx(ratio["value"], abs=0.01)

@@ -52,7 +52,7 @@ def test_levelling_down_is_named(found):
 
 
 def test_base_rates_are_said_to_differ_only_if_their_interval_says_so(found):
-    labels = found["methods"]["fairrefuse"]["base_rate_ratio"]
+    labels = found["methods"]["fairrefuse_plus"]["base_rate_ratio"]
     labels.update(value=0.5, low=0.2, high=1.1)
     assert "Base rates differ" not in summary(found, "Ratios")
     labels["high"] = 0.9

@@ -52,25 +52,26 @@ def band_rates(predictions: Predictions, band: np.ndarray) -> dict[str, Estimate
 
 
 def extra_severity(
-    predictions: Predictions, severity: np.ndarray, member: np.ndarray, comparisons: int = 1
+    predictions: Predictions, above_cutoff: np.ndarray, member: np.ndarray, comparisons: int = 1
 ) -> Estimate:
-    """How many more points a `member` needs than the other rows, for the same chance of being flagged.
+    """How far above the cut-off a `member` must score, to be flagged as often as the others are at it.
 
-    It is the horizontal distance between two parallel logistic curves, with Fieller's interval.
-    The interval's error is shared among `comparisons` groups.
+    `above_cutoff` is each row's score minus the cut-off. Each side has its own logistic curve, so that a gap
+    among healthy people alone is not read as one among cases. The interval is Fieller's, and its error is
+    shared among `comparisons` groups.
     """
     if member.all() or not member.any():
         return Estimate(reason="one of the two groups has no scores")
-    spread = severity.std() or 1.0
-    by_seed = []
+    spread = above_cutoff.std() or 1.0
+    scaled, by_seed = above_cutoff / spread, []
     for flagged in predictions.prediction:
-        fit = fit_logistic(predictions, flagged, (severity - severity.mean()) / spread, member)
+        fit = fit_logistic(predictions, flagged, scaled * ~member, scaled * member, member)
         if fit is None:
             return Estimate(reason="there are too few people, or a group's decisions are all the same")
-        _, slope, offset = fit.coefficients
-        error = fit.critical_t(comparisons) ** 2 * fit.covariance
+        slope, offset = fit.coefficients[2:]
+        error = fit.critical_t(comparisons) ** 2 * fit.covariance[2:, 2:]
         # The distances d at which offset + d * slope does not differ significantly from 0.
-        a, b, c = slope**2 - error[1, 1], slope * offset - error[1, 2], offset**2 - error[2, 2]
+        a, b, c = slope**2 - error[0, 0], slope * offset - error[0, 1], offset**2 - error[1, 1]
         if slope <= 0 or a <= 0:
             return Estimate(reason="the chance of being flagged does not clearly rise with the score")
         root = math.sqrt(b**2 - a * c)

@@ -60,14 +60,12 @@ def on_the_fit(results: Metrics) -> Iterator[str]:
         yield f"{listed(names, most=4)} {verb} fitted on only {people}."
     if needing_group := [name for name, found in details.items() if found["needs_group"]]:
         yield f"A person's {results['attribute']} must be known to predict with {listed(needing_group)}."
-    if excluded := results["data"]["excluded"]:
-        yield f"Samples left out of the data: {excluded:,}."
 
 
 def on_the_scores(results: Metrics) -> Iterator[str]:
     method, model = results["main"], results["model"]
     if _calibrated(results):
-        yield f"The scores of {method} were calibrated without these people, at the training prevalence."
+        yield f"The scores of {method} were calibrated without test people, at the training prevalence."
     elif model:
         balanced = any(model["settings"].get(part, {}).get("balanced") for part in ("train", "fusion"))
         cause = "come from a class-balanced loss" if balanced else "were not calibrated"

@@ -26,11 +26,11 @@ from fairrefuse.report.figures import (
     series_style,
     short,
 )
-from fairrefuse.report.tables import WHOLE, Table, main_methods, pick
+from fairrefuse.report.tables import WHOLE, Table, leading_inputs, main_methods, pick
 from fairrefuse.report.wording import EVERYONE, counted, people
 
 # More lines or rows than these cannot be read at a column's width. The largest groups are drawn.
-MOST_LINES, MOST_ROWS, MOST_FEATURES = 7, 16, 12
+MOST_LINES, MOST_ROWS = 7, 16
 MOST_WITH_INTERVALS = 6
 RATIO_TICKS = (0.1, 0.25, 0.5, 0.8, 1, 1.2, 2, 4, 10)
 HEIGHT = 2.1
@@ -221,15 +221,17 @@ def _decision_curve(rows: list[Metrics], groups: list[str]) -> Chart:
 
 def _severity(rows: list[Metrics], groups: list[str]) -> Chart:
     bands = list(dict.fromkeys(row["band"] for row in rows))
+    # Small cells are withheld, so a small cohort may have only the line for everyone.
+    lines = {name: [row for row in rows if row["attribute"] and row["group"] == name] for name in groups}
+    lines = {name: own for name, own in lines.items() if own}
+    if len(lines) < 2:
+        lines[EVERYONE] = [row for row in rows if not row["attribute"]]
 
     def draw(figure: Figure) -> None:
         with axes_with_legend(figure, HEIGHT) as (axes, legend):
-            for (index, group), dash in zip(enumerate(groups), cycle(DASHES)):
-                own, style = (
-                    [row for row in rows if row["attribute"] and row["group"] == group],
-                    series_style(index),
-                )
-                x = [bands.index(row["band"]) + 0.08 * (index - (len(groups) - 1) / 2) for row in own]
+            for (index, (group, own)), dash in zip(enumerate(lines.items()), cycle(DASHES)):
+                style = series_style(index)
+                x = [bands.index(row["band"]) + 0.08 * (index - (len(lines) - 1) / 2) for row in own]
                 value, *limits = ([row["flagged"][key] for row in own] for key in ("value", "low", "high"))
                 [legend[group]] = axes.plot(x, value, linestyle=dash, **style)
                 axes.vlines(x, *limits, color=style["color"], linewidth=0.7, alpha=0.6)
@@ -248,18 +250,6 @@ def _severity(rows: list[Metrics], groups: list[str]) -> Chart:
     return Chart(
         "The share flagged in each band of the symptom score, by group, with 95% intervals.", rows, draw
     )
-
-
-def leading_inputs(rows: list[Metrics], most: int = MOST_FEATURES) -> list[Metrics]:
-    """Of the importance table: each whole modality, then the features that lead for either target."""
-    features = [row for row in rows if row["feature"] != WHOLE]
-    rankings = (
-        sorted(features, key=lambda row: -(row[f"{target}_importance"]["value"] or 0))
-        for target in ("label", "attribute")
-    )
-    leading = {id(row): row for pair in zip(*rankings, strict=True) for row in pair}
-    chosen = sorted(list(leading.values())[:most], key=lambda row: -(row["label_importance"]["value"] or 0))
-    return [row for row in rows if row["feature"] == WHOLE] + chosen
 
 
 def _importance(rows: list[Metrics], attribute: str) -> Chart:

@@ -43,14 +43,14 @@ def against_baseline(results: Metrics) -> Iterator[str]:
         if (odds := rival["equalised_odds"])["value"] is not None:
             verdict = odds["verdict"] + " the band" * (odds["verdict"] != "undecided")
             yield f"The baseline's equalised-odds ratio is {number(odds['value'])}: {verdict}."
-    yield from _against_constant(methods[method], methods)
+    yield from _against_constant(method, methods)
 
 
-def _against_constant(metrics: Metrics, methods: Mapping[str, Metrics]) -> Iterator[str]:
+def _against_constant(method: str, methods: Mapping[str, Metrics]) -> Iterator[str]:
     for constant in (it for it in methods.values() if it["details"]["rule"] == "constant"):
-        ours, trivial = (it["performance"]["f1"]["value"] for it in (metrics, constant))
+        ours, trivial = (it["performance"]["f1"]["value"] for it in (methods[method], constant))
         if None not in (ours, trivial) and ours < trivial + CLOSE_F1:
-            yield f"Its F1 is {number(ours)}, and calling everyone positive scores {number(trivial)}."
+            yield f"Calling everyone positive has an F1 of {number(trivial)}, and {method} {number(ours)}."
 
 
 def primary(results: Metrics) -> Iterator[str]:

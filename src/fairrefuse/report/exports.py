@@ -2,28 +2,37 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from fairrefuse.core.errors import printable
 from fairrefuse.core.spreadsheet import write_csv
 from fairrefuse.core.storage import write_text
+from fairrefuse.evaluation.attributes import CROSS
 from fairrefuse.evaluation.metrics import Metrics
 from fairrefuse.report import latex
 from fairrefuse.report.methods_text import methods_paragraphs
-from fairrefuse.report.tables import Table, featured_methods, tables_of
+from fairrefuse.report.tables import Table, featured_methods, leading_inputs, tables_of
 from fairrefuse.report.tripod import checklist
 
 _BESIDE_A_VALUE = ("low", "high", "verdict", "group", "more_people")
 _CURVES = {"roc": ("false_positive_rate", "true_positive_rate"), "calibration": ("predicted", "observed")}
-# With every method, these would run to many pages.
-_MAIN_METHOD_IN_LATEX = ("groups", "group_ratios")
+_BY_METHOD_AND_PART = ("groups", "group_ratios", "attributes", "without_modality")
 
 
 def write_tables(results: Metrics, folder: Path) -> None:
     for name, table in tables_of(results).items():
         write_rows(table.rows, folder / f"{name}.csv")
-        printed = table.only(method=[results["main"]]) if name in _MAIN_METHOD_IN_LATEX else table
-        _write_latex(printed, results, folder / f"{name}.tex")
+        _write_latex(_for_print(name, table, results["main"]), results, folder / f"{name}.tex")
+
+
+def _for_print(name: str, table: Table, main: str) -> Table:
+    """The CSV has every row. With all methods, pairs of attributes or features, a table would fill pages."""
+    if name == "importance":
+        return replace(table, rows=leading_inputs(table.rows))
+    rows = [row for row in table.rows if name in _BY_METHOD_AND_PART and row["method"] == main]
+    rows = [row for row in rows if "group" not in row or CROSS not in row["attribute"]]
+    return Table(f"{table.title}, for {main}", rows).without("method") if rows else table
 
 
 def write_paper(results: Metrics, folder: Path) -> None:

@@ -118,7 +118,7 @@ def series_style(index: int) -> dict[str, Any]:
 
 @contextmanager
 def axes_with_legend(
-    figure: Figure, height: float, *, left: float = 0.52
+    figure: Figure, height: float, *, left: float = 0.58
 ) -> Iterator[tuple[Axes, dict[str, Any]]]:
     """Yield axes of that height, and a dict to fill with the legend's artists. The legend goes underneath."""
     axes, entries = figure.add_axes((0, 0, 1, 1)), dict[str, Any]()

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import takewhile, zip_longest
 
+from fairrefuse.core.errors import printable
 from fairrefuse.report.tables import Table
 from fairrefuse.report.wording import heading, interval, number, plain
 
@@ -17,7 +18,7 @@ from fairrefuse.report.wording import heading, interval, number, plain
 PAGE_WIDTH, COLUMN_GAP = 345, 6
 PAGE_LINES = 44
 # Text wraps at the first of these numbers of characters that lets its table fit.
-TEXT_WIDTHS = (60, 44, 32, 26, 20)
+TEXT_WIDTHS = (60, 44, 32, 26, 20, 16)
 
 _MATH = {"≥": "geq", "≤": "leq", "≠": "neq", "≈": "approx", "±": "pm", "·": "cdot", "→": "to"}
 _SYMBOLS = (
@@ -31,6 +32,20 @@ _SYMBOLS = (
 )
 # What pdfLaTeX sets from UTF-8 with no further package: these, and Latin-1's accented letters.
 _NATIVE = "ßæÆœŒøØłŁıčČćĆšŠśŚşŞžŽźŻżğĞřŘěńňőűů–—‘’“”…°£€µ"  # noqa: RUF001
+# Widths in 8-point Computer Modern, rounded up. Any other character counts as the widest.
+_POINTS = {
+    char: points
+    for points, chars in {
+        2.4: ".,:;'[]il",
+        2.9: " -fj",
+        3.4: "()_rst",
+        4.3: "0123456789/acegoz",
+        4.8: "bdhknpquvxy",
+        6.7: "ABCDEFGHIJKLNOPQRSTUVXYZw&+",
+        7.1: "%m",
+    }.items()
+    for char in chars
+}
 _VERDICT_MARKS = {"within": r"$^\circ$", "outside": r"$^\dagger$"}
 
 
@@ -52,24 +67,7 @@ def _is_native(char: str) -> bool:
 
 
 def _width(text: str) -> float:
-    """A little over the width in points, in 8-point Computer Modern."""
-
-    def of(char: str) -> float:
-        if not _is_native(char):
-            return 48
-        if char in " .,:()[]ijltfr-":
-            return 3.3
-        return (
-            4.3
-            if char.isdigit()
-            else 4.8
-            if char.islower() and char not in "mwæœ"
-            else 8.8
-            if char in "MWÆŒ—…"
-            else 7.2
-        )
-
-    return sum(map(of, text))
+    return sum(_POINTS.get(char, 8.8 if _is_native(char) else 48) for char in text)
 
 
 @dataclass(frozen=True)
@@ -90,7 +88,7 @@ def tabulars(table: Table, *, simulated: bool) -> str:
     names = len(list(takewhile(lambda cell: isinstance(cell, str), table.rows[0].values())))
     parts = [part for panel in _panels(columns, min(names, len(columns) - 1)) for part in _pages(panel)]
     lines = [
-        f"% {table.title}{', on simulated data' * simulated}. Needs \\usepackage{{booktabs}}.",
+        f"% {printable(table.title)}{', on simulated data' * simulated}. Needs \\usepackage{{booktabs}}.",
         "% Brackets: 95% intervals. Circle: a ratio within the fair band. Dagger: outside it.",
         rf"\begingroup\fontsize{{8}}{{10}}\selectfont\setlength{{\tabcolsep}}{{{COLUMN_GAP // 2}pt}}%",
         "\n\\par\\medskip\n".join(parts) + "%",
@@ -108,14 +106,14 @@ def _column(table: Table, name: str, characters: int, stacked: bool) -> _Column:
         if isinstance(cell, dict):
             value, limits = number(cell["value"], places), interval(cell, places)
             mark = _VERDICT_MARKS.get(cell.get("verdict", ""), "")
-            sizes = [_width(part) + 3.5 * part.count("-") for part in (value + "0" * bool(mark), limits)]
+            sizes = [_width(part) + 3.8 * part.count("-") for part in (value + "0" * bool(mark), limits)]
             parts = [_numeric(value) + mark, *([f"{{{_numeric(limits)}}}"] if limits else [])]
             cells.append(parts if stacked else [" ".join(parts)])
             widths.append(max(sizes) if stacked else sum(sizes) + _width(" "))
         else:
             lines = _wrapped(plain(cell, places), characters)
             cells.append([escape(line) if isinstance(cell, str) else _numeric(line) for line in lines])
-            widths += (_width(line) + 3.5 * line.startswith("-") for line in lines)
+            widths += (_width(line) + 3.8 * line.startswith("-") for line in lines)
     title = textwrap.wrap(heading(name), max(round(max(widths) / 4.5), 9), break_long_words=False)
     return _Column([[*map(escape, title)], *cells], max(*widths, *map(_width, title)) + COLUMN_GAP)
 

@@ -76,9 +76,9 @@ def _participants(results: Metrics) -> Iterator[str]:
         f"Of these, {people(positive)} ({share:.1%}) had {'at least one' if repeated else 'a'} positive "
         "label."
     )
-    if (severity := results["data"]["severity"]) and severity.get("cutoff") is not None:
+    if severity := results["severity"]:
         yield (
-            f"A label was positive at a {severity.get('instrument') or 'symptom'} score of "
+            f"A label was positive at a {severity['instrument'] or 'symptom'} score of "
             f"{severity['cutoff']:g} or more."
         )
 
@@ -109,7 +109,10 @@ def _model(results: Metrics) -> Iterator[str]:
 
 def _training(settings: Metrics) -> Iterator[str]:
     encoder, train = settings["encoder"], settings["train"]
-    yield f"The encoder for sequences was '{encoder['sequences']}', and for single rows '{encoder['rows']}'."
+    yield (
+        f"Encoders were of the kind {encoder['sequences']} for sequences, and {encoder['rows']} for "
+        "single rows."
+    )
     yield (
         f"Networks were fitted with Adam (learning rate {settings['lr']:g}, batches of "
         f"{settings['batch_size']}, "

@@ -14,12 +14,12 @@ from fairrefuse.evaluation.metrics import Metrics
 from fairrefuse.evaluation.ratios import RATIOS
 from fairrefuse.evaluation.verdicts import BAND
 from fairrefuse.report import wording
-from fairrefuse.report.charts import charts_of, leading_inputs
+from fairrefuse.report.charts import charts_of
 from fairrefuse.report.exports import write_rows
 from fairrefuse.report.figures import render
 from fairrefuse.report.methods_text import methods_paragraphs
 from fairrefuse.report.summary import LEADING
-from fairrefuse.report.tables import Table, featured_methods, main_methods, tables_of
+from fairrefuse.report.tables import Table, featured_methods, leading_inputs, main_methods, tables_of
 from fairrefuse.report.tripod import checklist
 
 TEMPLATES = Path(__file__).with_name("templates")

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from fairrefuse.evaluation.attributes import CROSS
+from fairrefuse.evaluation.comparisons import FEWEST_IN_A_CELL
 from fairrefuse.evaluation.metrics import Metrics
 from fairrefuse.evaluation.ratios import RATIOS
 from fairrefuse.evaluation.verdicts import BAND
@@ -52,8 +53,11 @@ def _accuracy(method: str, metrics: Metrics, clinical: Metrics) -> Iterator[str]
         yield "Its decisions are not significantly better than chance, so any parity may mean little."
     found = (clinical["at_prevalence"] or clinical["samples"])[0]
     screened = "samples" if clinical["people"] else "people"
-    if clinical["at_prevalence"]:
-        screened += f" at a prevalence of {100 * clinical['prevalence']:g}%"
+    screened += (
+        f" at a prevalence of {100 * clinical['prevalence']:g}%"
+        if clinical["at_prevalence"]
+        else " like these"
+    )
     missed, alarms = (found[name]["value"] for name in ("missed_per_1000", "false_alarms_per_1000"))
     yield f"Per 1,000 {screened}, it misses {missed:.0f} cases and raises {alarms:.0f} false alarms."
     if found["ppv"]["value"] is not None:
@@ -72,27 +76,40 @@ def _failures(metrics: Metrics, results: Metrics) -> Iterator[str]:
         yield f"Of the positive cases, it finds {recalls[0]} and {recalls[-1]}."
     if len(rates := extremes("false_positive_rate")) > 1:
         yield f"Of the negative cases, it wrongly flags {rates[-1]} and {rates[0]}."
+    overall = metrics["performance"]["recall"]["value"] or 0
+    missed = [
+        (group["recall"]["high"], f"{percent(group['recall'])} in the {name} group")
+        for attribute, block in metrics["attributes"].items()
+        for name, group in block["groups"].items()
+        if CROSS not in attribute
+        and group["positive_people"] >= FEWEST_IN_A_CELL
+        and group["recall"]["high"] < overall
+    ]
+    if missed:
+        yield f"Among other attributes, it finds only {min(missed)[1]}."
     yield from list(_needing_more_points(results))[:1]
 
 
 def _needing_more_points(results: Metrics) -> Iterator[str]:
-    for row in results["severity"]["gaps"] if results["severity"] else ():
-        gap, pair = row["extra_points"], (row["group"], row["reference"])
-        if gap["value"] is not None and not gap["low"] <= 0 <= gap["high"]:
-            higher, lower = pair if gap["value"] > 0 else pair[::-1]
-            low, high = sorted(abs(gap[key]) for key in ("low", "high"))
-            points = with_interval({"value": abs(gap["value"]), "low": low, "high": high}, 1)
+    """The gaps whose intervals exclude 0, largest first."""
+    severity = results["severity"] or {"gaps": []}
+    known = [row for row in severity["gaps"] if row["extra_points"]["value"] is not None]
+    for row in sorted(known, key=lambda row: -abs(row["extra_points"]["value"])):
+        if not (gap := row["extra_points"])["low"] <= 0 <= gap["high"]:
+            needed = with_interval(
+                {key: severity["cutoff"] + gap[key] for key in ("value", "low", "high")}, 1
+            )
             yield (
-                f"To be flagged as often as the {lower} group, the {higher} group needs "
-                f"a symptom score {points} points higher."
+                f"The {row['group']} group needs {'only ' * (gap['value'] < 0)}a "
+                f"{severity['instrument'] or 'symptom'} score of {needed} to be flagged as often as "
+                f"the {row['reference']} group is at {severity['cutoff']:g}."
             )
 
 
 def _severity(results: Metrics) -> Iterator[str]:
     if results["severity"] and results["severity"]["gaps"]:
-        yield from list(_needing_more_points(results)) or [
-            "No group is shown to need a higher score than another to be flagged. A wide interval "
-            "leaves it open."
+        yield from list(_needing_more_points(results))[:3] or [
+            "No group is shown to need a higher score to be flagged. A wide or undefined gap leaves it open."
         ]
 
 
@@ -153,11 +170,9 @@ def _attributes_that_are(verdict: str, metrics: Metrics) -> list[str]:
 
 def _undecided(metrics: Metrics, results: Metrics) -> Iterator[str]:
     odds = metrics["equalised_odds"]
-    open_ = [results["attribute"]] * (odds["verdict"] == "undecided") + _attributes_that_are(
-        "undecided", metrics
-    )
-    if open_:
-        yield f"These people can show neither fairness nor unfairness by {listed(open_)}."
+    undecided = [results["attribute"]] if odds["verdict"] == "undecided" else []
+    if undecided := undecided + _attributes_that_are("undecided", metrics):
+        yield f"There are too few people to say whether it is fair by {listed(undecided, joint='or')}."
     if odds["more_people"]:
         yield (
             f"At the same rates, about {odds['more_people']:,} more would decide it by "

@@ -15,6 +15,7 @@ EXPLORED = ("auc", "auc_within_groups", "balanced_accuracy", "worst_group_recall
 TRADE_OFF = (*EXPLORED, "consistency")
 PRICE = (*EXPLORED[:3], "equal_opportunity", "false_positive_parity")
 WHOLE = "(all)"  # in place of a feature, for a whole modality
+MOST_FEATURES = 12
 PER_1000 = dict.fromkeys(["missed_per_1000", "false_alarms_per_1000"], 0)
 AVERAGED = ("accuracy", *(f"{form}_{name}" for form in ("macro", "weighted") for name in HEADLINE[:3]))
 GROUP_METRICS = (
@@ -153,6 +154,18 @@ def _main_method_tables(results: Metrics) -> dict[str, Table]:
         "flow": Table("Flow of participants", results["participants"]["flow"]),
         "characteristics": Table("The cohort", results["participants"]["characteristics"]),
     }
+
+
+def leading_inputs(rows: list[Metrics]) -> list[Metrics]:
+    """Of the importance table: each whole modality, then the features that lead for either target."""
+
+    def ranked(rows: Iterable[Metrics], target: str) -> list[Metrics]:
+        return sorted(rows, key=lambda row: -(row[f"{target}_importance"]["value"] or 0))
+
+    features = [row for row in rows if row["feature"] != WHOLE]
+    pairs = zip(ranked(features, "label"), ranked(features, "attribute"), strict=True)
+    leading = list({id(row): row for pair in pairs for row in pair}.values())[:MOST_FEATURES]
+    return [row for row in rows if row["feature"] == WHOLE] + ranked(leading, "label")
 
 
 def uncorrected(results: Metrics) -> str | None:

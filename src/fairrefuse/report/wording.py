@@ -30,6 +30,8 @@ _TITLES = {
     "positive_people": "positive",
     "consistency_k": "neighbours (k)",
     "predictions_sha256": "predictions (SHA-256)",
+    "seeds": "random seeds",
+    "fold_by": "folds by",
     "lr": "learning rate",
     "version": "fairrefuse version",
 }
@@ -93,6 +95,6 @@ def plain(cell: object, decimals: int = 2) -> str:
     return f"{cell:,}" if isinstance(cell, int) else printable(str(cell))
 
 
-def listed(items: Sequence[str], most: int = 6) -> str:
+def listed(items: Sequence[str], most: int = 6, joint: str = "and") -> str:
     shown = [*items[:most], f"{len(items) - most} more"] if len(items) > most else items
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    return f" {joint} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

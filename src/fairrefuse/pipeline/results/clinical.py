@@ -15,6 +15,8 @@ from fairrefuse.evaluation.predictions import Predictions
 from fairrefuse.report.wording import EVERYONE
 
 SEVERITY = "severity"
+# A smaller cell would come close to giving one person's score and decision.
+FEWEST_IN_A_BAND = 5
 
 
 def clinical_results(
@@ -44,9 +46,9 @@ def clinical_results(
 
 
 def severity_results(
-    predictions: Predictions, attributes: Mapping[str, Grouping], samples: pd.DataFrame
+    predictions: Predictions, attributes: Mapping[str, Grouping], samples: pd.DataFrame, scale: Metrics
 ) -> Metrics | None:
-    """None unless the samples table kept the scores behind its labels."""
+    """None unless the samples kept the scores behind their labels. `scale` is what is known of those."""
     if SEVERITY not in samples:
         return None
     by_sample = samples.set_index("sample_id")[SEVERITY].reindex(predictions.sample_ids)
@@ -66,15 +68,18 @@ def severity_results(
         | _plain(severity.band_rates(predictions, rows & member))
         for band, rows in severity.severity_bands(scores, predictions.label).items()
         for attribute, name, member in members
-        if (rows & member).any()
+        if predictions.size(rows & member).people >= FEWEST_IN_A_BAND
     ]
+    cutoff = scale.get("cutoff")
+    if cutoff is None:
+        cutoff = float(np.nanmin(scores[predictions.label], initial=np.nanmax(scores)))
     gaps = [
         {"attribute": name, **row}
         for name, grouping in attributes.items()
         if CROSS not in name
-        for row in _gaps(predictions, grouping, scores)
+        for row in _gaps(predictions, grouping, scores - cutoff)
     ]
-    return {"bands": bands, "gaps": gaps}
+    return {"instrument": scale.get("instrument"), "cutoff": cutoff, "bands": bands, "gaps": gaps}
 
 
 def _gaps(predictions: Predictions, grouping: Grouping, scores: np.ndarray) -> Iterator[Metrics]:

@@ -49,7 +49,6 @@ def one_method_results(
         "data": {
             "findings": notes,  # without their lists of samples
             **{key: findings[key] for key in ("official_split", "excluded", "tables")},
-            "severity": findings.get("severity"),
             "extractors": {name: it["extractor"] for name, it in findings.get("extractors", {}).items()},
         },
         "provenance": {"version": __version__},
@@ -68,7 +67,7 @@ def cohort_description(
     main, *others = (name for name in attributes if CROSS not in name)
     columns = {main: "group", **{name: name for name in others}}
     return {
-        "severity": severity_results(predictions, attributes, samples),
+        "severity": severity_results(predictions, attributes, samples, findings.get("severity") or {}),
         "participants": {
             "flow": participant_flow(samples, parts, findings),
             "characteristics": characteristics(samples, columns, present),

@@ -1,0 +1,103 @@
+"""The findings are about the exported model, and say what its numbers say."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from report.artifacts import METHODS, cohort, report, results, write_model, write_study
+from scipy.special import expit
+
+from fairrefuse.core import paths
+from fairrefuse.core.storage import read_json, read_table
+from fairrefuse.pipeline.report import write_cohort_report
+from fairrefuse.report.summary import summarise
+
+
+@pytest.fixture
+def found(full_study):
+    return read_json(full_study / "reports/results.json")
+
+
+def said(found, topic):
+    return {finding["topic"]: finding["text"] for finding in summarise(found)}.get(topic, "")
+
+
+def test_the_findings_describe_the_exported_method_even_if_it_is_not_tracked(tmp_path):
+    methods = METHODS | {"logistic": (None, "logistic", 3.0)}
+    root = write_model(write_study(tmp_path, cohort(), folds=5, methods=methods), "ensemble", rule="ensemble")
+    found = results(root, report={"tracked": ["fairrefuse"]})
+    rows = read_table(root / paths.PREDICTIONS).query("method == 'ensemble' and split == 'test'")
+    missed = 1000 * ((rows["label"] == 1) & (rows["prediction"] == 0)).mean()
+    assert said(found, "Accuracy").startswith("ensemble has a balanced accuracy")
+    assert f"misses {missed:.0f} cases" in said(found, "Accuracy")
+    assert "for plain logistic regression" in said(found, "Baseline")
+    assert "favours the baseline" in said(found, "Baseline")
+    assert "class-balanced loss, so they are not risks" in said(found, "Scores")
+    assert "Do not read its scores as risks" in said(found, "Caution")
+    assert list(read_json(root / "metrics/performance.json")) == ["fairrefuse"]
+
+
+def test_a_difference_within_chance_favours_nobody(found):
+    assert "is within chance" in said(found, "Baseline")
+
+
+def test_warnings_that_can_void_a_result_come_first_and_the_rest_are_counted(found):
+    kinds = ["small_cells", "no_label", "something_new", "shortcut", "overlap"]
+    found["data"]["findings"] = [{"kind": it, "message": f"{it:.<130}", "warning": True} for it in kinds]
+    found["data"]["findings"].append({"kind": "overlap", "message": "only a note", "warning": False})
+    words = said(found, "Warnings").replace(".", "").split()
+    assert " ".join(words) == "overlap shortcut something_new See Data for 2 more warnings"
+
+
+def test_the_correction_is_given_with_its_price_and_its_absences(found, full_study):
+    before, after = (found["methods"][name] for name in ("fairrefuse_plus_at_50", "fairrefuse_plus"))
+    areas = [it["performance"]["auc"]["value"] for it in (before, after)]
+    assert "AUC {:.3f} in place of {:.3f}".format(*areas) in said(found, "Fairness")
+    assert "no correction in 3 of 15 runs" in said(found, "Caution")
+    price = pd.read_csv(full_study / "reports/tables/correction.csv").query("attribute == 'age'")
+    assert price["false_positive_parity"].tolist() == [
+        it["attributes"]["age"]["false_positive_parity"]["value"] for it in (before, after)
+    ]
+    after["details"]["correction"]["runs_corrected"] = 0
+    assert "applied no correction:" in said(found, "Caution")
+    assert "Without its correction" not in said(found, "Fairness")
+
+
+def test_a_feature_that_carries_both_is_named_as_a_possible_proxy(found):
+    assert "relies most on pauses (audio) and pitch (audio)." in said(found, "Inputs")
+    assert said(found, "Inputs").endswith("possible proxy: pitch (audio).")
+
+
+def test_metrics_validation_holds_the_chosen_keys_and_results_hold_them_all(tmp_path):
+    root = write_study(tmp_path, cohort())
+    every = report(root)["validation"]["stacking"]
+    brief = report(root, report={"validation": ["auc", "equalised_odds"]})["validation"]["stacking"]
+    assert len(every) == 12
+    assert brief == {name: every[name] for name in ("auc", "equalised_odds")}
+    assert every.items() <= read_json(root / "reports/results.json")["validation"]["stacking"].items()
+
+
+def test_a_second_cohort_with_repeated_samples_and_a_group_that_needs_higher_scores(tmp_path):
+    random, person = np.random.default_rng(0), np.repeat(np.arange(300), 3)
+    severity, male = random.integers(0, 20, 300)[person].astype(float), person % 2 == 0
+    severity[:6] = 25  # two people, who would be a band of their own
+    ids = [f"person-{row}" for row in range(900)]
+    samples = pd.DataFrame({"sample_id": ids, "person_id": person, "severity": severity})
+    samples = samples.assign(label=(severity >= 10).astype(int), group=np.where(male, "male", "female"))
+    score = expit(0.5 * (severity - 10 - 4 * male) + random.logistic(size=900))
+    found = write_cohort_report(
+        pd.DataFrame({"sample_id": ids, "score": score, "prediction": score >= 0.5}),
+        samples,
+        tmp_path / "out",
+        model=read_json(write_model(tmp_path, "stacking") / paths.MODEL / "model.json"),
+        findings={"source": "table", "official_split": "none", "excluded": 0, "findings": [], "tables": []},
+        shift=[{"feature": "<b>", "difference": 1.5}],
+    )
+    (gap,) = found["severity"]["gaps"]
+    assert gap["extra_points"]["low"] < 4 < gap["extra_points"]["high"]
+    needed = 10 + gap["extra_points"]["value"]
+    assert f"The male group needs a symptom score of {needed:.1f}" in said(found, "Whom it fails")
+    assert {row["band"] for row in found["severity"]["bands"]} == {"0 to 4", "5 to 9", "10 to 14", "15 to 19"}
+    flagged = pd.Series(score >= 0.5)[severity >= 10].groupby(person[severity >= 10]).mean() >= 0.5
+    assert found["clinical"]["people"][0]["sensitivity"]["value"] == pytest.approx(flagged.mean(), abs=1e-6)
+    page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    assert all(text in page for text in ("<h2>Shift</h2>", "&lt;b&gt;", "applied to this cohort unchanged"))

@@ -1,0 +1,62 @@
+"""A user's files in reports/ outlive the report."""
+
+import pytest
+
+from fairrefuse.report.folder import replacing_our_files
+
+
+def write(folder, files):
+    with replacing_our_files(folder) as draft:
+        for name, text in files.items():
+            (draft / name).parent.mkdir(exist_ok=True)
+            (draft / name).write_text(text)
+
+
+def content(folder):
+    return {file.relative_to(folder).as_posix(): file.read_text() for file in folder.rglob("[!.]*.*")}
+
+
+def test_a_rerun_replaces_our_files_and_no_others(tmp_path, capsys):
+    write(tmp_path, {"report.html": "old", "tables/kept.csv": "old", "tables/retired.csv": "old"})
+    theirs = {"notes.txt": "a", "tables/mine.csv": "b"}
+    for name, text in {**theirs, "tables/seeds.csv": "c"}.items():
+        (tmp_path / name).write_text(text)
+    ours = {"report.html": "new", "tables/kept.csv": "new", "tables/seeds.csv": "new"}
+    write(tmp_path, ours)
+    assert content(tmp_path) == ours | theirs | {"tables/seeds-yours.csv": "c"}
+    assert "now seeds-yours.csv" in capsys.readouterr().err
+
+
+def test_a_failure_leaves_the_last_report(tmp_path):
+    write(tmp_path, {"tables/a.csv": "old"})
+    with pytest.raises(ZeroDivisionError), replacing_our_files(tmp_path) as draft:
+        (draft / "report.html").write_text("half")
+        raise ZeroDivisionError
+    assert content(tmp_path) == {"tables/a.csv": "old"}
+
+
+@pytest.mark.parametrize(("earlier", "kept"), [("% Headline figures. Needs", 0), ("my table", 1)])
+def test_without_a_list_only_an_earlier_releases_tables_are_replaced(tmp_path, earlier, kept):
+    (tmp_path / "tables").mkdir()
+    (tmp_path / "tables/performance.tex").write_text(earlier)
+    write(tmp_path, {"tables/performance.tex": "new"})
+    assert sorted(content(tmp_path).values()) == [earlier] * kept + ["new"]
+
+
+@pytest.mark.slow
+def test_dvc_neither_deletes_nor_stores_a_users_files(study):
+    study.commit().repro()
+    study.commit()
+    theirs = ["notes.txt", *(f"{folder}/mine.csv" for folder in ("tables", "figures", "paper", "plots"))]
+    for name in theirs:
+        (study.root / "reports" / name).write_text("the user's own words")
+    assert study.repro() == set()
+    study.dvc("exp", "run", "-S", "report.prevalence=0.1")
+    stated = study.root / "reports/tables/clinical_at_prevalence.csv"
+    assert stated.exists()
+    study.run("git", "checkout", ".")
+    study.dvc("checkout", "--force")
+    assert not stated.exists()
+    assert all((study.root / "reports" / name).exists() for name in theirs)
+    cached = [file for file in (study.root / ".dvc/cache").rglob("*") if file.is_file()]
+    assert not any(file.read_bytes() == b"the user's own words" for file in cached)
