@@ -9,6 +9,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_score
+from sklearn.utils.estimator_checks import check_estimator
 
 import fairrefuse
 from fairrefuse import FairReFuseClassifier, FairReFuseError
@@ -88,7 +89,7 @@ def test_scikit_learn_can_clone_and_cross_validate_it():
         ({"y": np.zeros(100)}, "class|positive|label"),
         ({"sensitive_features": ["F"]}, "one value for each of 100"),
         ({"X": {"a": np.ones((100, 2)), "b": np.ones((9, 2))}}, "one entry per sample"),
-        ({"X": np.full((100, 2), "x")}, "not a number"),
+        ({"X": np.full((100, 2), "x")}, "table of numbers. could not convert"),
         ({"X": pd.DataFrame({"seen": pd.date_range("2020", periods=100)})}, "dates or durations, in seen"),
         ({"X": np.insert(np.eye(99), 7, np.nan, axis=0)}, "no value in any modality: 7"),
         ({"y": pd.Series(np.arange(100) % 2)[::-1]}, "same index in different orders"),
@@ -162,3 +163,53 @@ def test_columns_that_describe_the_person_are_not_trained_on():
     with pytest.warns(UserWarning, match="describe the person: Label, sex"):
         fitted = FairReFuseClassifier(settings=SETTINGS).fit(leaky, labels, sensitive_features=leaky.sex)
     assert fitted.model_.modalities["features"].input.features == ("a", "b", "c")
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_scikit_learns_checks_pass():
+    reason = "repeating a sample adds a person to the inner split, and weighing it does not"
+    results = check_estimator(
+        FairReFuseClassifier(settings={"epochs": 2}),
+        expected_failed_checks={"check_sample_weight_equivalence_on_dense_data": reason},
+        on_skip=None,
+    )
+    assert sum(result["status"] == "passed" for result in results) > 50
+
+
+@pytest.mark.parametrize("method", ["fairrefuse_plus", "fairrefuse"])
+def test_the_samples_that_weigh_most_decide_the_model(method):
+    random, labels = np.random.default_rng(0), np.arange(200) % 2
+    heavy = np.arange(200) < 80  # the others have the opposite link to the label
+    rows = random.normal(np.where(heavy, 1, -1) * (2 * labels - 1), 0.5)[:, None].tolist()
+    fitted = FairReFuseClassifier(method, settings=SETTINGS).fit(
+        rows, labels, sensitive_features=random.choice(["F", "M"], 200), sample_weight=1 + 49 * heavy
+    )
+    assert (fitted.predict([[-1], [1]]).tolist(), fitted.n_features_in_) == ([0, 1], 1)
+
+
+def test_words_as_labels_are_told_and_survive_saving(tmp_path):
+    features, labels, genders = draw()
+    words = np.array(["control", "patient"])
+    with pytest.warns(UserWarning, match="'patient' is taken as the positive class"):
+        fitted = FairReFuseClassifier(settings=SETTINGS).fit(
+            features, words[labels], sensitive_features=genders
+        )
+    fitted.save(tmp_path / "model")
+    loaded = FairReFuseClassifier.load(tmp_path / "model")
+    assert loaded.score(features, words[labels]) > 0.8
+    assert loaded.audit(features, words[labels], sensitive_features=genders)["equalised_odds"]
+
+
+@pytest.mark.parametrize("context", [torch.no_grad, torch.inference_mode])
+def test_the_callers_torch_settings_change_nothing_and_stay(fitted, context):
+    features, state = draw(seed=1)[0], torch.get_rng_state()
+    torch.set_default_dtype(torch.float64)
+    try:
+        with context():
+            probabilities = fit().predict_proba(features)
+            assert (torch.get_default_dtype(), torch.is_grad_enabled()) == (torch.float64, False)
+    finally:
+        torch.set_default_dtype(torch.float32)
+    np.testing.assert_array_equal(probabilities, fitted.predict_proba(features))
+    assert torch.equal(torch.get_rng_state(), state)

@@ -1,16 +1,22 @@
 """fairrefuse from Python, in scikit-learn's manner."""
 
-from collections.abc import Mapping
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
 from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.core.fold import SAMPLE_WEIGHT
 from fairrefuse.data.arrays import (
     Features,
     as_samples,
@@ -32,6 +38,18 @@ from fairrefuse.pipeline.audit import audit
 from fairrefuse.pipeline.fit import fit_model
 
 
+class _InputError(FairReFuseError, ValueError):
+    """scikit-learn expects a ValueError, and our callers our own."""
+
+
+@contextmanager
+def _as_value_errors() -> Iterator[None]:
+    try:
+        yield
+    except FairReFuseError as error:
+        raise _InputError(*error.args) from None
+
+
 class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
     """One method, fitted by the pipeline's own stages, with scikit-learn's interface.
 
@@ -49,7 +67,6 @@ class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
     """
 
     model_: Model
-    classes_ = np.array([0, 1])
 
     def __init__(
         self, method: str = "fairrefuse_plus", *, settings: Mapping[str, Any] | None = None, seed: int = 0
@@ -58,27 +75,74 @@ class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
         self.settings = settings
         self.seed = seed
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.dict = True
+        tags.classifier_tags.multi_class = False
+        return tags
+
+    @property
+    def classes_(self) -> np.ndarray:
+        """The two values of `y`. The second is the positive class."""
+        return np.array(self.model_.description.classes)
+
+    @_as_value_errors()
     def fit(
-        self, X: Features, y: ArrayLike, *, sensitive_features: ArrayLike, person_ids: ArrayLike | None = None
+        self,
+        X: Features,
+        y: ArrayLike,
+        *,
+        sensitive_features: ArrayLike | None = None,
+        person_ids: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
     ) -> Self:
         """Train the encoders and fit the fusion rule. No test set is kept.
 
         Args:
             X: The features.
-            y: 0 or 1 for each sample.
-            sensitive_features: Each sample's group, or None where it is unknown.
+            y: 0 or 1 for each sample. Of two other values, the later in sorted order is positive.
+            sensitive_features: Each sample's group, or None where it is unknown. Without
+                groups, nothing is debiased.
             person_ids: Each sample's person, so that no person is on both sides of an inner split.
+            sample_weight: Multiplies each sample's weight in every loss. Samples of weight 0 are left out.
 
         Returns:
             This classifier.
         """
+        X = self._checked(X, reset=True)
+        shared_index(X, y, sensitive_features, person_ids, sample_weight)
+        classes, labels = _binary(y)
         params = self._params(list(by_modality(X)), str(getattr(sensitive_features, "name", None) or "group"))
-        shared_index(X, y, sensitive_features, person_ids)
         samples = dict(as_samples(X, params))
-        subjects = as_subjects(len(samples), y, sensitive_features, person_ids)
+        groups = [None] * len(samples) if sensitive_features is None else sensitive_features
+        subjects = _weighted(as_subjects(len(samples), labels, groups, person_ids), sample_weight)
         check_groups(subjects)
-        self.model_ = fit_model(Cohort(subjects, samples.__getitem__), params)
+        model = fit_model(Cohort(subjects, samples.__getitem__), params)
+        description = model.description.model_copy(update={"classes": classes.tolist()})
+        self.model_ = replace(model, description=description)
         return self
+
+    @property
+    def n_features_in_(self) -> int:
+        """The number of features, over all modalities."""
+        return sum(len(modality.input.features) for modality in self.model_.modalities.values())
+
+    def _checked(self, X: Any, *, reset: bool) -> Features:
+        """One table without column names, in any form that scikit-learn takes, becomes an array."""
+        if isinstance(X, Mapping) and not issparse(X):
+            return {name: _rows_as_array(modality) for name, modality in X.items()}
+        if isinstance(X, pd.DataFrame) or _holds_recordings(X):
+            return X
+        try:
+            X = check_array(X, dtype=float, ensure_all_finite="allow-nan", ensure_min_samples=1 + reset)
+        except ValueError as error:
+            raise FairReFuseError(f"`X` should be a [sample, feature] table of numbers. {error}") from None
+        if not reset and X.shape[1] != self.n_features_in_:
+            raise FairReFuseError(
+                f"X has {X.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        return X
 
     def _params(self, modalities: list[str], attribute: str) -> StudyParams:
         if unknown := sorted(set(self.settings or {}) - set(MODEL_SETTINGS)):
@@ -92,23 +156,26 @@ class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
         plus = params.fusion.plus.model_copy(update={"frontier": []})
         return params.model_copy(update={"fusion": params.fusion.model_copy(update={"plus": plus})})
 
+    @_as_value_errors()
     def predict_table(self, X: Features) -> pd.DataFrame:
         """The columns of `fairrefuse predict`, with the index of `X` in place of `sample_id`."""
         check_is_fitted(self, "model_")
         known = {name: modality.input.features for name, modality in self.model_.modalities.items()}
         params = parse_params(IngestParams, self.model_.settings, origin="The model")
+        X = self._checked(X, reset=False)
         index = shared_index(X)
         table = score_samples(self.model_, as_samples(X, params, known)).drop(columns="sample_id")
         return table if index is None else table.set_axis(index)
 
     def predict_proba(self, X: Features) -> np.ndarray:
-        """[sample, 2]: the probabilities of 0 and of 1."""
+        """[sample, 2]: the probabilities of `classes_`."""
         scores = self.predict_table(X)["score"].to_numpy()
         return np.column_stack([1 - scores, scores])
 
     def predict(self, X: Features) -> np.ndarray:
-        """0 or 1, by the model's own threshold, which need not be 0.5."""
-        return self.predict_table(X)["prediction"].to_numpy()
+        """One of `classes_`, by the model's own threshold, which need not be 0.5."""
+        predictions = self.predict_table(X)["prediction"].to_numpy()
+        return self.classes_[predictions]
 
     def audit(
         self,
@@ -123,7 +190,8 @@ class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
         """`fairrefuse.audit` on this model's predictions. Give it people that the model has not seen."""
         shared_index(X, y, sensitive_features, person_ids)
         scored = self.predict_table(X)[["score", "prediction"]].reset_index(drop=True)
-        table = as_subjects(len(scored), y, sensitive_features, person_ids).join(scored)
+        labels = pd.Index(self.classes_.tolist(), dtype=object).get_indexer(np.asarray(y, dtype=object))
+        table = as_subjects(len(scored), labels, sensitive_features, person_ids).join(scored)
         return audit(table, score="score", person="person_id", reference=reference, html=html)
 
     def save(self, folder: str | Path) -> None:
@@ -138,3 +206,49 @@ class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
         classifier = cls(model.description.method, settings=model.settings, seed=model.description.seed)
         classifier.model_ = model
         return classifier
+
+
+def _holds_recordings(given: Any) -> bool:
+    if isinstance(given, np.ndarray):
+        return given.ndim == 3 or (given.ndim == 1 and given.dtype == object)
+    return isinstance(given, list | tuple | pd.Series) and any(it is None or np.ndim(it) == 2 for it in given)
+
+
+def _rows_as_array(modality: Any) -> Any:
+    is_rows = isinstance(modality, list | tuple) and not _holds_recordings(modality)
+    return np.array(modality, dtype=object) if is_rows else modality
+
+
+def _binary(y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """The two classes, and each sample's index among them."""
+    if y is None:
+        raise FairReFuseError("`fit` requires y to be passed, but the target y is None.")
+    y = column_or_1d(y, warn=True)
+    if pd.isna(y).any():
+        raise FairReFuseError("`y` has a NaN or None. Leave out the unlabelled samples.")
+    y = np.array(y.tolist()) if y.dtype == object else y
+    classes, labels = np.unique(y, return_inverse=True)
+    if len(classes) == 1:
+        raise FairReFuseError("`y` holds one class, and a classifier needs two.")
+    if len(classes) > 2:
+        raise FairReFuseError(
+            f"Only binary classification is supported, and `y` has {len(classes)} values"
+            f"{' (it is continuous)' * (y.dtype.kind == 'f')}. `y` should be 0 or 1."
+        )
+    if classes.tolist() != [0, 1]:
+        message = f"{classes[1].item()!r} is taken as the positive class. If it is not, make `y` 0 or 1."
+        warnings.warn(message, stacklevel=4)
+    return classes, labels
+
+
+def _weighted(subjects: pd.DataFrame, sample_weight: ArrayLike | None) -> pd.DataFrame:
+    if sample_weight is None:
+        return subjects
+    weights = np.asarray(sample_weight, dtype=float)
+    if weights.shape != (len(subjects),) or not (np.isfinite(weights) & (weights >= 0)).all():
+        raise FairReFuseError(f"`sample_weight` should be {len(subjects)} numbers, none of them negative.")
+    if subjects["label"][weights > 0].nunique() < 2:
+        raise FairReFuseError("`sample_weight` is zero for a whole class. Give both classes some weight.")
+    # Penalties and priors are set for a mean weight of 1.
+    weighted = subjects.assign(**{SAMPLE_WEIGHT: weights / weights[weights > 0].mean()})
+    return weighted[weights > 0].reset_index(drop=True)

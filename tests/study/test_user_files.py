@@ -43,9 +43,12 @@ def test_init_refuses_a_file_where_a_stage_writes(tmp_path, name):
 
 
 def test_init_keeps_files_beside_the_outputs_and_the_users_ignore_rules(tmp_path):
-    files = [save(tmp_path / name) for name in ("data/raw/a.txt", "metrics/mine.json", ".gitignore")]
+    files = [
+        save(tmp_path / name)
+        for name in ("data/raw/a.txt", "metrics/mine.json", "reports/figures/mine.png", ".gitignore")
+    ]
     init_study(tmp_path)
-    assert [file.read_text().splitlines()[0] for file in files] == ["mine"] * 3
+    assert [file.read_text().splitlines()[0] for file in files] == ["mine"] * 4
     assert Study(tmp_path).run("git", "status", "--porcelain") == "?? metrics/\n"
 
 

@@ -28,7 +28,9 @@ def run_on_cluster(address: str, work: Callable[[Task], Result], tasks: Sequence
             "FAIRREFUSE_SCHEDULER is set, but Dask is not installed. Run `pip install 'dask[distributed]'`."
         ) from None
     patience = _wait_seconds()
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs the tracebacks of what is told here
+    # Dask logs the tracebacks of the faults that get a message here.
+    for name in ("distributed", "distributed.client"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         client = Client(address, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 UNKNOWN = -1
+# A column that only the classifier adds to the samples table.
+SAMPLE_WEIGHT = "fairrefuse:sample_weight"
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,7 @@ class Fold:
     group_names: tuple[str, ...]
     split: np.ndarray
     part: np.ndarray  # 0 for validation, from 1 for the parts of train, UNKNOWN for test
+    sample_weights: np.ndarray | None = None
 
     @classmethod
     def of(cls, samples: "pd.DataFrame", fold_splits: "pd.DataFrame") -> Self:
@@ -96,6 +99,7 @@ class Fold:
             group_names=tuple(names),
             split=split,
             part=roles["part"].fillna(UNKNOWN).to_numpy(dtype=np.int64),
+            sample_weights=samples[SAMPLE_WEIGHT].to_numpy() if SAMPLE_WEIGHT in samples else None,
         )
 
     def rows(self, *splits: str) -> np.ndarray:
@@ -104,7 +108,9 @@ class Fold:
     def targets(self, rows: np.ndarray, *, balanced: bool) -> Targets:
         """Every person weighs the same, however many rows they have; if `balanced`, so does each class."""
         labels, people = self.labels[rows], self.people[rows]
-        shares = 1 / np.bincount(people)[people]
+        shares = (1 if self.sample_weights is None else self.sample_weights[rows]) / np.bincount(people)[
+            people
+        ]
         membership = self.groups[rows, None] == np.arange(max(1, len(self.group_names)))
         targets = Targets(labels, membership.astype(np.float64), people, shares, weights=shares)
         return targets.balanced() if balanced else targets

@@ -53,6 +53,7 @@ class Description(View):
     reading: dict[str, Any] = {}  # noqa: RUF012
     settings: dict[str, Any] = {}  # noqa: RUF012
     plugin_hashes: dict[registry.Kind, dict[Name, str]] = {}  # noqa: RUF012
+    classes: list[Any] = [0, 1]  # noqa: RUF012
     version: str = __version__
 
     def require_plugins(self, *kinds: registry.Kind) -> None:

@@ -1,6 +1,7 @@
 """DVC deletes a stage's outputs before it runs, so no file of the user's may lie among them."""
 
 import hashlib
+import re
 from collections.abc import Iterator
 from itertools import takewhile
 from pathlib import Path
@@ -16,8 +17,9 @@ _CACHE = Path(".dvc/cache/files/md5")
 def require_no_user_files(study: Path, pipeline: bytes | None = None) -> None:
     """`pipeline` is the dvc.yaml that the study is about to get, if not the one that it has."""
     written = set(_outputs(_read(study / paths.LOCK)))
-    for output in _outputs(pipeline or _read(study / paths.PIPELINE)):
-        for file in sorted([study / output, *(study / output).rglob("*")]):
+    patterns = _outputs(pipeline or _read(study / paths.PIPELINE), deleted=True)
+    for output in (found for pattern in patterns for found in study.glob(str(pattern))):
+        for file in sorted([output, *output.rglob("*")]):
             if file.is_file() and not _made_by_a_stage(study, file.relative_to(study), written):
                 raise FairReFuseError(
                     f"`dvc repro` would delete {file}, as the pipeline writes {output}. "
@@ -28,7 +30,7 @@ def require_no_user_files(study: Path, pipeline: bytes | None = None) -> None:
 def require_apart_from_outputs(study: Path, data: Path) -> None:
     data = data.expanduser().resolve()
     for output in [paths.SAMPLES, *_outputs(_read(study / paths.PIPELINE))]:
-        place = (study / output).resolve()
+        place = study.joinpath(*takewhile(lambda part: "*" not in part, output.parts)).resolve()
         if place.is_relative_to(data) or data.is_relative_to(place):
             raise FairReFuseError(
                 f"{data} {'holds' if place.is_relative_to(data) else 'is among'} this study's outputs, "
@@ -40,8 +42,8 @@ def _read(file: Path) -> bytes:
     return file.read_bytes() if file.is_file() else b""
 
 
-def _outputs(text: bytes) -> Iterator[Path]:
-    """The outputs in a dvc.yaml or dvc.lock. A path with a variable stands for the folder above it."""
+def _outputs(text: bytes, *, deleted: bool = False) -> Iterator[Path]:
+    """The outputs in a dvc.yaml or dvc.lock, with `*` for a variable. With `deleted`, not those that persist."""
     try:
         stages = (yaml.safe_load(text) or {}).get("stages", {})
     except yaml.YAMLError as error:
@@ -52,8 +54,10 @@ def _outputs(text: bytes) -> Iterator[Path]:
             if isinstance(entry, dict) and {"persist": True} in entry.values():
                 continue  # DVC keeps it, and the report replaces only its own files there
             name = entry if isinstance(entry, str) else entry.get("path") or next(iter(entry))
-            if fixed := list(takewhile(lambda part: "${" not in part, Path(name).parts)):
-                yield Path(*fixed)
+            persists = deleted and isinstance(entry, dict) and (entry[name] or {}).get("persist")
+            # A stage of the user's own may write anywhere.
+            if not persists and name.startswith(("data/", "metrics/", "reports/")):
+                yield Path(re.sub(r"\$\{.*?\}", "*", name))
 
 
 def _made_by_a_stage(study: Path, file: Path, written: set[Path]) -> bool:
