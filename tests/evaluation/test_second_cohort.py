@@ -125,6 +125,13 @@ def test_other_units_and_another_prevalence_are_named(model, other, evaluate):
     assert "The survey of" in unusual
 
 
+def test_a_group_that_training_lacked_is_named(model, other, evaluate):
+    edit(other, "subjects", lambda it: it.assign(gender=it["gender"].mask(it.index < 12, "non-binary")))
+    assert warnings_of(evaluate(model, other), "cohort_shift") == [
+        "The model was trained on under 10 people of: non-binary."
+    ]
+
+
 def test_a_cohort_may_lack_a_modality_and_hold_one_label(model, other, evaluate):
     (other / "voice.csv").unlink()
     edit(other, "subjects", lambda it: it.assign(label=0))
@@ -225,6 +232,6 @@ def test_a_features_shift_is_in_training_standard_deviations_of_the_tamed_values
 def test_shares_count_people_and_hide_small_groups():
     samples = pd.DataFrame({"person_id": [0] * 9 + list(range(13)), "group": ["a"] * 19 + ["b"] * 3})
     shares = shares_of(samples.assign(label=(samples["person_id"] < 2) * 1))
-    assert shares == {"positive labels": 0.154, "people in a": 0.769, "positive labels in a": 0.2}
+    assert shares == {"positive labels": 0.154, "people (a)": 0.769, "positive labels (a)": 0.2}
     [shift] = share_shifts({"positive labels": 0.25}, {"positive labels": 0.5}, 100, 100)
     assert (shift.standardised_difference, shift.shifted) == (pytest.approx(np.pi / 6), True)

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-POSITIVE = "positive labels"
+PEOPLE, POSITIVE = "people", "positive labels"
 # A smaller group's share of positive labels could reveal a person's label.
 FEWEST_PEOPLE = 10
 
@@ -18,7 +18,7 @@ def shares_of(samples: pd.DataFrame) -> dict[str, float]:
     for group, labels in known.groupby("group"):
         if len(labels) >= FEWEST_PEOPLE:
             shares |= {
-                f"people in {group}": len(labels) / len(known),
-                f"{POSITIVE} in {group}": labels.mean(),
+                f"{PEOPLE} ({group})": len(labels) / len(known),
+                f"{POSITIVE} ({group})": labels.mean(),
             }
     return {name: round(float(share), 3) for name, share in shares.items()}

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fairrefuse.core.scaling import Scaler
-from fairrefuse.evaluation.composition import POSITIVE
+from fairrefuse.evaluation.composition import PEOPLE, POSITIVE
 from fairrefuse.evaluation.intervals import critical_z
 
 # A feature is shifted from Cohen's medium effect. Shares matter sooner, as they move predictive values.
@@ -62,7 +62,7 @@ def share_shifts(
         if before is None or now is None:
             found.append(Shift(None, name, before, now, None, shifted=False))
             continue
-        group = name.replace(POSITIVE, "people", 1) if name.startswith(POSITIVE) else ""
+        group = name.replace(POSITIVE, PEOPLE, 1) if name.startswith(POSITIVE) else ""
         sizes = training_people * training.get(group, 1), people * cohort.get(group, 1)
         error = math.sqrt(sum(1 / max(size, 1) for size in sizes))
         difference = 2 * (math.asin(math.sqrt(now)) - math.asin(math.sqrt(before)))

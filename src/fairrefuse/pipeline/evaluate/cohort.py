@@ -69,10 +69,7 @@ def evaluate(
         )
     loaded = Model.load(model_folder)
     params = _with_changes(reading_params(loaded, model_folder, path, source), attribute, reading or {})
-    scored = score_cohort(loaded, params)
-    reference = (
-        Grouping.of(scored.scan.samples, reference=reference).require_reference("--reference").reference
-    )
+    scored = score_cohort(loaded, params, reference)
     return _report(loaded, model_folder, scored, params, folder, path.resolve().name, reference)
 
 

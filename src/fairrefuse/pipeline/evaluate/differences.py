@@ -7,7 +7,7 @@ import numpy as np
 from fairrefuse.data.cohort import Finding
 from fairrefuse.data.formats.delimited import abridge
 from fairrefuse.data.wording import count
-from fairrefuse.evaluation.composition import shares_of
+from fairrefuse.evaluation.composition import FEWEST_PEOPLE, PEOPLE, shares_of
 from fairrefuse.evaluation.metrics import Metrics
 from fairrefuse.evaluation.shift import Shift, feature_shifts, share_shifts
 from fairrefuse.model.stored import Model
@@ -64,6 +64,10 @@ def _share_findings(shares: Sequence[Shift]) -> Iterator[Finding]:
     moved = [f"{it.name} from {it.training:.0%} to {it.cohort:.0%}" for it in shares if it.shifted]
     if moved:
         yield Finding(KIND, f"These shares moved from the training cohort to this one: {abridge(moved, 4)}.")
+    groups = {it.name.removeprefix(PEOPLE)[2:-1]: it for it in shares if it.name.startswith(PEOPLE)}
+    unseen = [name for name, it in groups.items() if it.training is None]
+    if 0 < len(unseen) < len(groups):
+        yield Finding(KIND, f"The model was trained on under {FEWEST_PEOPLE} people of: {abridge(unseen)}.")
 
 
 def _feature_findings(modality: str, shifts: Sequence[Shift]) -> Iterator[Finding]:

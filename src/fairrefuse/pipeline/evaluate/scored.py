@@ -11,6 +11,7 @@ from fairrefuse.core.recording import Recording
 from fairrefuse.data.samples import build_samples
 from fairrefuse.data.scan import Scan, scan_cohort
 from fairrefuse.data.stream import open_source
+from fairrefuse.evaluation.groups import Grouping
 from fairrefuse.fusion.consistency import points_of
 from fairrefuse.model.scoring import apply_modalities, score_table
 from fairrefuse.model.stored import Model
@@ -28,12 +29,16 @@ class ScoredCohort:
     points: dict[str, np.ndarray]  # by modality, in its neighbour bank's space; NaN where it is missing
 
 
-def score_cohort(model: Model, params: IngestParams) -> ScoredCohort:
-    """Everyone with a label is scored, whatever split the source puts them in."""
+def score_cohort(model: Model, params: IngestParams, reference: str | None = None) -> ScoredCohort:
+    """Everyone with a label is scored, whatever split the source puts them in.
+
+    A `reference` that names no group is refused before the recordings are read.
+    """
     cohort = open_source(params, labelled=True)
     listed = build_samples(cohort, params).drop(columns="split", errors="ignore")
     if listed["label"].isna().all():
         raise FairReFuseError(f"Nobody in {params.data.path} has a label. `fairrefuse predict` needs none.")
+    Grouping.of(listed, reference=reference).require_reference("--reference")
     scorer = _Scorer(model, str(params.data.path))
     scan = scan_cohort(cohort, listed, params, scorer.add)
     scorer.score_pending()
