@@ -54,10 +54,10 @@ def make_fit(
     )
 
 
-def in_new_process(script: str, *arguments: object, tuned: bool) -> Any:
-    """Run a script and read its last line. `tuned` gives it the allocator settings of stages/run."""
+def in_new_process(script: str, *arguments: object) -> Any:
+    """Run a script and read its last line. Both sides get the allocator settings of stages/run."""
     launcher = (Path(__file__).parents[1] / "stages/run").read_text()
-    allocator = dict(re.findall(r"\{(MALLOC_\w+):-(\d+)\}", launcher)) if tuned else {}
+    allocator = dict(re.findall(r"\{(MALLOC_\w+):-(\d+)\}", launcher))
     environment = {name: value for name, value in os.environ.items() if not name.startswith("MALLOC_")}
     command = [sys.executable, script, *map(str, arguments)]
     output = subprocess.run(command, env=environment | allocator, stdout=subprocess.PIPE, check=True).stdout

@@ -15,15 +15,15 @@ import numpy as np
 import stock
 import torch
 from dvlog_shape import TRAINING, in_new_process, make_fit
-from torch.utils.flop_counter import FlopCounterMode
 
 from fairrefuse.core.scaling import Scaler
+from fairrefuse.training.device import chosen_device
 from fairrefuse.training.fitting import open_trainer
 from fairrefuse.training.precision import has_bfloat16
 
 OURS = ("float32, dropout everywhere", "float32", "bfloat16")
 MODALITIES = ("audio", "visual")
-DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+DEVICE = chosen_device()
 
 
 def fastest(work: Callable[[], object], repeats: int = 2) -> float:
@@ -31,54 +31,36 @@ def fastest(work: Callable[[], object], repeats: int = 2) -> float:
     for _ in range(repeats):
         start = time.perf_counter()
         work()
-        if torch.cuda.is_available():
-            torch.cuda.synchronize()
+        if DEVICE.type == "cuda":
+            torch.cuda.synchronize(DEVICE)
         seconds.append(time.perf_counter() - start)
     return min(seconds)
 
 
-def peak_flops(dtype: torch.dtype) -> float:
-    matrix = torch.randn(2048, 2048, dtype=dtype, device=DEVICE)
-    return 2 * 2048**3 / fastest(lambda: matrix @ matrix, repeats=8)
-
-
-def measure(setting: str, modality: str) -> dict[str, float]:
+def measure(setting: str, modality: str) -> float:
     fit = make_fit("float32" if setting == "stock" else setting, modality, seed=0)
     if setting == "stock":
         sequences = [recording.values for _, recording in fit.streams[modality]()][:TRAINING]
         frames = stock.pad(sequences, Scaler.fit(sequences[0]))
-        return {"seconds": fastest(stock.StockTrainer(frames, fit.fold.labels[:TRAINING], seed=0).run_epoch)}
+        return fastest(stock.StockTrainer(frames, fit, TRAINING).run_epoch)
     with open_trainer(fit, threads=torch.get_num_threads()) as trainer:
-        if setting not in ("float32", "bfloat16"):
-            return {"seconds": fastest(trainer.run_epoch)}
-        with FlopCounterMode(display=False) as counter:
-            trainer.run_epoch()
-        seconds = fastest(trainer.run_epoch)
-        return {
-            "seconds": seconds,
-            "share": counter.get_total_flops() / seconds / peak_flops(getattr(torch, setting)),
-        }
+        return fastest(trainer.run_epoch)
 
 
 def main() -> None:
-    where = (
-        torch.cuda.get_device_name() if torch.cuda.is_available() else f"{torch.get_num_threads()} threads"
-    )
-    print(f"| Seconds an epoch, {where} | audio | visual | Times faster | Share of matrix-multiply peak |")
-    print("|---" * 5 + "|")
+    where = torch.cuda.get_device_name() if DEVICE.type == "cuda" else f"{torch.get_num_threads()} threads"
+    print(f"| Seconds an epoch, {where} | audio | visual | Times faster |")
+    print("|---" * 4 + "|")
     for setting in ("stock", *OURS):
         if setting == "bfloat16" and not has_bfloat16(DEVICE):
-            print("| bfloat16 | this CPU has no instructions for it | | | |")
+            print("| bfloat16 | this CPU has no instructions for it | | |")
             continue
-        results = [
-            in_new_process(__file__, setting, modality, tuned=setting != "stock") for modality in MODALITIES
-        ]
-        seconds = np.array([result["seconds"] for result in results])
+        results = [in_new_process(__file__, setting, modality) for modality in MODALITIES]
+        seconds = np.array(results)
         if setting == "stock":
             baseline = seconds
         ratios = ", ".join(f"{ratio:.1f}" for ratio in baseline / seconds)
-        shares = ", ".join(f"{result['share']:.0%}" for result in results if "share" in result)
-        print(f"| {setting} | {seconds[0]:.1f} | {seconds[1]:.1f} | {ratios} | {shares} |", flush=True)
+        print(f"| {setting} | {seconds[0]:.1f} | {seconds[1]:.1f} | {ratios} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -9,24 +9,30 @@ from torch import nn
 
 from fairrefuse.core.scaling import Scaler
 from fairrefuse.encoders.transformer import conv_channels, sinusoids
+from fairrefuse.params.training import EncoderSettings
+from fairrefuse.training.device import chosen_device
+from fairrefuse.training.fitting import Fit
 
-FRAMES, WIDTH, HEADS, FEED_FORWARD, DROPOUT, BATCH, LR = 596, 256, 8, 2048, 0.1, 32, 0.0002
+FRAMES = 596
 
 
 class StockModel(nn.Module):
-    def __init__(self, features: int) -> None:
+    def __init__(self, features: int, settings: EncoderSettings) -> None:
         super().__init__()
-        channels = conv_channels(features, WIDTH)
+        width, dropout = settings.width, settings.dropout
+        channels = conv_channels(features, width)
         self.convolutions = nn.Sequential(
             nn.Conv1d(features, channels, 4, 2, 1),
             nn.ReLU(),
             nn.Conv1d(channels, channels, 4, 2, 1),
             nn.ReLU(),
         )
-        self.widen = nn.Linear(channels, WIDTH)
-        self.register_buffer("positions", sinusoids(FRAMES // 4, WIDTH))
-        self.layer = nn.TransformerEncoderLayer(WIDTH, HEADS, FEED_FORWARD, DROPOUT, batch_first=True)
-        self.head = nn.Sequential(nn.Dropout(DROPOUT), nn.Linear(WIDTH, 2))
+        self.widen = nn.Linear(channels, width)
+        self.register_buffer("positions", sinusoids(FRAMES // 4, width))
+        self.layer = nn.TransformerEncoderLayer(
+            width, settings.heads, settings.feed_forward, dropout, batch_first=True
+        )
+        self.head = nn.Sequential(nn.Dropout(dropout), nn.Linear(width, 2))
 
     def forward(self, frames: torch.Tensor) -> torch.Tensor:
         tokens = self.widen(self.convolutions(frames.mT).mT) + self.positions
@@ -40,16 +46,19 @@ def pad(sequences: Iterable[np.ndarray], scaler: Scaler) -> torch.Tensor:
 
 
 class StockTrainer:
-    def __init__(self, frames: torch.Tensor, labels: np.ndarray, seed: int) -> None:
-        torch.manual_seed(seed)
-        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-        self.frames, self.labels = frames, torch.tensor(labels)
-        self.model = StockModel(frames.shape[2]).to(self.device)
-        self.optimiser = torch.optim.Adam(self.model.parameters(), LR)
+    """With the size, learning rate and seed of `fit`, on its first `count` people."""
+
+    def __init__(self, frames: torch.Tensor, fit: Fit, count: int) -> None:
+        torch.manual_seed(fit.run.seed)
+        self.device = chosen_device()
+        self.frames, self.labels = frames[:count], torch.tensor(fit.fold.labels[:count])
+        self.batch_size = fit.params.batch_size
+        self.model = StockModel(frames.shape[2], fit.params.encoder).to(self.device)
+        self.optimiser = torch.optim.Adam(self.model.parameters(), fit.params.lr)
 
     def run_epoch(self) -> None:
         self.model.train()
-        for rows in torch.randperm(len(self.frames)).split(BATCH):
+        for rows in torch.randperm(len(self.frames)).split(self.batch_size):
             logits = self.model(self.frames[rows].to(self.device))
             loss = nn.functional.cross_entropy(logits, self.labels[rows].to(self.device))
             self.optimiser.zero_grad()

@@ -23,7 +23,14 @@ from fairrefuse.training.fitting import embed, open_trainer
 from fairrefuse.training.network_spec import Input
 
 SEEDS, FRESH, AT_ONCE = (0, 1, 2), 5000, 250
-COMPARED = ("stock", "float32", "bfloat16", "fast preset")
+# Each setting, with the stock model that has its size and learning rate.
+COMPARED = {
+    "stock float32": "stock float32",
+    "float32": "stock float32",
+    "bfloat16": "stock float32",
+    "stock fast preset": "stock fast preset",
+    "fast preset": "stock fast preset",
+}
 Scorer = Callable[[list[Recording]], np.ndarray]
 
 
@@ -43,13 +50,13 @@ def train_ours(setting: str, modality: str, seed: int) -> tuple[Scorer, int, flo
     return score, checkpoint.best_epoch, clock[checkpoint.best_epoch - 1]
 
 
-def train_stock(modality: str, seed: int) -> tuple[Scorer, int, float]:
-    fit = make_fit("float32", modality, seed)
+def train_stock(setting: str, modality: str, seed: int) -> tuple[Scorer, int, float]:
+    fit = make_fit(setting.removeprefix("stock "), modality, seed)
     stream, labels = fit.streams[modality], fit.fold.labels
     start = time.process_time()
     scaler = Input.fit(modality, stream, set(fit.fold.sample_ids[:TRAINING]), fit.params.encoder).scaler
     frames = stock.pad((recording.values for _, recording in stream()), scaler)
-    trainer = stock.StockTrainer(frames[:TRAINING], labels[:TRAINING], seed)
+    trainer = stock.StockTrainer(frames, fit, TRAINING)
     lowest, best = np.inf, 0
     for epoch in range(1, fit.params.epochs + 1):
         trainer.run_epoch()
@@ -67,8 +74,8 @@ def train_stock(modality: str, seed: int) -> tuple[Scorer, int, float]:
 
 def measure(setting: str, modality: str, seed: int) -> list[float]:
     torch.set_num_threads(1)
-    score, epoch, seconds = (
-        train_stock(modality, seed) if setting == "stock" else train_ours(setting, modality, seed)
+    score, epoch, seconds = (train_stock if setting.startswith("stock") else train_ours)(
+        setting, modality, seed
     )
     labels, recordings = people(modality, FRESH, seed=1)
     logits = np.concatenate([score(list(islice(recordings, AT_ONCE))) for _ in range(FRESH // AT_ONCE)])
@@ -79,14 +86,12 @@ def main(modality: str = "visual") -> None:
     results: dict[str, list[list[float]]] = {setting: [] for setting in COMPARED}
     for seed in SEEDS:
         for setting in COMPARED:
-            results[setting].append(
-                in_new_process(__file__, setting, modality, seed, tuned=setting != "stock")
-            )
+            results[setting].append(in_new_process(__file__, setting, modality, seed))
             print(setting, seed, results[setting][-1], file=sys.stderr, flush=True)
-    baseline = np.mean(results["stock"], axis=0)
-    print(f"| Simulated {modality} | AUC by seed | Mean less stock | Epochs | CPU seconds | Times sooner |")
+    print(f"| Simulated {modality} | AUC by seed | Mean minus stock | Epochs | CPU seconds | Times sooner |")
     print("|---" * 6 + "|")
     for setting, rows in results.items():
+        baseline = np.mean(results[COMPARED[setting]], axis=0)
         auc, _, seconds = np.mean(rows, axis=0)
         aucs, epochs = ", ".join(f"{row[0]:.3f}" for row in rows), ", ".join(str(row[1]) for row in rows)
         figures = f"{auc - baseline[0]:+.3f} | {epochs} | {seconds:.1f} | {baseline[2] / seconds:.1f}"

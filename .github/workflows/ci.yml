@@ -14,7 +14,7 @@ jobs:
     container: python:3.11-bookworm
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0 # the metrics diff reads the base commit
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"

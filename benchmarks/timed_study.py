@@ -1,0 +1,77 @@
+"""A study made with `init` and run with `dvc repro`, as a user runs it, and what that cost."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+import time
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from fairrefuse.study import yaml_file
+from fairrefuse.study.params_file import assign
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: Counter[str]  # by stage, with DVC's own work on it
+    peak_gb: float  # of all the processes together
+    auc: dict[str, float]  # by method
+
+
+def time_study(folder: Path, code: Path, source: Sequence[object], settings: Mapping[str, Any]) -> Cost:
+    """`code` is a checkout of fairrefuse. Both its and the study's bytecode is cached, as after an install."""
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    environment = {**os.environ, "PYTHONPATH": str(code / "src"), "PATH": path, "PYTHONUNBUFFERED": "1"}
+    init = [sys.executable, "-m", "fairrefuse", "init", str(folder), *map(str, source)]
+    subprocess.run(init, env=environment, check=True, capture_output=True)
+    subprocess.run([sys.executable, "-m", "compileall", "-q", code / "src", folder], check=True)
+    params = yaml_file.load(folder / "params.yaml")
+    for key, value in settings.items():
+        assign(params, tuple(key.split(".")), value)
+    (folder / "params.yaml").write_text(yaml_file.dump(params))
+
+    seconds, peaks, lines = Counter[str](), [0], []
+    stage, last = "validate", time.perf_counter()
+    pipes: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    with subprocess.Popen(["dvc", "repro"], cwd=folder, env=environment, **pipes) as process:
+        threading.Thread(target=_watch_memory, args=(process, peaks), daemon=True).start()
+        for line in process.stdout:
+            now = time.perf_counter()
+            seconds[stage] += now - last
+            last = now
+            lines.append(line)
+            if line.startswith("Running stage"):
+                stage = line.split("'")[1].partition("@")[0]
+    if process.returncode:
+        raise SystemExit("".join(lines))
+    performance = json.loads((folder / "metrics/performance.json").read_text())
+    return Cost(seconds, max(peaks) / 1e9, {method: it["auc"] for method, it in performance.items()})
+
+
+def _watch_memory(process: subprocess.Popen[str], peaks: list[int]) -> None:
+    """Resident memory, so pages that forked workers share count for each."""
+    root = psutil.Process(process.pid)
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            peaks.append(sum(it.memory_info().rss for it in [root, *root.children(recursive=True)]))
+        time.sleep(0.25)
+
+
+def print_stages(titles: Sequence[str], first: Cost, second: Cost, *, speed_up: bool) -> None:
+    print(f"| Seconds | {' | '.join(titles)} | {'Speed-up' if speed_up else 'Growth'} |\n|---|---|---|---|")
+    rows = {stage: (first.seconds[stage], it) for stage, it in second.seconds.items()}
+    for stage, (one, other) in {**rows, "all": (first.seconds.total(), second.seconds.total())}.items():
+        print(f"| {stage} | {one:.1f} | {other:.1f} | {one / other if speed_up else other / one:.1f} |")
+    print(f"| Peak GB | {first.peak_gb:.2f} | {second.peak_gb:.2f} | |")
+    for method in [method for method in second.auc if method in first.auc and method != "constant"]:
+        print(f"| AUC of {method} | {first.auc[method]:.3f} | {second.auc[method]:.3f} | |", flush=True)
