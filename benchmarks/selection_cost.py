@@ -3,7 +3,7 @@
 python benchmarks/selection_cost.py
 
 The experiments are equally good, and each reads features of its own. That is the worst case: experiments
-that differ only in a setting err alike, so choosing among them costs less. It takes about 20 seconds.
+that differ only in a setting err alike, so choosing among them costs less. It takes about 10 seconds.
 """
 
 import numpy as np
@@ -36,7 +36,9 @@ def overstatement(people: int, folds: int) -> dict[str, float]:
         scores.append(np.einsum("def,defp->dep", weights, features - np.mean(means, axis=0)[..., None]))
         true_aucs.append(ndtr(SHIFT * weights.sum(axis=-1) / np.sqrt(2)))
     pooled, sides, labels = np.concatenate(scores, -1), sides.to_numpy().ravel(), np.tile(label, len(sides))
-    measured = {side: auc(pooled[..., sides == side], labels[sides == side]) for side in ("validation", "test")}
+    measured = {
+        side: auc(pooled[..., sides == side], labels[sides == side]) for side in ("validation", "test")
+    }
     error = measured["test"] - np.mean(true_aucs, axis=0)
     return {side: error[np.arange(DRAWS), by.argmax(axis=1)].mean() for side, by in measured.items()}
 

@@ -41,11 +41,11 @@ def test_a_difference_within_chance_favours_nobody(found):
 
 
 def test_warnings_that_can_void_a_result_come_first_and_the_rest_are_counted(found):
-    kinds = ["small_cells", "no_label", "something_new", "shortcut", "overlap"]
+    kinds = ["small_cells", "no_label", "something_new", "shortcut", "shortcut", "overlap"]
     found["data"]["findings"] = [{"kind": it, "message": f"{it:.<130}", "warning": True} for it in kinds]
     found["data"]["findings"].append({"kind": "overlap", "message": "only a note", "warning": False})
     words = said(found, "Warnings").replace(".", "").split()
-    assert " ".join(words) == "overlap shortcut something_new See Data for 2 more warnings"
+    assert " ".join(words) == "overlap shortcut something_new See Data for 3 more warnings"
 
 
 def test_the_correction_is_given_with_its_price_and_its_absences(found, full_study):

@@ -60,8 +60,8 @@ def test_base_rates_are_said_to_differ_only_if_their_interval_says_so(found):
 
 
 def test_cautions_name_the_methods(found):
-    assert "audio_alone was fitted on only 7 positive people" in summary(found, "Caution")
-    assert "must be known to predict with threshold_optimizer" in summary(found, "Caution")
+    assert "audio_alone was fitted on only 7 positive people" in summary(found, "Other methods")
+    assert "must be known to predict with threshold_optimizer" in summary(found, "Other methods")
 
 
 def test_the_probe_and_withheld_modalities_give_the_planted_values(found):

@@ -24,7 +24,7 @@ def calibration_gap(predictions: Predictions) -> Estimate:
     if (scores := probabilities(predictions)) is None:
         return Estimate(reason=NOT_PROBABILITIES if len(predictions.label) else "there are no people")
     base_rate = np.average(predictions.label, weights=predictions.weight)
-    low, high = wilson(base_rate, predictions.size().effective)
+    low, high = wilson(base_rate, predictions.size(values=predictions.label).effective)
     by_seed = []
     for score in scores:
         gap, error = predictions.mean_and_error(score - predictions.label)
@@ -59,7 +59,8 @@ def calibration_line(predictions: Predictions) -> dict[str, Estimate]:
 
 def calibration_curve(predictions: Predictions) -> dict[str, list[float]] | None:
     """Mean score and share of positive labels, in bins of about equal size. Tied scores share a bin."""
-    bins = min(MOST_BINS, predictions.size().people // PEOPLE_PER_BIN)
+    size = predictions.size(values=predictions.label)
+    bins = min(MOST_BINS, int(max(size.people, size.effective)) // PEOPLE_PER_BIN)
     if (scores := probabilities(predictions)) is None or not bins:
         return None
     place = np.searchsorted(np.quantile(scores, np.arange(1, bins) / bins), scores)
@@ -68,6 +69,6 @@ def calibration_curve(predictions: Predictions) -> dict[str, list[float]] | None
         weight = members * predictions.weight
         observed = np.average(predictions.label, weights=weight.sum(axis=0))
         # People move between bins from seed to seed: n is the bin's size in an average seed.
-        n = sum(predictions.size(of_seed).effective for of_seed in members) / len(members)
+        n = sum(predictions.size(of_seed, predictions.label).effective for of_seed in members) / len(members)
         points.append((np.average(scores, weights=weight), observed, *wilson(observed, n)))
     return dict(zip(("predicted", "observed", "low", "high"), np.transpose(points).tolist(), strict=True))

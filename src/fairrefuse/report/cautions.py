@@ -1,6 +1,6 @@
 """Sentences on what limits the findings: the data, the fit and the scores."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from fairrefuse.evaluation.metrics import Metrics
 from fairrefuse.report.tables import main_methods, method_details
@@ -10,7 +10,7 @@ FEWEST_FITTING_POSITIVES = 20
 # The Findings quote warnings up to about this many characters. The Data section has them all.
 QUOTED_CHARACTERS = 420
 # These can void a result. Those at the end are said elsewhere in the Findings, or only shrink the cohort.
-_FIRST = ("overlap", "person", "duplicate", "cop", "shortcut", "fitting", "shift", "gender")
+_FIRST = ("overlap", "person", "duplicate", "cop", "shortcut", "predicts_label", "fitting", "shift", "gender")
 _LAST = ("small_cells", "dissolved_split", "no_label", "unknown_group", "unlisted", "ignored_columns")
 
 
@@ -19,7 +19,11 @@ def data_warnings(results: Metrics) -> Iterator[str]:
         kind = finding["kind"]
         return next((n for n, part in enumerate(_FIRST) if part in kind), len(_FIRST) + (kind in _LAST))
 
-    warnings = [it["message"] for it in sorted(results["data"]["findings"], key=urgency) if it["warning"]]
+    # Each kind is heard once before any is heard again.
+    ranked = sorted((it for it in results["data"]["findings"] if it["warning"]), key=urgency)
+    firsts = {it["kind"]: it for it in reversed(ranked)}
+    ranked.sort(key=lambda it: it is not firsts[it["kind"]] or it["kind"] in _LAST)
+    warnings = [it["message"] for it in ranked]
     quoted = 1
     while quoted < len(warnings) and sum(map(len, warnings[: quoted + 1])) <= QUOTED_CHARACTERS:
         quoted += 1
@@ -48,6 +52,16 @@ def on_the_fit(results: Metrics) -> Iterator[str]:
         )
     if _misstated_risk(results) or (results["model"] and not _calibrated(results)):
         yield "Do not read its scores as risks: see Clinical figures."
+    yield from _on_methods({results["main"]: details[results["main"]]}, results["attribute"])
+
+
+def on_other_methods(results: Metrics) -> Iterator[str]:
+    details = method_details(main_methods(results))
+    del details[results["main"]]
+    return _on_methods(details, results["attribute"])
+
+
+def _on_methods(details: Mapping[str, Metrics], attribute: str) -> Iterator[str]:
     fitted_on: dict[int, list[str]] = {}
     for name, found in details.items():
         if (positives := found["fitting_positives"]) is not None and positives < FEWEST_FITTING_POSITIVES:
@@ -57,9 +71,9 @@ def on_the_fit(results: Metrics) -> Iterator[str]:
             "was" if len(names) == 1 else "were",
             counted(positives, "positive person", "positive people"),
         )
-        yield f"{listed(names, most=4)} {verb} fitted on only {people}."
+        yield f"{listed(names)} {verb} fitted on only {people}."
     if needing_group := [name for name, found in details.items() if found["needs_group"]]:
-        yield f"A person's {results['attribute']} must be known to predict with {listed(needing_group)}."
+        yield f"A person's {attribute} must be known to predict with {listed(needing_group)}."
 
 
 def on_the_scores(results: Metrics) -> Iterator[str]:

@@ -33,6 +33,7 @@ def summarise(results: Metrics) -> list[dict[str, str]]:
         "Severity": _severity(results),
         "Inputs": _inputs(results),
         "Other attributes": _other_attributes(method, metrics),
+        "Other methods": cautions.on_other_methods(results),
         "Comparisons": claims.primary(results),
         "Exploratory": claims.exploratory(results),
     }
