@@ -206,11 +206,22 @@ def test_the_youngest_band_of_a_real_survey_against_the_others(study, evaluate, 
 def test_equal_answers_to_a_short_questionnaire_are_not_taken_for_the_same_people():
     rng = np.random.default_rng(0)
     training, others = rng.binomial(3, 0.1, (2, 400, 9)).astype(float)
-    matches = match_training_samples(others, training)
+    matches = match_training_samples(others, training, discrete=True)
     assert matches.matched.sum() == pytest.approx(matches.by_chance, rel=0.2)
     assert not matches.suspicious
     measured = rng.normal(size=(400, 9))
-    assert match_training_samples(np.vstack([measured[:1] + 1e-7, others]), measured).suspicious
+    assert match_training_samples(
+        np.vstack([measured[:1] + 1e-7, others]), measured, discrete=False
+    ).suspicious
+
+
+@pytest.mark.parametrize("discrete", [True, False])
+def test_a_small_training_set_seldom_raises_a_false_alarm(discrete):
+    """One measurement lies near another by chance, and a few people's answers may all differ by luck."""
+    rng = np.random.default_rng(0)
+    cohorts = rng.binomial(3, 0.25, (200, 330, 9)) * 1.0 if discrete else rng.normal(size=(200, 330, 1))
+    alarms = [match_training_samples(it[30:], it[:30], discrete=discrete).suspicious for it in cohorts]
+    assert np.mean(alarms) <= 0.02
 
 
 def test_a_features_shift_is_in_training_standard_deviations_of_the_tamed_values():

@@ -8,6 +8,8 @@ from scipy.special import pdtrc
 
 # Points this close, as a share of the training points' spread, differ only by rounding.
 TOLERANCE = 1e-4
+# Near misses within this many times the tolerance show how often points coincide in one dimension.
+NEAR = 100
 SIGNIFICANCE = 0.01
 # Another population may give the commonest answers more often than the training people did.
 CHANCE_MARGIN = 2
@@ -24,11 +26,12 @@ class Matches:
         return found > 0 and pdtrc(found - 1, CHANCE_MARGIN * self.by_chance) < SIGNIFICANCE
 
 
-def match_training_samples(points: np.ndarray, training: np.ndarray) -> Matches:
+def match_training_samples(points: np.ndarray, training: np.ndarray, *, discrete: bool) -> Matches:
     """Both are [sample, dimension]. A row of NaN matches nothing.
 
     Two people can give the same answers to a questionnaire. The chance of that is the share of training
     samples that have a twin among the others (Good and Turing's estimate). It is 0 for measurements.
+    If the features are `discrete`, one more twin is assumed, as a few people may have none by luck.
     """
     present, matched = ~np.isnan(points).any(axis=1), np.zeros(len(points), dtype=bool)
     radius = TOLERANCE * float(np.linalg.norm(training.std(axis=0)))
@@ -37,5 +40,6 @@ def match_training_samples(points: np.ndarray, training: np.ndarray) -> Matches:
     distinct, copies = np.unique(training, axis=0, return_counts=True)
     tree = KDTree(distinct)
     matched[present] = np.isfinite(tree.query(points[present], distance_upper_bound=radius)[0])
-    twinned = (copies > 1) | np.isfinite(tree.query(distinct, [2], distance_upper_bound=radius)[0][:, 0])
-    return Matches(matched, float(np.average(twinned, weights=copies) * present.sum()))
+    gaps = np.where(copies > 1, 0, tree.query(distinct, [2], distance_upper_bound=NEAR * radius)[0][:, 0])
+    twins = np.where(gaps <= radius, 1, np.isfinite(gaps) / NEAR) @ copies + discrete
+    return Matches(matched, float(twins / len(training) * present.sum()))

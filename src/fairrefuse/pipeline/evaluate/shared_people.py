@@ -1,5 +1,6 @@
 """Warnings that people may be in both cohorts, which makes a model look better than it is."""
 
+import numpy as np
 import pandas as pd
 
 from fairrefuse.data.cohort import Finding
@@ -29,10 +30,10 @@ def find_shared_people(
 
 
 def _same_features(model: Model, scored: ScoredCohort) -> list[Finding]:
-    matches = {
-        name: match_training_samples(points, model.modalities[name].bank.points)
-        for name, points in scored.points.items()
-    }
+    matches = {}
+    for name, points in scored.points.items():
+        discrete = not np.nan_to_num(scored.means[name] % 0.5).any()
+        matches[name] = match_training_samples(points, model.modalities[name].bank.points, discrete=discrete)
     if not (suspicious := {name: it for name, it in matches.items() if it.suspicious}):
         return []
     name = max(suspicious, key=lambda name: suspicious[name].matched.sum() - suspicious[name].by_chance)
