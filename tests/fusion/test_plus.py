@@ -3,14 +3,17 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import roc_auc_score
 
+from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.core.fold import Targets
 from fairrefuse.core.pooled import Pooled
 from fairrefuse.fusion.evidence import Evidence
-from fairrefuse.fusion.plus import discriminant
+from fairrefuse.fusion.plus import ridge
+from fairrefuse.fusion.plus.correction import further_attributes
 from fairrefuse.fusion.rules import plus
 from fairrefuse.fusion.threshold import recall_threshold
 from fairrefuse.params.fusion import FusionSettings
@@ -31,8 +34,12 @@ def draw(size, seed, *, gap=1.0, shares=(0.5, 0.5)):
     return evidence, Targets(labels, membership, np.arange(size), ones, ones)
 
 
+def settings_with(**plus):
+    return FusionSettings(plus={"smoothing": 0, **plus})
+
+
 def fit_and_judge(size=2000, settings=None, **cohort):
-    state = plus.fit(*draw(size, 0, **cohort), FusionSettings(plus=settings or {}))
+    state = plus.fit(*draw(size, 0, **cohort), settings_with(**settings or {}))
     evidence, targets = draw(8000, 1, **cohort)
     scores = plus.score(state, evidence)
     return scores, scores >= state["threshold"], targets
@@ -55,7 +62,7 @@ def test_strength_closes_the_gap_in_both_rates(shares):
     fitting, (fresh, truth) = biased(draw(4000, 0, shares=shares)), biased(draw(12_000, 1, shares=shares))
     gaps = []
     for strength in (0, 0.5, 1):
-        state = plus.fit(*fitting, FusionSettings(plus={"strength": strength}))
+        state = plus.fit(*fitting, settings_with(strength=strength))
         gaps.append(widest_gap(plus.score(state, fresh) >= state["threshold"], truth))
     assert gaps[0] > 0.3
     assert gaps[0] > gaps[1] > gaps[2]
@@ -100,12 +107,89 @@ def test_it_is_deterministic_and_fits_where_no_group_is_known():
     assert not plus.fit(evidence, unknown, FusionSettings())["offsets"].any()
 
 
+@pytest.mark.parametrize("people", [np.arange(20), np.arange(20) ** 2 // 50])
 @pytest.mark.parametrize("width", [3, 40])
-def test_the_closed_form_ridge_matches_scikit_learn_on_tall_and_wide_inputs(width):
-    random = np.random.default_rng(0)
-    inputs, outcomes, weights = random.normal(size=(20, width)), random.random((20, 1)), random.random(20)
-    for ridge, solved in zip(
-        discriminant.RIDGES, discriminant._solve(inputs, outcomes, weights), strict=True
-    ):
-        oracle = Ridge(ridge * weights.sum()).fit(inputs, outcomes[:, 0], weights)
-        assert solved[:, 0] == pytest.approx([*oracle.coef_, oracle.intercept_])
+def test_the_ridges_and_their_left_out_predictions_match_scikit_learn(width, people, monkeypatch):
+    monkeypatch.setattr(ridge, "BLOCK_CELLS", 25)
+    random, shares = np.random.default_rng(0), 1 / np.bincount(people)[people]
+    inputs, outcomes = random.normal(size=(20, width)), random.random(20)
+    solved, unseen = ridge.fit_ridges(inputs, outcomes[:, None], Targets(None, None, people, shares, shares))
+    variance = np.trace(np.cov(inputs.T, aweights=shares, ddof=0))
+    for index in (0, 4):
+        oracle = Ridge(ridge.PENALTIES[index] * variance / 20 * shares.sum())
+        expected = oracle.fit(inputs, outcomes, shares).predict(inputs) - np.average(outcomes, weights=shares)
+        assert ridge.predict(solved[index, :, 0], inputs) == pytest.approx(expected)
+        for own in people == np.unique(people)[:, None]:
+            oracle.fit(inputs[~own], outcomes[~own], shares[~own])
+            expected = oracle.predict(inputs[own]) - np.average(outcomes[~own], weights=shares[~own])
+            assert unseen[index, own, 0] == pytest.approx(expected)
+
+
+def parts(size, seed, *, encoder, means, summaries):
+    """Each part's separation of the classes, in standard deviations. All rows are held out."""
+    random, labels, ones = np.random.default_rng(seed), np.arange(size) % 2, np.ones(size)
+    signal = random.normal(size=(size, 3)) + labels[:, None] * [encoder, means, summaries]
+    noise = random.normal(size=(size, 4))
+    pooled = Pooled(("a",), signal[:, 1:2], ones, ones, np.column_stack([signal[:, 2], noise]))
+    evidence = Evidence(signal[:, :1], ones[:, None], {"m": pooled}, ones > 0)
+    return evidence, Targets(labels, ones[:, None], np.arange(size), ones, ones), signal
+
+
+@pytest.mark.parametrize("best", ["encoder", "means", "summaries"])
+def test_fifty_people_are_enough_to_keep_most_of_the_one_good_part(best):
+    strengths = {"encoder": 0, "means": 0, "summaries": 0} | {best: 1.5}
+    fresh, truth, signal = parts(2000, 99, **strengths)
+    states = [plus.fit(*parts(50, seed, **strengths)[:2], settings_with()) for seed in range(8)]
+    ours = np.mean([roc_auc_score(truth.labels, plus.score(state, fresh)) for state in states])
+    assert ours > roc_auc_score(truth.labels, signal[:, list(strengths).index(best)]) - 0.04
+
+
+def test_an_encoder_that_only_memorised_its_training_people_moves_nothing():
+    evidence, targets = draw(1000, 0)
+    noise = np.random.default_rng(5).normal(size=(9000, 1))
+    memorised = np.where(evidence.held_out[:, None], noise[:1000], 20 * targets.labels[:, None] - 10)
+    state = plus.fit(replace(evidence, logits=memorised), targets, settings_with())
+    fresh, truth = draw(8000, 1)
+    scores = plus.score(state, replace(fresh, logits=noise[1000:]))
+    assert roc_auc_score(truth.labels, scores) > 0.82
+    assert scores.mean() == pytest.approx(truth.labels.mean(), abs=0.03)
+
+
+def test_a_further_attribute_is_corrected_only_if_it_is_named():
+    (evidence, targets), (fresh, truth) = biased(draw(4000, 0)), biased(draw(12_000, 1))
+    unrelated = replace(targets, membership=np.eye(2)[targets.people // 4 % 2])
+    states = [
+        plus.fit(evidence, replace(unrelated, further=it), settings_with())
+        for it in (None, targets.groups[:, None])
+    ]
+    unnamed, named = (widest_gap(plus.score(it, fresh) >= it["threshold"], truth) for it in states)
+    assert unnamed > 0.3
+    assert named < 0.1
+
+
+def test_attributes_are_found_in_any_case_and_the_trained_one_counts_once():
+    samples = pd.DataFrame({"label": [0, 1], "group": ["f", "m"], "gender": ["f", "m"], "Site": ["a", "b"]})
+    assert further_attributes(["gender", "site", "Site"], samples) == ["Site"]
+    with pytest.raises(FairReFuseError, match="names label, age, but the attributes are: gender, Site"):
+        further_attributes(["label", "age"], samples)
+
+
+def test_sharing_the_work_between_strengths_changes_no_fit():
+    evidence, targets = biased(draw(400, 0))
+    settings = [settings_with(strength=it, smoothing=0.5) for it in (1, 0.5)]
+    shared = plus.fit_each(evidence, targets, settings, [np.arange(9)])
+    for each, (state, *_) in zip(settings, shared, strict=True):
+        np.testing.assert_equal(state, plus.fit(evidence, targets, each))
+
+
+def test_on_noise_the_fitted_peoples_own_scores_are_at_chance():
+    """In-sample scores would reach an AUC near 1, and plain leave-one-out ones would fall far below 0.5."""
+    areas, people = [], np.arange(120) // 3
+    for seed in range(8):
+        random, ones = np.random.default_rng(seed), np.ones(120)
+        means = random.normal(size=(40, 60))[people] + random.normal(size=(120, 60)) / 2
+        evidence = Evidence.of({}, {}, {"m": Pooled(("x",) * 60, means, ones, ones)})
+        targets = Targets(people % 2, ones[:, None], people, ones / 3, ones / 3)
+        _, scores, _ = next(plus.fit_each(evidence, targets, [settings_with()], []))
+        areas.append(roc_auc_score(people % 2, scores))
+    assert np.mean(areas) == pytest.approx(0.5, abs=0.1)

@@ -11,8 +11,9 @@ from fairrefuse.core.embedded import Embedded
 from fairrefuse.core.storage import read_arrays, write_arrays
 from fairrefuse.fusion.consistency import score_cohort
 from fairrefuse.fusion.evidence import Evidence
-from fairrefuse.fusion.linear import RIDGE
-from fairrefuse.fusion.protocol import Fusion, fit_and_predict
+from fairrefuse.fusion.linear import RIDGE, fit_linear, linear_logits
+from fairrefuse.fusion.pooled_model import RIDGES, fit_ridge
+from fairrefuse.fusion.protocol import Fusion, fit_and_predict, folds_by_person
 from fairrefuse.fusion.referee import RefNet
 from fairrefuse.fusion.rules import ensemble, refnet
 from fairrefuse.fusion.threshold import best_balanced_threshold
@@ -57,6 +58,25 @@ def test_the_refnet_rule_is_at_the_optimum_of_the_modules_cross_entropy():
     losses = torch.nn.functional.cross_entropy(logits, torch.tensor(targets.labels), reduction="none")
     (losses @ torch.tensor(targets.weights) + RIDGE / 2 * network.linear.weight.square().sum()).backward()
     assert network.linear.weight.grad[1, [1, 2, 4, 5]].abs().max() < 1e-4
+
+
+@pytest.mark.parametrize("width", [4, 200])
+def test_the_logistic_baseline_is_scikit_learns_at_the_ridge_that_cross_validates_best(width):
+    fold = make_fold()
+    targets = fold.targets(fold.rows("train"), balanced=True)
+    inputs = np.random.default_rng(0).normal(size=(80, width)) + targets.labels[:, None] * 2 / width**0.5
+
+    def loss(ridge):
+        logits = np.zeros(80)
+        for rows in folds_by_person(targets):
+            rest = np.setdiff1d(np.arange(80), rows)
+            state = fit_linear(inputs[rest], targets.take(rest), ridge=ridge)
+            logits[rows] = linear_logits(state, inputs[rows])
+        return targets.weights @ np.logaddexp(0, logits * (1 - 2 * targets.labels))
+
+    oracle = fit_linear(inputs, targets, ridge=min(80 * np.array(RIDGES), key=loss))
+    ours = fit_ridge(inputs, targets)
+    np.testing.assert_allclose(linear_logits(ours, inputs), linear_logits(oracle, inputs), atol=1e-4)
 
 
 def test_the_ensemble_follows_the_surest_modality_not_the_average():

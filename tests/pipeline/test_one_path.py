@@ -13,6 +13,9 @@ from studies import Study
 from fairrefuse import FairReFuseClassifier
 from fairrefuse.core import registry
 from fairrefuse.core.embedded import Embedded
+from fairrefuse.params.base import load_params
+from fairrefuse.params.export import ExportParams
+from fairrefuse.pipeline.export import gather_model
 from fairrefuse.pipeline.predict import predict_files
 
 pytestmark = pytest.mark.xdist_group("one_path")
@@ -29,6 +32,7 @@ SETTINGS = {
     "consistency.space": "inputs",
     "fusion.threshold": "balanced_accuracy",
     "fusion.plus.frontier": [],
+    "fusion.plus.smoothing": 0.3,
     "reading.array_rate": 10.0,
     "reading.rate": 2.0,
 }
@@ -66,30 +70,25 @@ def study(cohort, tmp_path_factory):
     return study.set({**SETTINGS, "methods": METHODS}).run_stages(last="refnet")
 
 
+def refit(classifier, cohort, subjects):
+    features = cohort[2](subjects.index)
+    features["voice"] = [pd.DataFrame(it, columns=["f0", "f1"]) for it in features["voice"]]
+    return clone(classifier).fit(
+        features, subjects.label, sensitive_features=subjects.gender, person_ids=subjects.person_id
+    )
+
+
 def assert_one_path(study, cohort, method):
     folder, subjects, features = cohort
-    study.set({"model.method": method}).stage("export")
-    rows = (
-        study.table("data/predictions.parquet")
-        .query("method == @method and fold == 0")
-        .set_index("sample_id")
-    )
-    expected = rows.query("split == 'test'")[["score", "prediction"]]
-    known = subjects.drop(expected.index)
-    loaded = FairReFuseClassifier.load(study.root / "data/model")
-    refitted = clone(loaded).fit(
-        {
-            **features(known.index),
-            "voice": [pd.DataFrame(it, columns=["f0", "f1"]) for it in features(known.index)["voice"]],
-        },
-        known.label,
-        sensitive_features=known.gender,
-        person_ids=known.person_id,
-    )
+    params = load_params(ExportParams, study.set({"model.method": method}).root / "params.yaml")
+    gather_model(params, study.root).save(model := study.root / "first-run")
+    rows = study.table("data/predictions.parquet").query("method == @method and fold == 0")
+    expected = rows.set_index("sample_id").query("split == 'test'")[["score", "prediction"]]
+    loaded = FairReFuseClassifier.load(model)
     for table in (
-        predict_files(study.root / "data/model", folder).set_index("sample_id").loc[expected.index],
+        predict_files(model, folder).set_index("sample_id").loc[expected.index],
         loaded.predict_table(features(expected.index)),
-        refitted.predict_table(features(expected.index)),
+        refit(loaded, cohort, subjects.drop(expected.index)).predict_table(features(expected.index)),
     ):
         np.testing.assert_allclose(table[["score", "prediction"]], expected, atol=1e-4)
 
@@ -111,6 +110,19 @@ def test_every_encoder_with_folds_and_cross_fitting(cohort, encoder, tmp_path):
     settings |= {f"encoder.{kind}": encoder for kind in kinds}
     study = Study.create(tmp_path).use_table(cohort[0]).set(SETTINGS | settings).run_stages(last="refnet")
     assert_one_path(study, cohort, "fairrefuse")
+
+
+def test_with_folds_the_exported_model_is_the_classifier_fitted_on_everyone(cohort, tmp_path):
+    _, subjects, features = cohort
+    settings = {"folds": 2, "methods": {"plain": ["plus"]}, "encoder.sequences": "summaries"}
+    study = Study.create(tmp_path).use_table(cohort[0]).set(SETTINGS | settings).run_stages(last="export")
+    loaded = FairReFuseClassifier.load(study.root / "data/model")
+    everyone = features(subjects.index)
+    expected = refit(loaded, cohort, subjects).predict_proba(everyone)
+    np.testing.assert_allclose(loaded.predict_proba(everyone), expected, atol=1e-4)
+    assert sum(study.json("data/model/model.json")["people"].values()) == 50
+    assert "figures are cross-validated" in (study.root / "data/model/CARD.md").read_text()
+    assert not list((study.root / ".fairrefuse/scratch").iterdir())
 
 
 def test_the_fusion_is_the_one_that_validation_people_give(study):

@@ -42,13 +42,20 @@ class Targets:
     people: np.ndarray  # [row], integer codes
     shares: np.ndarray  # [row], summing to 1 within each person
     weights: np.ndarray  # [row], the weight in a loss
+    further: np.ndarray | None = None  # [row, attribute], group codes of other attributes, or UNKNOWN
+
+    @property
+    def memberships(self) -> list[np.ndarray]:
+        """`membership`, then the same for each further attribute."""
+        further = () if self.further is None else self.further.T
+        return [self.membership, *(_one_hot(codes, codes.max(initial=0) + 1) for codes in further)]
 
     @property
     def groups(self) -> np.ndarray:
         return (self.membership @ np.arange(1, self.membership.shape[1] + 1)).astype(np.int64) + UNKNOWN
 
     def take(self, rows: np.ndarray) -> Self:
-        return type(self)(**{name: column[rows] for name, column in vars(self).items()})
+        return type(self)(**{name: it[rows] for name, it in vars(self).items() if it is not None})
 
     def balanced(self) -> Self:
         """Weights under which the classes count equally."""
@@ -84,13 +91,15 @@ class Fold:
     split: np.ndarray
     part: np.ndarray  # 0 for validation, from 1 for the parts of train, UNKNOWN for test
     sample_weights: np.ndarray | None = None
+    further: np.ndarray | None = None  # [sample, attribute], group codes of other attributes
 
     @classmethod
-    def of(cls, samples: "pd.DataFrame", fold_splits: "pd.DataFrame") -> Self:
+    def of(cls, samples: "pd.DataFrame", fold_splits: "pd.DataFrame", attributes: Sequence[str] = ()) -> Self:
         roles = fold_splits.set_index("sample_id").reindex(samples["sample_id"])
         split = roles["split"].fillna("").to_numpy(dtype=str)
         known = np.isin(split, ["train", "validation"])
         groups, names = samples["group"].where(known).factorize(sort=True)
+        further = [samples[name].where(known).factorize(sort=True)[0] for name in attributes]
         return cls(
             sample_ids=samples["sample_id"].tolist(),
             people=samples["person_id"].factorize()[0],
@@ -100,6 +109,7 @@ class Fold:
             split=split,
             part=roles["part"].fillna(UNKNOWN).to_numpy(dtype=np.int64),
             sample_weights=samples[SAMPLE_WEIGHT].to_numpy() if SAMPLE_WEIGHT in samples else None,
+            further=np.column_stack(further) if further else None,
         )
 
     def rows(self, *splits: str) -> np.ndarray:
@@ -108,17 +118,24 @@ class Fold:
     def targets(self, rows: np.ndarray, *, balanced: bool) -> Targets:
         """Every person weighs the same, however many rows they have; if `balanced`, so does each class."""
         labels, people = self.labels[rows], self.people[rows]
-        shares = (1 if self.sample_weights is None else self.sample_weights[rows]) / np.bincount(people)[
-            people
-        ]
-        membership = self.groups[rows, None] == np.arange(max(1, len(self.group_names)))
-        targets = Targets(labels, membership.astype(np.float64), people, shares, weights=shares)
+        given = 1 if self.sample_weights is None else self.sample_weights[rows]
+        shares = given / np.bincount(people)[people]
+        membership = _one_hot(self.groups[rows], max(1, len(self.group_names)))
+        further = None if self.further is None else self.further[rows]
+        targets = Targets(labels, membership, people, shares, weights=shares, further=further)
         return targets.balanced() if balanced else targets
 
 
-def load_runs(seeds: Sequence[int], root: Path = Path()) -> Iterator[tuple[Run, Fold]]:
+def _one_hot(codes: np.ndarray, groups: int) -> np.ndarray:
+    return (codes[:, None] == np.arange(groups)).astype(np.float64)
+
+
+def load_runs(
+    seeds: Sequence[int], root: Path = Path(), attributes: Sequence[str] = ()
+) -> Iterator[tuple[Run, Fold]]:
+    """`attributes` names columns of the samples table, for `Fold.further`."""
     samples = read_table(root / paths.SAMPLES)
     for number, fold_splits in read_table(root / paths.SPLITS).groupby("fold"):
-        fold = Fold.of(samples, fold_splits)
+        fold = Fold.of(samples, fold_splits, attributes)
         for seed in seeds:
             yield Run(seed, int(number)), fold

@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy.special import expit
-from sklearn.linear_model import LogisticRegression
 
 from fairrefuse.core.fold import Targets
 from fairrefuse.core.storage import Arrays
@@ -18,6 +17,8 @@ def fit_linear(inputs: np.ndarray, targets: Targets, *, ridge: float = RIDGE) ->
     state = {"fill": fill, "weights": np.zeros(inputs.shape[1]), "bias": np.zeros(())}
     if len(set(targets.labels)) < 2:
         return state
+    from sklearn.linear_model import LogisticRegression  # late: scoring needs none of it
+
     model = LogisticRegression(C=1 / ridge, tol=1e-7, max_iter=2000)
     model.fit(filled(state, inputs), targets.labels, sample_weight=targets.weights)
     return {**state, "weights": model.coef_[0], "bias": np.array(model.intercept_[0])}

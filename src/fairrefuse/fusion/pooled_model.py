@@ -1,16 +1,18 @@
 """The pooled inputs of all modalities as one design matrix, and a ridge regression on it."""
 
 import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
 
 from fairrefuse.core.fold import Targets
 from fairrefuse.core.scaling import Scaler
 from fairrefuse.core.storage import Arrays, nest, unnest
 from fairrefuse.fusion.evidence import Evidence
-from fairrefuse.fusion.linear import fit_linear, linear_logits
 from fairrefuse.fusion.protocol import folds_by_person
 
 # Per person, so that the grid suits any cohort's size.
 RIDGES = (0.003, 0.03, 0.3, 3.0)
+CURVATURE = 0.15  # a typical p(1 - p). It sets only how fast the solver converges
 
 
 def fit_scalers(evidence: Evidence) -> Arrays:
@@ -31,14 +33,60 @@ def design(state: Arrays, evidence: Evidence, *, gaps: bool = True) -> np.ndarra
     return np.hstack(blocks, dtype=np.float64)
 
 
-def fit_ridge(inputs: np.ndarray, targets: Targets) -> tuple[Arrays, np.ndarray]:
-    """Logistic regression at the ridge with the least cross-validated loss, and its out-of-fold logits."""
-    ridges = np.multiply(RIDGES, targets.weights.sum())
-    logits = np.zeros((len(ridges), len(inputs)))
-    for held_out in folds_by_person(targets):
-        rest = np.setdiff1d(np.arange(len(inputs)), held_out)
-        for index, ridge in enumerate(ridges):
-            state = fit_linear(inputs[rest], targets.take(rest), ridge=ridge)
-            logits[index, held_out] = linear_logits(state, inputs[held_out])
-    best = (np.logaddexp(0, logits * (1 - 2 * targets.labels)) @ targets.weights).argmin()
-    return fit_linear(inputs, targets, ridge=ridges[best]), logits[best]
+def fit_ridge(inputs: np.ndarray, targets: Targets) -> Arrays:
+    """Logistic regression at the ridge with the least cross-validated loss, as `fit_linear` would give it."""
+    state = {"fill": inputs.mean(axis=0), "weights": np.zeros(inputs.shape[1]), "bias": np.zeros(())}
+    if len(set(targets.labels)) < 2:
+        return state
+    # The penalty does not change under a rotation. In this basis the Hessian is nearly diagonal.
+    shares = targets.weights / targets.weights.sum()
+    centre = shares @ inputs
+    scaled = (inputs - centre) * np.sqrt(shares)[:, None]
+    wide = inputs.shape[1] > len(inputs)
+    spectrum, basis = np.linalg.eigh(scaled @ scaled.T if wide else scaled.T @ scaled)
+    spectrum, basis = spectrum[spectrum > 1e-10], basis[:, spectrum > 1e-10]
+    basis = scaled.T @ basis / np.sqrt(spectrum) if wide else basis
+    del scaled
+    rotated = np.column_stack([inputs @ basis - centre @ basis, np.ones(len(inputs))])
+
+    ridges, folds = np.array(RIDGES), folds_by_person(targets)
+    held_out = np.zeros((len(inputs), len(folds)), dtype=bool)
+    for fold, rows in enumerate(folds):
+        held_out[rows, fold] = True
+    held_out, signs = held_out.repeat(len(ridges), axis=1), 1 - 2 * targets.labels[:, None]
+    tried = _solve(rotated, signs, shares[:, None] * ~held_out, np.tile(ridges, len(folds)), spectrum, 1e-4)
+    losses = shares @ (np.logaddexp(0, signs * (rotated @ tried)) * held_out)
+    best = losses.reshape(-1, len(ridges)).sum(axis=0).argmin()
+    solution = _solve(rotated, signs, shares[:, None], ridges[[best]], spectrum, 1e-8)[:, 0]
+    weights = basis @ solution[:-1]
+    return state | {"weights": weights, "bias": np.array(solution[-1] - centre @ weights)}
+
+
+def _solve(
+    inputs: np.ndarray,
+    signs: np.ndarray,
+    shares: np.ndarray,
+    ridges: np.ndarray,
+    spectrum: np.ndarray,
+    tolerance: float,
+) -> np.ndarray:
+    """Several regressions at once, one for each column of `shares`, as [input, regression].
+
+    Together they take matrix products, which are several times as fast as one regression after another.
+    """
+    penalties = np.outer(np.append(np.ones(len(spectrum)), 0), ridges)
+    steps = (CURVATURE * np.append(spectrum, 1)[:, None] + penalties) ** -0.5
+
+    def cost(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        weights = steps * flat.reshape(steps.shape)
+        margins = signs * (inputs @ weights)
+        wrong = expit(margins)
+        losses = np.maximum(margins, 0) - np.log(np.maximum(wrong, 1 - wrong))
+        gradient = inputs.T @ (shares * signs * wrong) + penalties * weights
+        return (shares * losses).sum() + (penalties * weights**2).sum() / 2, (steps * gradient).ravel()
+
+    if not steps.size:
+        return steps
+    options = {"gtol": tolerance, "ftol": 0, "maxiter": 500}
+    found = minimize(cost, np.zeros(steps.size), jac=True, method="L-BFGS-B", options=options)
+    return steps * found.x.reshape(steps.shape)

@@ -1,6 +1,6 @@
 """Fitting a rule: the same rows, balancing and threshold for all, unless its module says otherwise."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from types import ModuleType
 from typing import Any, Self
@@ -119,6 +119,35 @@ def fit_and_predict(
             evidence.take(left_out), groups[left_out], draws[left_out]
         )
     return fusion, scores, predictions
+
+
+def fit_and_predict_each(
+    rule: str,
+    evidence: Evidence,
+    fold: Fold,
+    settings: Sequence[FusionSettings],
+    groups: np.ndarray | None = None,
+    draws: np.ndarray | None = None,
+    parameters: Parameters = None,
+) -> Iterator[tuple[Fusion, np.ndarray, np.ndarray]]:
+    """`fit_and_predict` for each of `settings`. A rule with `fit_each` shares the work between them."""
+    module = registry.load("rules", rule, parameters)
+    if not hasattr(module, "fit_each"):
+        yield from (fit_and_predict(rule, evidence, fold, it, groups, draws, parameters) for it in settings)
+        return
+    rows = fitting_rows(rule, fold, settings[0])
+    targets = fold.targets(rows, balanced=settings[0].balanced)
+    validation = np.flatnonzero(fold.split[rows] == "validation")
+    left_out = [validation[inner] for inner in folds_by_person(targets.take(validation))]
+    others = np.setdiff1d(np.arange(len(evidence)), rows)
+    unseen = evidence.take(others)
+    for state, *fitted in module.fit_each(evidence.take(rows), targets, settings, left_out):
+        threshold = float(state.pop("threshold"))
+        fusion = Fusion(rule, state, threshold, parameters)
+        scores, predictions = np.zeros(len(evidence)), np.zeros(len(evidence), dtype=np.int8)
+        scores[rows], predictions[rows] = fitted
+        scores[others], predictions[others] = fusion.apply(unseen)
+        yield fusion, scores, predictions
 
 
 def folds_by_person(targets: Targets) -> list[np.ndarray]:

@@ -1,14 +1,19 @@
 """Telling input that lies far from the training data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 
+from fairrefuse.core.pooled import Pooled
 from fairrefuse.core.scaling import LIMIT, Scaler
 from fairrefuse.core.storage import Arrays, nest, unnest
 
 MARGIN = 1.25
+# Summaries are many and less steady than means, so new people stray further in them.
+SUMMARY_MARGIN = 1.5
+SHORTEST_SHARE = 0.5
+RARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -17,30 +22,60 @@ class Novelty:
 
     A sample is unusual if its root mean square is a quarter above their 99th percentile, or if
     one feature reaches the scaler's limit where none of theirs did: a sign of other units.
+    A sequence is also unusual if nothing in it varies, as from a dead device, if it is far
+    shorter than theirs, or if its summaries lie far from theirs.
     """
 
     scaler: Scaler
     radius: np.ndarray
     bounded: np.ndarray  # [feature]
+    sequences: Arrays = field(default_factory=dict)  # empty for one-row modalities, and in format 1
 
     @classmethod
-    def fit(cls, means: np.ndarray) -> Self:
-        scaler = Scaler.fit(means)
-        scaled = scaler.transform(means)
-        radius = MARGIN * np.quantile(_size(scaled, means), 0.99)
-        return cls(scaler, np.array(radius), np.abs(scaled).max(axis=0) < LIMIT)
+    def fit(cls, pooled: Pooled) -> Self:
+        scaler = Scaler.fit(pooled.means)
+        bounded = np.abs(scaler.transform(pooled.means)).max(axis=0) < LIMIT
+        sequences = {}
+        if pooled.sequence:
+            summary_scaler = Scaler.fit(pooled.summaries)
+            sequences = {
+                **nest("scaler", summary_scaler.arrays()),
+                "radius": SUMMARY_MARGIN * _usual_size(summary_scaler, pooled.summaries),
+                "shortest": np.array(SHORTEST_SHARE * np.quantile(pooled.observed, 0.01)),
+                "often_flat": np.array(_flat(pooled).mean() > RARE),
+            }
+        return cls(scaler, MARGIN * _usual_size(scaler, pooled.means), bounded, sequences)
 
-    def unusual(self, means: np.ndarray) -> np.ndarray:
-        scaled = self.scaler.transform(means)
-        return (_size(scaled, means) > self.radius) | (np.abs(scaled[:, self.bounded]) >= LIMIT).any(axis=1)
+    def unusual(self, pooled: Pooled) -> np.ndarray:
+        flags = _size(self.scaler, pooled.means) > self.radius
+        flags |= (np.abs(self.scaler.transform(pooled.means)[:, self.bounded]) >= LIMIT).any(axis=1)
+        if pooled.sequence and not self.sequences.get("often_flat"):
+            flags |= _flat(pooled)
+        if self.sequences:
+            summary_scaler = Scaler(**unnest("scaler", self.sequences))
+            flags |= _size(summary_scaler, pooled.summaries) > self.sequences["radius"]
+            flags |= pooled.observed < self.sequences["shortest"]
+        return flags & pooled.present
 
     def arrays(self) -> Arrays:
-        return {**nest("scaler", self.scaler.arrays()), "radius": self.radius, "bounded": self.bounded}
+        nested = nest("scaler", self.scaler.arrays()) | nest("sequences", self.sequences)
+        return {**nested, "radius": self.radius, "bounded": self.bounded}
 
     @classmethod
     def restore(cls, arrays: Arrays) -> Self:
-        return cls(Scaler(**unnest("scaler", arrays)), arrays["radius"], arrays["bounded"])
+        scaler = Scaler(**unnest("scaler", arrays))
+        return cls(scaler, arrays["radius"], arrays["bounded"], unnest("sequences", arrays))
 
 
-def _size(scaled: np.ndarray, means: np.ndarray) -> np.ndarray:
-    return np.sqrt(np.square(scaled).sum(axis=1) / np.maximum((~np.isnan(means)).sum(axis=1), 1))
+def _flat(pooled: Pooled) -> np.ndarray:
+    """The first summaries are the features' spreads."""
+    return ~(pooled.summaries[:, : len(pooled.features)] > 1e-6 * np.abs(pooled.means)).any(axis=1)
+
+
+def _size(scaler: Scaler, values: np.ndarray) -> np.ndarray:
+    squares = np.square(scaler.transform(values)).sum(axis=1)
+    return np.sqrt(squares / np.maximum((~np.isnan(values)).sum(axis=1), 1))
+
+
+def _usual_size(scaler: Scaler, values: np.ndarray) -> np.ndarray:
+    return np.array(np.quantile(_size(scaler, values), 0.99))

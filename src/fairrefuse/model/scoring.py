@@ -43,7 +43,9 @@ def apply_modalities(model: Model, samples: Sequence[Sample]) -> dict[str, Modal
         }
         parts = np.full(len(samples), UNKNOWN)
         embedded = embed(modality.checkpoints, {name: recordings.items}, sample_ids, parts)
-        pooled = Pooled.of(recordings.items(), sample_ids, modality.input.features)
+        pooled = Pooled.of(
+            recordings.items(), sample_ids, modality.input.features, sequence=modality.input.sequence
+        )
         consistency = modality.bank.score(embedded, pooled, model.description.k)
         outputs[name] = ModalityOutputs(embedded, pooled, consistency)
     return outputs
@@ -65,7 +67,7 @@ def score_table(model: Model, sample_ids: list[str], outputs: Mapping[str, Modal
     for name, it in outputs.items():
         columns |= {f"{name}_probability": it.embedded.probabilities, f"{name}_consistency": it.consistency}
     missing = {name: ~it.embedded.present for name, it in outputs.items()}
-    unusual = {name: model.modalities[name].novelty.unusual(it.pooled.means) for name, it in outputs.items()}
+    unusual = {name: model.modalities[name].novelty.unusual(it.pooled) for name, it in outputs.items()}
     return pd.DataFrame(
         {**columns, "missing_modalities": _listed(missing), "unusual_modalities": _listed(unusual)}
     )

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -46,10 +46,13 @@ class Description(View):
     seed: int
     fold: int
     runs: int = 1
+    refitted: bool = False  # on everyone, after cross-validation
     people: dict[str, int]
     cohort: dict[str, float] = {}  # noqa: RUF012
     source: str | None = None
     attribute: str | None = None
+    corrected: list[str] = []  # noqa: RUF012
+    warnings: list[str] = []  # noqa: RUF012
     reading: dict[str, Any] = {}  # noqa: RUF012
     settings: dict[str, Any] = {}  # noqa: RUF012
     plugin_hashes: dict[registry.Kind, dict[Name, str]] = {}  # noqa: RUF012
@@ -104,6 +107,10 @@ class Model:
         }
         return {**shown, **self.description.settings, "reading": self.description.reading}
 
+    def described(self, **changes: Any) -> Self:
+        """The same model, with changes to its description."""
+        return replace(self, description=self.description.model_copy(update=changes))
+
     def save(self, folder: Path) -> None:
         if folder.is_file() or _other_files(folder):
             raise FairReFuseError(f"{folder} holds files that are not a model's. Save to a new folder.")
@@ -125,7 +132,7 @@ class Model:
                 "files": _digests(draft),
             }
             write_json(details, draft / MANIFEST)
-            write_card(details, draft / CARD)
+            write_card(details | {"smoothed": "bank_points" in self.fusion.state}, draft / CARD)
 
     @classmethod
     def load(cls, folder: Path) -> Self:

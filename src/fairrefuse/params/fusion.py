@@ -17,6 +17,7 @@ Strength = Annotated[Amount, Field(le=2)]
 class PlusSettings(Section):
     strength: Strength = 1.0
     frontier: Annotated[list[Strength], AfterValidator(distinct)] = Field(default=[0.0, 0.5, 1.5])
+    attributes: Annotated[list[str], AfterValidator(distinct)] = Field(default=[])
     smoothing: Share = 0.6
     recall: Annotated[Share, Field(gt=0)] | None = None
 

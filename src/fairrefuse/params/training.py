@@ -30,6 +30,11 @@ class EncoderSettings(Section):
     max_frames: Annotated[Count, Field(ge=4, le=20_000)] = 596
     long_sequences: Literal["cut", "windows"] = "cut"
 
+    @property
+    def summarises(self) -> bool:
+        """Whether a sequence reaches its encoder as one row of summaries."""
+        return self.sequences == "summaries"
+
     @model_validator(mode="after")
     def _heads_divide_width(self) -> Self:
         if self.width % self.heads:

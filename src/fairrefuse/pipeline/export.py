@@ -1,4 +1,4 @@
-"""The export stage: one run of one method, gathered into a model."""
+"""One run of one method, gathered into a model."""
 
 from pathlib import Path
 
@@ -10,22 +10,24 @@ from fairrefuse.data.media.pretrained import recorded_pins
 from fairrefuse.evaluation.composition import shares_of
 from fairrefuse.fusion.consistency import NeighbourBank
 from fairrefuse.fusion.methods import choose_method
+from fairrefuse.fusion.plus.correction import further_attributes, is_corrected
 from fairrefuse.fusion.protocol import Fusion
 from fairrefuse.model.novelty import Novelty
 from fairrefuse.model.stored import Description, ModalityModel, Model
 from fairrefuse.params.export import MODEL_SETTINGS, ExportParams
 from fairrefuse.training.checkpoint import load_checkpoints
+from fairrefuse.training.coverage import describe_cut
 
 # Extra methods for the report, which are no part of a model.
 _SWEEPS = {"consistency": {"sweep"}, "fusion": {"plus": {"frontier"}}}
 
 
 def gather_model(params: ExportParams, root: Path = Path(), run: Run | None = None) -> Model:
-    """The first run is taken: picking the best would choose by noise, or by test people."""
+    """One run's model, by default the first's: picking the best would choose by noise, or by test people."""
     method = choose_method(params, params.model.method)
     runs = list(load_runs(params.seeds, root))
     run, fold = next(it for it in runs if run in (None, it[0]))
-    modalities = {}
+    modalities, warnings = {}, []
     for name in params.modalities:
         folder = f"{name}/{method.variant}"
         checkpoints = load_checkpoints(root / paths.CHECKPOINTS / folder / run.name)
@@ -33,7 +35,8 @@ def gather_model(params: ExportParams, root: Path = Path(), run: Run | None = No
             unnest("bank", read_arrays(run.file(root / paths.CONSISTENCY / folder))[0])
         )
         pooled = Pooled.load(root / paths.modality_table(paths.POOLED, name))
-        novelty = Novelty.fit(pooled.means[(fold.split == "train") & pooled.present])
+        novelty = Novelty.fit(pooled.take((fold.split == "train") & pooled.present))
+        warnings += filter(None, [describe_cut(name, pooled.frames, params.encoder)])
         modalities[name] = ModalityModel(checkpoints, bank, novelty)
     extract = {
         name: recorded_pins(name, it, root) for name, it in params.extract.items() if name in modalities
@@ -51,6 +54,11 @@ def gather_model(params: ExportParams, root: Path = Path(), run: Run | None = No
         kind: {name: values for name, values in settings["plugins"][kind].items() if name in names}
         for kind, names in used.items()
     }
+    samples = read_table(root / paths.SAMPLES)
+    state = read_arrays(run.file(root / paths.FUSION / method.name))[0]
+    fusion, corrected = Fusion.restore(method.rule, state, params.plugins.rules.get(method.rule)), []
+    if method.rule == "plus" and is_corrected(fusion.state):
+        corrected = [params.data.attribute, *further_attributes(params.fusion.plus.attributes, samples)]
     description = Description(
         method=method.name,
         variant=str(method.variant),
@@ -60,9 +68,11 @@ def gather_model(params: ExportParams, root: Path = Path(), run: Run | None = No
         fold=run.fold,
         runs=len(runs),
         people={split: len(set(fold.people[fold.rows(split)])) for split in ("train", "validation")},
-        cohort=shares_of(read_table(root / paths.SAMPLES).iloc[fold.rows("train", "validation")]),
+        cohort=shares_of(samples.iloc[fold.rows("train", "validation")]),
         source=params.data.source,
         attribute=params.data.attribute,
+        corrected=corrected,
+        warnings=warnings,
         reading=settings.pop("reading"),
         settings=settings,
         plugin_hashes={
@@ -70,7 +80,4 @@ def gather_model(params: ExportParams, root: Path = Path(), run: Run | None = No
             for kind, names in used.items()
         },
     )
-    state = read_arrays(run.file(root / paths.FUSION / method.name))[0]
-    return Model(
-        description, modalities, Fusion.restore(method.rule, state, params.plugins.rules.get(method.rule))
-    )
+    return Model(description, modalities, fusion)

@@ -1,76 +1,113 @@
 """The refnet stage: every method in every run, from files to files."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import groupby, product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
-from fairrefuse.core import paths
+from fairrefuse.core import paths, registry
 from fairrefuse.core.embedded import Embedded
 from fairrefuse.core.errors import warn
 from fairrefuse.core.fold import Fold, Run, load_runs
 from fairrefuse.core.pooled import Pooled
 from fairrefuse.core.storage import (
     FORMAT_VERSION,
+    Arrays,
     atomically,
     read_arrays,
     read_table,
+    unnest,
     write_arrays,
     write_json,
     write_table,
 )
+from fairrefuse.core.workers import fan_out
 from fairrefuse.fusion.consistency import scores_key
 from fairrefuse.fusion.evidence import Evidence
 from fairrefuse.fusion.methods import CROSS_ATTENTION, Method, needs_group, plan_methods
-from fairrefuse.fusion.protocol import Fusion, fit_and_predict, fitting_rows
+from fairrefuse.fusion.plus.correction import further_attributes, is_corrected
+from fairrefuse.fusion.protocol import Fusion, fit_and_predict_each, fitting_rows
 from fairrefuse.params.fusion import FusionParams
 
 FEW_POSITIVES = 20
 WITHHELD_COLUMNS = ["method", "modality", "seed", "fold", "sample_id", "score", "prediction"]
 
 
-def fuse_runs(params: FusionParams, root: Path = Path()) -> int:
+@dataclass(frozen=True)
+class _Fitted:
+    """One method in one run."""
+
+    fusion: Arrays
+    scores: np.ndarray
+    predictions: np.ndarray
+    withheld: list[pd.DataFrame]
+
+
+def fuse_runs(params: FusionParams, root: Path = Path(), *, in_process: bool = False) -> int:
     """Write the fitted rules and predictions. Returns the fewest positive people that fitted a rule."""
-    samples = read_table(root / paths.SAMPLES)
-    pooled = {
-        name: Pooled.load(root / paths.modality_table(paths.POOLED, name)) for name in params.modalities
-    }
-    methods, runs = plan_methods(params), list(load_runs(params.seeds, root))
+    samples, methods = read_table(root / paths.SAMPLES), plan_methods(params)
+    further = further_attributes(params.fusion.plus.attributes, samples)
+    runs = list(load_runs(params.seeds, root, further))
+    work = partial(_fuse_run, params, samples["group"], root.resolve())
+    results = dict((work(it, 1) for it in runs) if in_process else fan_out(work, runs, threads=1))
     tables, withheld = [], []
     with atomically(root / paths.FUSION) as draft:
-        for run, fold in runs:
-            groups = pd.Index(fold.group_names, dtype="str").get_indexer(samples["group"])
-            draws = np.random.default_rng([run.seed, run.fold]).random(len(samples))
-            for method in methods:
-                evidence = load_evidence(method, run, pooled, root)
-                fusion, scores, predictions = fit_and_predict(
-                    method.rule,
-                    evidence,
-                    fold,
-                    method.settings(params.fusion),
-                    groups,
-                    draws,
-                    params.plugins.rules.get(method.rule),
-                )
-                write_arrays(fusion.arrays(), run.file(draft / method.name), {"rule": method.rule})
-                keys = {"method": method.name, "seed": run.seed, "fold": run.fold}
-                people = {
-                    **samples[["sample_id", "person_id"]],
-                    "split": fold.split,
-                    **samples[["label", "group"]],
-                }
-                table = pd.DataFrame({**keys, **people, "score": scores, "prediction": predictions})
-                tables.append(table[fold.split != ""])
-                if len(method.networks) > 1 and not method.is_sweep and not needs_group(method.rule):
-                    withheld += [it.assign(**keys) for it in _without_each_modality(fusion, evidence, fold)]
+        for (run, fold), method in product(runs, methods):
+            fitted = results[run][method.name]
+            write_arrays(fitted.fusion, run.file(draft / method.name), {"rule": method.rule})
+            keys = {"method": method.name, "seed": run.seed, "fold": run.fold}
+            people = {
+                **samples[["sample_id", "person_id"]],
+                "split": fold.split,
+                **samples[["label", "group"]],
+            }
+            table = pd.DataFrame({**keys, **people, "score": fitted.scores, "prediction": fitted.predictions})
+            tables.append(table[fold.split != ""])
+            withheld += [it.assign(**keys) for it in fitted.withheld]
     write_table(pd.concat(tables, ignore_index=True), root / paths.PREDICTIONS)
     without = pd.concat(withheld, ignore_index=True) if withheld else pd.DataFrame(columns=WITHHELD_COLUMNS)
     write_table(without[WITHHELD_COLUMNS], root / paths.EVALUATION / "without_modality.parquet")
-    described = {method.name: _describe(method, [fold for _, fold in runs], params) for method in methods}
-    write_json({"format": FORMAT_VERSION, "methods": described}, root / paths.EVALUATION / "methods.json")
+    described = {
+        method.name: _describe(method, [fold for _, fold in runs], params)
+        | {"correction": _correction(method, [it[method.name] for it in results.values()], further, params)}
+        for method in methods
+    }
+    summary = {"methods": described, "refitted_on_everyone": len({run.fold for run, _ in runs}) > 1}
+    write_json({"format": FORMAT_VERSION, **summary}, root / paths.EVALUATION / "methods.json")
     return min(it["fitting_positives"] for it in described.values() if it["variant"])
+
+
+def _fuse_run(
+    params: FusionParams, group_names: pd.Series, root: Path, task: tuple[Run, Fold], threads: int
+) -> tuple[Run, dict[str, _Fitted]]:
+    run, fold = task
+    pooled = {
+        name: Pooled.load(root / paths.modality_table(paths.POOLED, name)) for name in params.modalities
+    }
+    groups = pd.Index(fold.group_names, dtype="str").get_indexer(group_names)
+    draws = np.random.default_rng([run.seed, run.fold]).random(len(groups))
+    fitted = {}
+    # Methods that differ only in strength are fitted together.
+    for _, alike in groupby(plan_methods(params), lambda it: replace(it, name="", strength=None)):
+        first, *_ = methods = list(alike)
+        parameters = params.plugins.rules.get(first.rule)
+        settings = [it.settings(params.fusion) for it in methods]
+        evidence = load_evidence(first, run, pooled, root)
+        registry.load("rules", first.rule, parameters)  # now, so that the limit reaches its libraries
+        # BLAS rounds by its number of threads, and on a busy machine more than one is slower.
+        with threadpool_limits(threads):
+            outcomes = fit_and_predict_each(first.rule, evidence, fold, settings, groups, draws, parameters)
+            for method, (fusion, scores, predictions) in zip(methods, outcomes, strict=True):
+                fuses = len(method.networks) > 1 and not method.is_sweep and not needs_group(method.rule)
+                withheld = list(_without_each_modality(fusion, evidence, fold)) if fuses else []
+                fitted[method.name] = _Fitted(fusion.arrays(), scores, predictions, withheld)
+    return run, fitted
 
 
 def warn_of_few_positives(fewest: int) -> None:
@@ -119,5 +156,20 @@ def _describe(method: Method, folds: list[Fold], params: FusionParams) -> dict[s
         "strength": method.settings(params.fusion).plus.strength if method.rule == "plus" else None,
         "sweep": method.is_sweep,
         "needs_group": needs_group(method.rule),
+        "calibrated": bool(getattr(registry.load("rules", method.rule), "CALIBRATED", False)),
         "fitting_positives": min(map(positives, folds)) if method.variant else None,
+    }
+
+
+def _correction(
+    method: Method, runs: list[_Fitted], further: list[str], params: FusionParams
+) -> dict[str, Any] | None:
+    if method.rule != "plus" or not method.settings(params.fusion).plus.strength:
+        return None
+    at_zero = (it.name for it in plan_methods(params) if it.variant == method.variant and it.strength == 0)
+    return {
+        "further_attributes": further,
+        "runs": len(runs),
+        "runs_corrected": sum(is_corrected(unnest("state", it.fusion)) for it in runs),
+        "uncorrected": next(at_zero, None),
     }

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from fairrefuse.core.errors import FairReFuseError, warn
@@ -15,6 +16,7 @@ from fairrefuse.model.scoring import score_samples
 from fairrefuse.model.stored import Model
 from fairrefuse.params.base import parse_params
 from fairrefuse.params.ingest import IngestParams
+from fairrefuse.training.coverage import describe_cut
 
 CELLS_AT_ONCE = 20_000_000
 # These read no files, so new people for their models come as a table.
@@ -71,8 +73,12 @@ def predict_files(model_folder: Path, path: Path, source: str | None = None) -> 
     exclusions = Exclusions(strict=params.reading.strict)
     cohort = open_source(params, labelled=False)
     samples = read_samples(cohort, params.modalities, exclusions)
+    tables, frames = [], {name: list[int]() for name in model.modalities}
     try:
-        tables = [score_samples(model, batch) for batch in in_batches(samples)]
+        for batch in in_batches(samples):
+            tables.append(score_samples(model, batch))
+            for name, lengths in frames.items():
+                lengths += [len(found[name].values) for _, found in batch if name in found]
     except FairReFuseError as error:
         raise FairReFuseError(f"{path}: {error}") from None
     for message in dict.fromkeys(finding.message for finding in cohort.findings if finding.warning):
@@ -84,7 +90,9 @@ def predict_files(model_folder: Path, path: Path, source: str | None = None) -> 
             f"Nobody in {path} has any of {abridge(params.modalities, 20)}. Check its layout."
         )
     table = pd.concat(tables, ignore_index=True)
-    for name in model.modalities:
+    for name, modality in model.modalities.items():
+        if cut := describe_cut(name, np.array(frames[name]), modality.checkpoints[0].spec.encoder):
+            warn(cut)
         if table[f"{name}_probability"].isna().all():
             warn(f"nobody in {path} has `{name}`. If they should, check the name and format of its file.")
     return table

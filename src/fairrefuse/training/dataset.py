@@ -12,7 +12,8 @@ import torch
 
 from fairrefuse.core.recording import observed_frames
 from fairrefuse.encoders.layers.packing import EMPTY, Batch, Outline, RowBatch, SequenceBatch, lay_out, send
-from fairrefuse.training.network_spec import Input, NetworkSpec, Stream, windows
+from fairrefuse.training.coverage import windows
+from fairrefuse.training.network_spec import Input, NetworkSpec, Stream
 
 RESIDENT_BYTES = 400_000_000
 # Chunks of this many activations stay in the CPU's cache, and their memory is reused.
@@ -44,8 +45,10 @@ class Clips:
 
     def add(self, key: Key, window: np.ndarray) -> None:
         observed = observed_frames(window)
-        if self._expected.sequence:
+        if self._expected.framewise:
             frames, outline = lay_out(self._expected.scaler.transform(window), observed)
+        elif self._expected.summarised:
+            frames, outline = self._expected.scaler.transform(window), EMPTY
         else:
             frames, outline = self._expected.scaler.transform_with_gaps(window), EMPTY
         self._spool.write(frames.tobytes())
@@ -65,7 +68,7 @@ class Clips:
             frames = [self._read(clip.start, clip.stop) for clip in clips]
         else:
             frames = [self._resident[clip.start : clip.stop] for clip in clips]
-        if self._expected.sequence:
+        if self._expected.framewise:
             return SequenceBatch.of(frames, [clip.outline for clip in clips])
         return RowBatch(torch.cat(frames), np.array([clip.observed for clip in clips]))
 

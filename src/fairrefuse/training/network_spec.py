@@ -1,6 +1,6 @@
 """What a checkpoint must record for its network and its inputs to be rebuilt."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -11,21 +11,12 @@ from fairrefuse.core.recording import Recording, observed_frames
 from fairrefuse.core.scaling import Scaler
 from fairrefuse.core.storage import Arrays, nest, unnest
 from fairrefuse.params.training import EncoderSettings, NetworkPlugins
+from fairrefuse.training.coverage import windows
 
 # Starts a pass over one modality's recordings, from a file or from memory.
 Stream = Callable[[], Iterable[tuple[str, Recording]]]
 
 SCALER_FRAMES = 20_000
-
-
-def windows(recording: Recording, settings: EncoderSettings) -> Iterator[tuple[int, np.ndarray]]:
-    """The numbered stretches of a recording that an encoder sees, without those that are wholly masked."""
-    values, length = recording.values, settings.max_frames
-    count = -(-len(values) // length) if settings.long_sequences == "windows" else 1
-    for number in range(count):
-        window = values[number * length : (number + 1) * length]
-        if observed_frames(window).any():
-            yield number, window
 
 
 @dataclass(frozen=True)
@@ -35,6 +26,7 @@ class Input:
     features: tuple[str, ...]
     sequence: bool
     scaler: Scaler
+    summarised: bool = False  # a sequence that comes as one row of means and summaries
 
     @classmethod
     def fit(cls, modality: str, stream: Stream, training_ids: set[str], settings: EncoderSettings) -> Self:
@@ -48,11 +40,16 @@ class Input:
                 chosen.append(frames[:: -(-len(frames) // per_sample)].copy())
         if not chosen:
             raise FairReFuseError(f"No training sample has `{modality}`. Remove it from `modalities`.")
-        return cls(recording.features, recording.times is not None, Scaler.fit(np.concatenate(chosen)))
+        sequence, scaler = recording.times is not None, Scaler.fit(np.concatenate(chosen))
+        return cls(recording.features, sequence, scaler, sequence and settings.summarises)
+
+    @property
+    def framewise(self) -> bool:
+        return self.sequence and not self.summarised
 
     @property
     def width(self) -> int:
-        return len(self.features) + (0 if self.sequence else len(self.scaler.gappy))
+        return len(self.scaler.gain) + (0 if self.sequence else len(self.scaler.gappy))
 
 
 @dataclass(frozen=True)
@@ -79,9 +76,14 @@ class NetworkSpec:
 
     @classmethod
     def restore(cls, arrays: Arrays, details: Mapping[str, Any]) -> Self:
+        encoder, plugins = EncoderSettings(**details["encoder"]), NetworkPlugins(**details.get("plugins", {}))
         inputs = {
-            name: Input(tuple(it["features"]), it["sequence"], Scaler(**unnest(f"scaler/{name}", arrays)))
+            name: Input(
+                tuple(it["features"]),
+                it["sequence"],
+                Scaler(**unnest(f"scaler/{name}", arrays)),
+                summarised=it["sequence"] and encoder.summarises,
+            )
             for name, it in details["inputs"].items()
         }
-        encoder, plugins = EncoderSettings(**details["encoder"]), NetworkPlugins(**details.get("plugins", {}))
         return cls(details["variant"], inputs, encoder, details["groups"], plugins)

@@ -1,4 +1,4 @@
-"""Conditional erasure: take from a logit what the inferred group adds to it, among people of one label."""
+"""Conditional erasure: take from a logit what the inferred groups add to it, among people of one label."""
 
 import numpy as np
 from scipy.optimize import least_squares
@@ -6,43 +6,69 @@ from scipy.special import expit
 
 from fairrefuse.core.fold import Targets
 
-# Both in standard deviations of the logit within a label.
-SOFTNESS = 0.3
-PRIOR_SPREAD = 1.0
+# In standard deviations of the logit within a label. A decision is a sigmoid about the threshold,
+# which is wider in a small cohort, as a kernel's bandwidth is: few people lie near the threshold there.
+SOFTNESS, LEAST_SOFTNESS = 2.0, 0.2
+PRIOR_SPREAD = 1.5
+# A gap of this share of a rate counts as one standard error, however many people there are. So no
+# accuracy is spent on the last of a gap, and the lower rate, whose ratio moves more, counts for more.
+TOLERANCE = 0.03
+# James and Stein's rule would take all of the gain that chance gives. Half leaves less of a real gap.
+SHRINKAGE = 0.5
 
 
 def fit_erasure(logits: np.ndarray, inferred: np.ndarray, targets: Targets, cut: float) -> np.ndarray:
     """Offsets b for which `logits - inferred @ b` passes `cut` equally often in each group, given the label.
 
-    `inferred` is [row, group], each group's centred probability. The groups' gaps, counted in
-    standard errors, are minimised against a normal prior on b. So a tiny group, or one that the
-    features do not reveal, gets little offset. All are then shrunk by the share of the gain that
-    chance alone would give, which leaves nothing where there is no gap.
+    `inferred` is [row, group], the centred chance of each group of each attribute. The groups' gaps,
+    counted in standard errors, are minimised against a normal prior on b. So a tiny group, or one
+    that the features do not reveal, gets little offset. The offsets are then shrunk by how much
+    of the gain chance could explain, which leaves nothing where there is no gap.
     """
     groups = inferred.shape[1]
-    cells = [(targets.membership * targets.shares[:, None]) * (targets.labels == y)[:, None] for y in (0, 1)]
-    cells = [cell for cell in cells if (cell.sum(axis=0) > 0).sum() > 1]
-    scale = np.sqrt(np.mean([_variance(logits, cell.sum(axis=1)) for cell in cells])) if cells else 0.0
+    means = np.bincount(targets.labels, targets.shares * logits, 2) / np.bincount(
+        targets.labels, targets.shares, 2
+    ).clip(1e-12)
+    scale = np.sqrt(np.average(np.square(logits - means[targets.labels]), weights=targets.shares))
     if scale < 1e-6:
         return np.zeros(groups)
 
-    def decisions(offsets: np.ndarray) -> np.ndarray:
-        return expit(((logits - cut) / scale - inferred @ offsets) / SOFTNESS)
+    softness = max(LEAST_SOFTNESS, SOFTNESS * len(logits) ** (-1 / 3))
 
-    noise = [np.sqrt(max(_variance(decisions(np.zeros(groups)), cell.sum(axis=1)), 1e-4)) for cell in cells]
+    def decisions(offsets: np.ndarray) -> np.ndarray:
+        return expit(((logits - cut) / scale - inferred @ offsets) / softness)
+
+    untouched = decisions(np.zeros(groups))
+    contrasts = np.vstack(
+        [_contrasts(untouched, it, label, targets) for label in (0, 1) for it in targets.memberships]
+    )
 
     def residuals(offsets: np.ndarray) -> np.ndarray:
-        passed, gaps = decisions(offsets), []
-        for cell, spread in zip(cells, noise, strict=True):
-            sizes, totals = cell.sum(axis=0), passed @ cell
-            excess = totals - sizes * totals.sum() / sizes.sum()
-            gaps.append(np.divide(excess, np.sqrt(sizes) * spread, out=np.zeros(groups), where=sizes > 0))
-        return np.concatenate([*gaps, offsets / PRIOR_SPREAD])
+        return np.append(contrasts @ decisions(offsets), offsets / PRIOR_SPREAD)
 
-    solution = least_squares(residuals, np.zeros(groups))
+    def jacobian(offsets: np.ndarray) -> np.ndarray:
+        passed = decisions(offsets)
+        slopes = contrasts @ (inferred * (passed * (passed - 1) / softness)[:, None])
+        return np.vstack([slopes, np.eye(groups) / PRIOR_SPREAD])
+
+    solution = least_squares(residuals, np.zeros(groups), jacobian, method="lm")
     gain = np.square(residuals(np.zeros(groups))).sum() - 2 * solution.cost
-    return solution.x * scale * (1 - (groups - 1) / max(gain, groups - 1))
+    chance = SHRINKAGE * (groups - len(targets.memberships))
+    return scale * solution.x * (1 - chance / gain) if gain > max(chance, 1e-9) else np.zeros(groups)
 
 
-def _variance(values: np.ndarray, weights: np.ndarray) -> float:
-    return float(np.average(np.square(values - np.average(values, weights=weights)), weights=weights))
+def _contrasts(passed: np.ndarray, membership: np.ndarray, label: int, targets: Targets) -> np.ndarray:
+    """[group, row]: times the decisions, each group's rate less everyone's, in standard errors."""
+    cells = membership.T * targets.shares * (targets.labels == label)
+    sizes, everyone = cells.sum(axis=1), cells.sum(axis=0)
+    if (sizes > 0).sum() < 2:
+        return np.zeros(cells.shape)
+    cells, everyone = cells / sizes.clip(1e-12)[:, None], everyone / sizes.sum()
+    rate = everyone @ passed
+    # Summed within people first, so that repeated samples count for what they add.
+    terms = np.bincount(targets.people, everyone * (passed - membership @ (cells @ passed)))
+    people = np.count_nonzero(np.bincount(targets.people, everyone))
+    # One more person at the widest spread, so that a few who happen to agree do not seem certain.
+    variance = terms @ terms * sizes.sum() + 0.1 / people
+    errors = np.sqrt(variance / sizes.clip(1e-12) + np.square(TOLERANCE * rate))
+    return (cells - everyone) / errors[:, None]

@@ -14,7 +14,7 @@ ROWS = "train"
 
 def fit(evidence: Evidence, targets: Targets, settings: FusionSettings) -> Arrays:
     scalers = fit_scalers(evidence)
-    return {**scalers, **fit_ridge(design(scalers, evidence), targets)[0]}
+    return {**scalers, **fit_ridge(design(scalers, evidence), targets)}
 
 
 def score(state: Arrays, evidence: Evidence) -> np.ndarray:

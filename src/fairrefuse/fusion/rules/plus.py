@@ -1,111 +1,130 @@
-"""fairrefuse_plus: blend, smooth over training neighbours, erase the group, calibrate.
+"""fairrefuse_plus: blend linear models and encoders, erase the groups, calibrate.
 
 docs/plus.md has the derivation. It needs no group label to predict, but it does infer one.
 """
+
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from scipy.special import expit
 
 from fairrefuse.core.fold import Targets
-from fairrefuse.core.neighbours import nearest, neighbour_mean
 from fairrefuse.core.storage import Arrays
 from fairrefuse.fusion.evidence import Evidence
-from fairrefuse.fusion.plus.blend import apply_blend, fit_blend
-from fairrefuse.fusion.plus.discriminant import discriminate, fit_discriminant
+from fairrefuse.fusion.plus.blend import average_penalties, fit_blend, fit_logistic, informative_weights
 from fairrefuse.fusion.plus.erasure import fit_erasure
-from fairrefuse.fusion.pooled_model import design, fit_scalers
+from fairrefuse.fusion.plus.experts import Experts, expert_inputs
+from fairrefuse.fusion.plus.networks import as_if_held_out, fit_networks
+from fairrefuse.fusion.plus.ridge import predict
+from fairrefuse.fusion.plus.smoothing import fit_bank, smooth, smooth_new
+from fairrefuse.fusion.pooled_model import design
 from fairrefuse.fusion.threshold import recall_threshold
 from fairrefuse.params.fusion import FusionSettings, PlusSettings
 
 ROWS = "cross_fit"
-NEIGHBOURS = 25
-# In a small cohort 25 neighbours are a large part of everyone, and their mean says little.
-PEOPLE_PER_NEIGHBOUR = 20
+CALIBRATED = True
 
 
 def fit(evidence: Evidence, targets: Targets, settings: FusionSettings) -> Arrays:
-    plus, targets = settings.plus, targets.balanced()
-    held_out = evidence.held_out if evidence.held_out.any() else ~evidence.held_out
-    held_out_targets = targets.take(held_out)
-    state = fit_scalers(evidence)
-    inputs = design(state, evidence)
+    return next(fit_each(evidence, targets, [settings], []))[0]
 
-    seen = ~np.isnan(evidence.logits) * targets.weights[:, None]
-    state["centres"] = (seen * np.nan_to_num(evidence.logits)).sum(axis=0) / np.maximum(
-        seen.sum(axis=0), 1e-9
+
+def fit_each(
+    evidence: Evidence, targets: Targets, settings: Sequence[FusionSettings], left_out: Sequence[np.ndarray]
+) -> Iterator[tuple[Arrays, np.ndarray, np.ndarray]]:
+    """For settings that differ only in strength: the state, and the rows' own scores and predictions.
+
+    The linear models are fitted once, and score each person without them. The later steps are
+    fitted again without each set of rows in `left_out`, to score those.
+    """
+    experts, every = Experts.fit(evidence, targets), np.arange(len(evidence))
+    bank = fit_bank(experts.state, evidence, targets) if settings[0].plus.smoothing else None
+    at_strength, *refits = (
+        _combine(experts, bank, evidence, targets, np.setdiff1d(every, rows), settings[0].plus)
+        for rows in [every[:0], *left_out]
     )
-    state["label_model"], pooled_logits = fit_discriminant(
-        inputs, targets.labels[:, None], targets.weights, targets
-    )
-    experts = _experts(state, evidence, pooled_logits)
-    state["blend"] = fit_blend(
-        experts[held_out], held_out_targets.labels, held_out_targets.weights, prior=0.5, spread=0.1
-    )
-    logits = apply_blend(state["blend"], experts)
-
-    state["smoothing"] = np.array(plus.smoothing)
-    state["neighbours"] = np.array(np.clip(round(targets.shares.sum() / PEOPLE_PER_NEIGHBOUR), 1, NEIGHBOURS))
-    state["bank_points"], state["bank_logits"] = _places(state, evidence), logits
-    logits = _smoothed(state, logits, state["bank_points"], targets.people)
-
-    known = targets.shares * targets.membership.any(axis=1)
-    state["group_model"], group_logits = fit_discriminant(inputs, targets.membership, known + 1e-9, targets)
-    state["group_centres"] = np.average(expit(group_logits), axis=0, weights=targets.weights)
-    inferred = _inferred(state, group_logits)
-    cut = _calibrate(logits[held_out], held_out_targets, targets, plus)[1]
-    state["offsets"] = plus.strength * fit_erasure(logits, inferred, targets, cut)
-    logits = logits - inferred @ state["offsets"]
-
-    state["calibration"], cut = _calibrate(logits[held_out], held_out_targets, targets, plus)
-    return {**state, "threshold": _probabilities(state, np.array([cut]))[0]}
+    for each in settings:
+        state, scores = at_strength(each.plus.strength)
+        predictions = scores >= state["threshold"]
+        for rows, refit in zip(left_out, refits, strict=True):
+            own, rescored = refit(each.plus.strength)
+            scores[rows], predictions[rows] = rescored[rows], rescored[rows] >= own["threshold"]
+        yield state, scores, predictions
 
 
 def score(state: Arrays, evidence: Evidence) -> np.ndarray:
-    inputs = design(state, evidence)
-    logits = apply_blend(
-        state["blend"], _experts(state, evidence, discriminate(state["label_model"], inputs))
+    # A model of format 1 read the means alone.
+    inputs = (expert_inputs if "summary_scaler0/gain" in state else design)(state, evidence)
+    parts = np.column_stack([_centred(state, evidence), predict(state["label_model"], inputs)])
+    logits = smooth_new(state, predict(state["blend"], parts), evidence)
+    inferred = expit(predict(state["group_model"], inputs)) - state["group_centres"]
+    return _probabilities(state["calibration"], logits - inferred @ state["offsets"])
+
+
+def _combine(
+    experts: Experts,
+    bank: tuple[Arrays, slice, np.ndarray] | None,
+    evidence: Evidence,
+    everyone: Targets,
+    rows: np.ndarray,
+    plus: PlusSettings,
+) -> Callable[[float], tuple[Arrays, np.ndarray]]:
+    """Fit all that follows the linear models, on `rows`. The result scores every row at a strength."""
+    targets, state = everyone.take(rows), dict(experts.state)
+    state["label_model"], linear = _blend_experts(experts, targets, rows)
+    state["centres"], state["blend"] = fit_networks(
+        linear[rows], evidence.logits[rows], evidence.held_out[rows], targets
     )
-    logits = _smoothed(state, logits, _places(state, evidence))
-    inferred = _inferred(state, discriminate(state["group_model"], inputs))
-    return _probabilities(state, logits - inferred @ state["offsets"])
+    added = _centred(state, evidence) @ state["blend"][:-2]
+    linear = state["blend"][-2] * linear + state["blend"][-1]
+    # As they are, to score the rows; and as they would be for new people, to fit what follows.
+    logits = linear + added
+    typical = linear + as_if_held_out(added, linear, evidence.held_out, everyone, rows)
+    if bank:
+        places, bank_rows, neighbours = bank
+        state |= {**places, "bank_logits": typical[bank_rows], "smoothing": np.array(plus.smoothing)}
+        logits, typical = (smooth(state, it, neighbours) for it in (logits, typical))
+
+    state["group_centres"] = np.average(experts.inferred[rows], axis=0, weights=targets.shares)
+    inferred, typical = experts.inferred - state["group_centres"], typical[rows]
+    offsets = fit_erasure(typical, inferred[rows], targets, _calibrate(typical, targets, plus)[1])
+
+    def at_strength(strength: float) -> tuple[Arrays, np.ndarray]:
+        erased = inferred @ (strength * offsets)
+        calibration, cut = _calibrate(typical - erased[rows], targets, plus)
+        threshold = _probabilities(calibration, np.array(cut))
+        fitted = {"offsets": strength * offsets, "calibration": calibration, "threshold": threshold}
+        return state | fitted, _probabilities(calibration, logits - erased)
+
+    return at_strength
 
 
-def _experts(state: Arrays, evidence: Evidence, pooled_logits: np.ndarray) -> np.ndarray:
-    """Each encoder's logit about its centre, so that a missing modality adds nothing; then the pooled one."""
-    return np.column_stack([np.nan_to_num(evidence.logits - state["centres"]), pooled_logits])
+def _blend_experts(experts: Experts, targets: Targets, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The blend as coefficients of the inputs, and its held-out logit for every row."""
+    penalties = np.array([average_penalties(it[:, rows], targets) for it in experts.predictions])
+    parts = np.einsum("ep,epr->re", penalties, experts.predictions)
+    blend = fit_blend(parts[rows], targets)
+    coefficients = np.einsum("e,ep,epc->c", blend[:-1], penalties, experts.coefficients)
+    coefficients[-1] += blend[-1]
+    return coefficients, predict(blend, parts)
 
 
-def _places(state: Arrays, evidence: Evidence) -> np.ndarray:
-    return design(state, evidence, gaps=False).astype(np.float32)
+def _centred(state: Arrays, evidence: Evidence) -> np.ndarray:
+    """Each encoder's logit about its centre, so that a missing modality adds nothing."""
+    return np.nan_to_num(evidence.logits - state["centres"])
 
 
-def _smoothed(
-    state: Arrays, logits: np.ndarray, places: np.ndarray, people: np.ndarray | None = None
-) -> np.ndarray:
-    found = nearest(
-        places, state["bank_points"], int(state["neighbours"]), query_people=people, bank_people=people
-    )
-    return logits + state["smoothing"] * np.nan_to_num(neighbour_mean(state["bank_logits"], found) - logits)
-
-
-def _inferred(state: Arrays, group_logits: np.ndarray) -> np.ndarray:
-    return expit(group_logits) - state["group_centres"]
-
-
-def _calibrate(
-    logits: np.ndarray, held_out_targets: Targets, everyone: Targets, plus: PlusSettings
-) -> tuple[np.ndarray, float]:
-    """A slope and bias from held-out people, and the logit at which to cut.
+def _calibrate(logits: np.ndarray, targets: Targets, plus: PlusSettings) -> tuple[np.ndarray, float]:
+    """A slope and bias that give risks, and the logit at which to cut.
 
     For calibrated scores, balanced accuracy is highest where the probability equals the prevalence.
     """
-    slope, bias = fit_blend(
-        logits[:, None], held_out_targets.labels, held_out_targets.balanced().weights, prior=1, spread=0.5
-    )
-    negatives, positives = np.bincount(everyone.labels, everyone.shares, minlength=2) + 0.5
-    cut = -bias / slope if plus.recall is None else recall_threshold(logits, held_out_targets, plus.recall)
+    weights = informative_weights(logits, targets)
+    slope, bias = fit_logistic(logits[:, None], targets.labels, weights, prior=[1.0], spread=0.5)
+    negatives, positives = np.bincount(targets.labels, targets.shares, minlength=2) + 0.5
+    cut = -bias / slope if plus.recall is None else recall_threshold(logits, targets, plus.recall)
     return np.array([slope, bias + np.log(positives / negatives)]), cut
 
 
-def _probabilities(state: Arrays, logits: np.ndarray) -> np.ndarray:
-    return expit(apply_blend(state["calibration"], logits[:, None]))
+def _probabilities(calibration: np.ndarray, logits: np.ndarray) -> np.ndarray:
+    return expit(calibration[0] * logits + calibration[1])

@@ -1,0 +1,61 @@
+"""The export stage's model: with folds, one more fit on everyone, by the pipeline's own stages.
+
+What trains is imported late, so that exporting a single split does not wait for torch.
+"""
+
+import tempfile
+from pathlib import Path
+
+from fairrefuse.core import paths
+from fairrefuse.core.storage import read_table, write_table
+from fairrefuse.data.splits import split_without_test
+from fairrefuse.fusion.methods import choose_method
+from fairrefuse.model.stored import Model
+from fairrefuse.params.export import ExportParams
+from fairrefuse.pipeline.export import gather_model
+
+
+def export_model(params: ExportParams, root: Path = Path()) -> Model:
+    """With several folds, a fit on everyone. With one split, its first run."""
+    folds = read_table(root / paths.SPLITS)["fold"].nunique()
+    return refit_on_everyone(params, root) if folds > 1 else gather_model(params, root)
+
+
+def refit_on_everyone(params: ExportParams, root: Path = Path()) -> Model:
+    """The study's chosen method at its first seed, fitted as in each fold, but with no test people."""
+    from fairrefuse.training.resume import local_folder
+
+    method = choose_method(params, params.model.method)
+    plus = params.fusion.plus.model_copy(update={"frontier": []})
+    alone = {
+        "methods": {method.variant: [method.rule]},
+        "seeds": params.seeds[:1],
+        "baselines": [],
+        "cross_attention": [],
+        "consistency": params.consistency.model_copy(update={"sweep": []}),
+        "fusion": params.fusion.model_copy(update={"plus": plus}),
+    }
+    params = params.model_copy(update=alone)
+    # Inside the study, which is the folder that a cluster's workers share.
+    with tempfile.TemporaryDirectory(prefix="refit-", dir=local_folder("scratch", root)) as folder:
+        refit = Path(folder)
+        splits = split_without_test(read_table(root / paths.SAMPLES), seed=params.split_seed)
+        write_table(splits, refit / paths.SPLITS)
+        for path in (paths.SAMPLES, paths.FEATURES, paths.POOLED, paths.EXTRACTED):
+            (refit / path).symlink_to((root / path).resolve())
+        fit_methods(params, refit, in_process=False)
+        return gather_model(params, refit).described(refitted=True)
+
+
+def fit_methods(params: ExportParams, root: Path, *, in_process: bool = True) -> None:
+    """From what ingest wrote under `root` to the predictions of every method that fuses modalities."""
+    from fairrefuse.pipeline.consistency import score_runs
+    from fairrefuse.pipeline.fuse import fuse_runs
+    from fairrefuse.pipeline.train import embed_runs, train_runs
+
+    for modality in params.modalities:
+        for variant in params.methods:
+            train_runs(modality, [modality], variant, params, root, in_process=in_process)
+        embed_runs(modality, list(params.methods), params.seeds, root, in_process=in_process)
+        score_runs(modality, params, root, in_process=in_process)
+    fuse_runs(params, root, in_process=True)

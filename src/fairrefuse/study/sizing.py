@@ -1,0 +1,95 @@
+"""The settings that `init` and `use` choose by a cohort's size. docs/plus.md gives the reasons."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.data.cohort import Cohort
+from fairrefuse.data.splits import has_official_split
+from fairrefuse.params.study import StudyParams
+from fairrefuse.study.params_file import Key, assign, leaves, validate
+
+FOLDS = 5
+# All counts are of the rarer class. A single test set would hold under 40 such people.
+FOLDS_BELOW = 200
+# The validation set would hold under 20. Cross-fitting trains five times, so a cohort with many samples
+# of each person goes without.
+CROSS_FIT_BELOW, CROSS_FIT_SAMPLES_BELOW = 125, 500
+# A transformer needs this many people, or else long recordings that give it this many windows.
+TRANSFORMER_PEOPLE = 2000
+TRANSFORMER_WINDOWS, WINDOWS_A_SAMPLE = 1000, 8
+SAMPLES_MEASURED = 5
+
+# What the shipped params.yaml has, where the schema keeps the meaning of an older file.
+NEW_DEFAULTS: dict[Key, Any] = {
+    ("encoder", "long_sequences"): "windows",
+    ("fusion", "plus", "smoothing"): 0.0,
+}
+_UNSIZED: dict[Key, Any] = {
+    ("encoder", "sequences"): "transformer",
+    ("train", "cross_fit"): False,
+    ("fusion", "rows"): "validation",
+}
+
+
+def fit_to_size(
+    document: Any, cohort: Cohort, samples: pd.DataFrame, preset: Mapping[str, Any], params_file: Path
+) -> None:
+    """Write `settings_for` into the document of params.yaml, and say what that changed."""
+    params = validate(document, params_file)
+    before = dict(leaves(params.model_dump()))
+    changes = {
+        key: it for key, it in settings_for(cohort, samples, params, preset).items() if before[key] != it
+    }
+    for key, value in changes.items():
+        assign(document, key, value)
+    if changes:
+        said = ", ".join(f"`{'.'.join(key)}: {str(value).lower()}`" for key, value in changes.items())
+        print(f"For {samples['person_id'].nunique():,} people, set {said}.")
+
+
+def settings_for(
+    cohort: Cohort, samples: pd.DataFrame, params: StudyParams, preset: Mapping[str, Any]
+) -> dict[Key, Any]:
+    """Changes to params.yaml. A source whose `preset` sets the encoder, as the paper's do, keeps its own.
+
+    So does the simulator, which is there to exercise the paper's encoder. A plugin encoder stays,
+    and so does any number of folds but the one that is chosen here.
+    """
+    changes = dict(_UNSIZED)
+    folds = 0
+    if "encoder" not in preset:
+        changes |= NEW_DEFAULTS
+    if "encoder" not in preset and params.data.source != "simulated":
+        by_label = samples.groupby("label")["person_id"]
+        people, rows = (min(it) if len(it) == 2 else 0 for it in (by_label.nunique(), by_label.size()))
+        if FOLDS <= people < FOLDS_BELOW and not has_official_split(samples) and not params.fold_by:
+            folds = FOLDS
+        # Each of the five inner parts should hold both classes.
+        if 2 * FOLDS <= people < CROSS_FIT_BELOW and rows < CROSS_FIT_SAMPLES_BELOW:
+            changes |= {("train", "cross_fit"): True, ("fusion", "rows"): "cross_fit"}
+        if people < TRANSFORMER_PEOPLE and not _has_many_windows(cohort, samples, params):
+            changes["encoder", "sequences"] = "summaries"
+    if params.folds in (0, FOLDS):
+        changes["folds",] = folds
+    if params.encoder.sequences not in ("transformer", "summaries"):
+        del changes["encoder", "sequences"]
+    own = dict(leaves(preset))
+    return {key: value for key, value in changes.items() if key not in own}
+
+
+def _has_many_windows(cohort: Cohort, samples: pd.DataFrame, params: StudyParams) -> bool:
+    """Judged on a few samples. Media are not decoded for this, so they count as short."""
+    if params.extract:
+        return False
+    frames = []
+    for sample_id in samples["sample_id"].iloc[:: -(-len(samples) // SAMPLES_MEASURED)]:
+        with suppress(FairReFuseError):  # ingest names what cannot be read
+            frames.append(max((len(it.values) for it in cohort.read(sample_id).values()), default=0))
+    windows = np.median(frames or 0) / params.encoder.max_frames
+    return bool(windows >= WINDOWS_A_SAMPLE and windows * len(samples) >= TRANSFORMER_WINDOWS)
