@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 from folds import make_evidence, make_fold
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
 
 from fairrefuse.core import registry
@@ -52,9 +53,11 @@ def test_the_refnet_rule_is_at_the_optimum_of_the_modules_cross_entropy():
     fold = make_fold()
     rows = np.array([row for row in fold.rows("train") if row % 7])
     evidence, targets = make_evidence().take(rows), fold.targets(rows, balanced=True)
-    network = refnet._network(refnet.fit(evidence, targets, FusionSettings()))
+    state = refnet.fit(evidence, targets, FusionSettings())
+    network = RefNet.from_state(state)
     positive = torch.tensor(evidence.probabilities)
     logits = network(torch.stack([1 - positive, positive], dim=2), torch.tensor(evidence.consistency))
+    np.testing.assert_allclose(logits.softmax(dim=1)[:, 1].detach(), refnet.score(state, evidence))
     losses = torch.nn.functional.cross_entropy(logits, torch.tensor(targets.labels), reduction="none")
     (losses @ torch.tensor(targets.weights) + RIDGE / 2 * network.linear.weight.square().sum()).backward()
     assert network.linear.weight.grad[1, [1, 2, 4, 5]].abs().max() < 1e-4
@@ -74,9 +77,10 @@ def test_the_logistic_baseline_is_scikit_learns_at_the_ridge_that_cross_validate
             logits[rows] = linear_logits(state, inputs[rows])
         return targets.weights @ np.logaddexp(0, logits * (1 - 2 * targets.labels))
 
-    oracle = fit_linear(inputs, targets, ridge=min(80 * np.array(RIDGES), key=loss))
+    oracle = LogisticRegression(C=1 / min(80 * np.array(RIDGES), key=loss), tol=1e-9, max_iter=1000)
+    oracle.fit(inputs, targets.labels, targets.weights)
     ours = fit_ridge(inputs, targets)
-    np.testing.assert_allclose(linear_logits(ours, inputs), linear_logits(oracle, inputs), atol=1e-4)
+    np.testing.assert_allclose(linear_logits(ours, inputs), oracle.decision_function(inputs), atol=1e-4)
 
 
 def test_the_ensemble_follows_the_surest_modality_not_the_average():

@@ -1,6 +1,7 @@
 """The logistic regression that the fitted rules share, so that they differ only in their inputs."""
 
 import numpy as np
+from scipy.optimize import minimize
 from scipy.special import expit
 
 from fairrefuse.core.fold import Targets
@@ -17,11 +18,20 @@ def fit_linear(inputs: np.ndarray, targets: Targets, *, ridge: float = RIDGE) ->
     state = {"fill": fill, "weights": np.zeros(inputs.shape[1]), "bias": np.zeros(())}
     if len(set(targets.labels)) < 2:
         return state
-    from sklearn.linear_model import LogisticRegression  # late: scoring needs none of it
+    # Not scikit-learn's solver, whose import takes longer than all of a study's fits.
+    columns = np.column_stack([filled(state, inputs) - fill, np.ones(len(inputs))])
+    signs, penalties = 1 - 2 * targets.labels, np.append(np.full(len(fill), ridge), 0)
+    total = targets.weights.sum()
 
-    model = LogisticRegression(C=1 / ridge, tol=1e-7, max_iter=2000)
-    model.fit(filled(state, inputs), targets.labels, sample_weight=targets.weights)
-    return {**state, "weights": model.coef_[0], "bias": np.array(model.intercept_[0])}
+    def cost(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        margins = signs * (columns @ weights)
+        loss = targets.weights @ np.logaddexp(0, margins) + penalties @ weights**2 / 2
+        gradient = (targets.weights * signs * expit(margins)) @ columns + penalties * weights
+        return loss / total, gradient / total
+
+    options = {"gtol": 1e-8, "ftol": 0, "maxiter": 2000}
+    found = minimize(cost, np.zeros(len(penalties)), jac=True, method="L-BFGS-B", options=options).x
+    return {**state, "weights": found[:-1], "bias": np.array(found[-1] - fill @ found[:-1])}
 
 
 def filled(state: Arrays, inputs: np.ndarray) -> np.ndarray:

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from fairrefuse.core import paths, registry
 from fairrefuse.core.embedded import Embedded
@@ -55,7 +54,9 @@ def fuse_runs(params: FusionParams, root: Path = Path(), *, in_process: bool = F
     further = further_attributes(params.fusion.plus.attributes, samples)
     runs = list(load_runs(params.seeds, root, further))
     work = partial(_fuse_run, params, samples["group"], root.resolve())
-    results = dict((work(it, 1) for it in runs) if in_process else fan_out(work, runs, threads=1))
+    for method in methods:  # now, so that workers inherit the imports and the limit on BLAS reaches them
+        registry.load("rules", method.rule, params.plugins.rules.get(method.rule))
+    results = dict(fan_out(work, runs, threads=1, in_process=in_process))
     tables, withheld = [], []
     with atomically(root / paths.FUSION) as draft:
         for (run, fold), method in product(runs, methods):
@@ -99,14 +100,11 @@ def _fuse_run(
         parameters = params.plugins.rules.get(first.rule)
         settings = [it.settings(params.fusion) for it in methods]
         evidence = load_evidence(first, run, pooled, root)
-        registry.load("rules", first.rule, parameters)  # now, so that the limit reaches its libraries
-        # BLAS rounds by its number of threads, and on a busy machine more than one is slower.
-        with threadpool_limits(threads):
-            outcomes = fit_and_predict_each(first.rule, evidence, fold, settings, groups, draws, parameters)
-            for method, (fusion, scores, predictions) in zip(methods, outcomes, strict=True):
-                fuses = len(method.networks) > 1 and not method.is_sweep and not needs_group(method.rule)
-                withheld = list(_without_each_modality(fusion, evidence, fold)) if fuses else []
-                fitted[method.name] = _Fitted(fusion.arrays(), scores, predictions, withheld)
+        outcomes = fit_and_predict_each(first.rule, evidence, fold, settings, groups, draws, parameters)
+        for method, (fusion, scores, predictions) in zip(methods, outcomes, strict=True):
+            fuses = len(method.networks) > 1 and not method.is_sweep and not needs_group(method.rule)
+            withheld = list(_without_each_modality(fusion, evidence, fold)) if fuses else []
+            fitted[method.name] = _Fitted(fusion.arrays(), scores, predictions, withheld)
     return run, fitted
 
 
