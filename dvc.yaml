@@ -152,7 +152,7 @@ stages:
     cmd: sh stages/run export
     params: [lr, batch_size, epochs, seeds, folds, fold_by, split_seed, modalities, data.source, data.path, data.attribute,
       methods, cross_attention, baselines, encoder, train, consistency, fusion, plugins, model, reading, extract, simulated]
-    deps: [data/samples.parquet, data/splits.parquet, data/pooled, data/checkpoints, data/consistency, data/fusion,
+    deps: [data/samples.parquet, data/splits.parquet, data/features, data/pooled, data/checkpoints, data/consistency, data/fusion,
       data/plan, data/extracted, stages/export.py, stages/run, src/fairrefuse/__init__.py, src/fairrefuse/core,
       src/fairrefuse/data/media/pretrained.py, src/fairrefuse/evaluation/composition.py,
       src/fairrefuse/fusion/consistency.py, src/fairrefuse/fusion/evidence.py, src/fairrefuse/fusion/methods.py,

@@ -27,7 +27,7 @@ cross_attention: []  # variants of the model that reads all modalities at once
 baselines: [logistic]  # and length; constant is always there
 
 encoder:
-  sequences: transformer
+  sequences: transformer  # or summaries
   rows: mlp
   width: 32
   heads: 4
@@ -36,7 +36,7 @@ encoder:
   dropout: 0.1
   dropout_at: residuals  # or everywhere
   max_frames: 596
-  long_sequences: cut  # or windows
+  long_sequences: windows  # or cut
 
 train:
   balanced: true
@@ -60,7 +60,8 @@ fusion:
   plus:
     strength: 1.0  # 0 leaves the groups' gap, 1 closes it
     frontier: [0.0, 0.5, 1.5]  # further strengths, for the report
-    smoothing: 0.6
+    attributes: []  # to correct besides data.attribute
+    smoothing: 0.0
     recall: null  # null: the threshold maximises balanced accuracy
 
 report:

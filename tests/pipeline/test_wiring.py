@@ -10,6 +10,8 @@ from import_graph import PACKAGE, ROOT, code_of, imported_names, with_code_deps
 from fairrefuse.core.library import files_in
 from fairrefuse.params.base import load_params
 from fairrefuse.params.study import StudyParams
+from fairrefuse.study.params_file import assign
+from fairrefuse.study.sizing import NEW_DEFAULTS
 from fairrefuse.training.resume import TRAINING_CODE
 
 DEFINITIONS = yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"]
@@ -40,7 +42,11 @@ def keys_read_by(stage):
 def test_the_shipped_file_has_every_key_at_its_default():
     shipped = yaml.safe_load((ROOT / "params.yaml").read_text())
     assert set(leaves(shipped)) == set(leaves(StudyParams().model_dump()))
-    assert load_params(StudyParams, ROOT / "params.yaml") == StudyParams()
+    # The schema's defaults keep the meaning of an older file.
+    expected = StudyParams().model_dump()
+    for key, value in NEW_DEFAULTS.items():
+        assign(expected, key, value)
+    assert load_params(StudyParams, ROOT / "params.yaml") == StudyParams(**expected)
 
 
 @pytest.mark.parametrize("stage", sorted(set(STAGES) - {"validate"}))
@@ -67,7 +73,7 @@ def test_each_stage_depends_on_the_code_that_it_imports():
     [
         ("report/templates/page.html", {"report", "evaluate"}),
         ("fusion/rules/stacking.py", {"validate", "refnet"}),
-        ("training/trainer.py", {"train", "embed", "cross_attention", "probe", "evaluate"}),
+        ("training/trainer.py", {"train", "embed", "cross_attention", "probe", "export", "evaluate"}),
     ],
 )
 def test_an_edit_reaches_only_the_stages_that_run_the_file(file, stages):
@@ -89,7 +95,7 @@ def test_only_the_stages_that_run_networks_import_torch_and_none_imports_dvc():
         "train",
         "embed",
         "cross_attention",
-        "refnet",
+        "export",
     }
     assert importers("dvc") == set()
 

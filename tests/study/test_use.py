@@ -42,6 +42,12 @@ def test_a_preset_is_undone_even_if_its_files_are_gone_and_the_users_choices_sta
     use_source("table", download("table"), attribute="site")
     data = {"source": "table", "path": str(tmp_path / "table"), "attribute": "site", "reference": None}
     own = {"seeds": [1, 2], "folds": 3, "modalities": ["activity", "labs"], "data": data}
+    sized = {
+        "encoder": {"sequences": "summaries"},
+        "train": {"cross_fit": True},
+        "fusion": {"rows": "cross_fit"},
+    }
+    own |= {section: yaml.safe_load(SHIPPED)[section] | keys for section, keys in sized.items()}
     assert yaml.safe_load(params.read_text()) == yaml.safe_load(SHIPPED) | own
     assert "seeds: [1, 2]  # mine" in params.read_text()
 

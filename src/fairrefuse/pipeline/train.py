@@ -15,8 +15,9 @@ from fairrefuse.core.feature_tables import read_recordings
 from fairrefuse.core.fold import Fold, Run, load_runs
 from fairrefuse.core.storage import atomically, read_arrays, write_arrays, write_text
 from fairrefuse.core.workers import fan_out
-from fairrefuse.params.training import TrainParams
+from fairrefuse.params.training import EncoderSettings, TrainParams
 from fairrefuse.training.checkpoint import Checkpoint, load_checkpoints
+from fairrefuse.training.coverage import read_summarised, warn_of_cuts
 from fairrefuse.training.fitting import Fit, embed, open_trainer, plan_fits, train_to_end
 from fairrefuse.training.network_spec import Stream
 from fairrefuse.training.precision import bfloat16_cost
@@ -27,8 +28,11 @@ from fairrefuse.training.resume import ResumeStore, code_digest, local_folder, o
 _ONE_FIT_A_PROCESS = threading.Lock()
 
 
-def feature_streams(modalities: Sequence[str], root: Path) -> dict[str, Stream]:
+def feature_streams(modalities: Sequence[str], root: Path, encoder: EncoderSettings) -> dict[str, Stream]:
     tables = {name: (root / paths.modality_table(paths.FEATURES, name)).resolve() for name in modalities}
+    if encoder.summarises:
+        pooled = {name: (root / paths.modality_table(paths.POOLED, name)).resolve() for name in modalities}
+        return {name: partial(read_summarised, table, pooled[name]) for name, table in tables.items()}
     return {name: partial(read_recordings, table) for name, table in tables.items()}
 
 
@@ -45,7 +49,8 @@ def train_runs(
 
     With `in_process` there are no workers, no progress and no state to resume from.
     """
-    streams, runs = feature_streams(modalities, root), load_runs(params.seeds, root)
+    warn_of_cuts(modalities, params.encoder, root)
+    streams, runs = feature_streams(modalities, root, params.encoder), load_runs(params.seeds, root)
     fits = [fit for run, fold in runs for fit in plan_fits(variant, streams, fold, params, run)]
     with open_resume_store(name, modalities, variant, params, root) as store:
         if in_process:
@@ -129,6 +134,6 @@ def _embed(
 ) -> tuple[str, Run, Embedded]:
     variant, run, fold = task
     checkpoints = load_checkpoints(root / paths.CHECKPOINTS / name / variant / run.name)
-    streams = feature_streams(list(checkpoints[0].spec.inputs), root)
+    streams = feature_streams(list(checkpoints[0].spec.inputs), root, checkpoints[0].spec.encoder)
     with _ONE_FIT_A_PROCESS:
         return variant, run, embed(checkpoints, streams, fold.sample_ids, fold.part, scratch)

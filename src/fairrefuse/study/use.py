@@ -15,6 +15,7 @@ from fairrefuse.params.ingest import IngestParams
 from fairrefuse.params.study import StudyParams
 from fairrefuse.study.outputs import require_apart_from_outputs, require_no_user_files
 from fairrefuse.study.params_file import Key, assign, leaves, validate
+from fairrefuse.study.sizing import fit_to_size
 from fairrefuse.study.yaml_file import dump, load
 
 _ALWAYS_RESET: list[Key] = [("modalities",), ("data", "attribute"), ("data", "reference")]
@@ -35,10 +36,12 @@ def use_source(
     if path is not None:
         require_apart_from_outputs(params_file.parent, path)
     require_no_user_files(params_file.parent)
-    text, params = _rewrite(load(params_file), source, path, attribute, reading, params_file)
-    build_samples(open_source(params, labelled=True), params)
-    write_text(text, params_file)
-    return params
+    document = load(params_file)
+    params = _rewrite(document, source, path, attribute, reading, params_file)[1]
+    cohort = open_source(params, labelled=True)
+    fit_to_size(document, cohort, build_samples(cohort, params), _source_settings(source, path), params_file)
+    write_text(dump(document), params_file)
+    return validate(document, params_file)
 
 
 def preview_source(
