@@ -23,8 +23,8 @@ pytestmark = pytest.mark.xdist_group("importance")
 PEOPLE = 240
 
 
-@pytest.fixture(scope="module")
-def planted(tmp_path_factory):
+@pytest.fixture(scope="module", params=["transformer", "summaries"])
+def planted(tmp_path_factory, request):
     """Simulated: of 40 laboratory values, lab3 follows the label, and lab17 the gender. Voice is noise."""
     folder, rng = tmp_path_factory.mktemp("planted"), np.random.default_rng(0)
     ids, female = [f"p{n:03}" for n in range(PEOPLE)], np.arange(PEOPLE) % 2 == 0
@@ -38,6 +38,7 @@ def planted(tmp_path_factory):
     for name, table in {"subjects": subjects, "labs": labs, "voice": voice}.items():
         table.to_csv(folder / f"cohort/{name}.csv", index=False)
     study = Study.create(folder / "study").use_table(folder / "cohort", ["labs", "voice"])
+    study.set({"encoder.sequences": request.param})
     return study.set({"folds": 2, "methods": {"plain": ["plus"]}, "fusion.plus.frontier": []}).run_stages(
         "probe"
     )
@@ -99,11 +100,10 @@ def test_the_shortcuts_give_the_scores_of_predict_on_shuffled_recordings(planted
     assert not np.allclose(found[0], found[1])
 
 
-def test_a_large_cohort_is_thinned_from_its_commoner_label(planted, monkeypatch):
+def test_a_large_cohort_is_thinned_from_its_commoner_label(monkeypatch):
     monkeypatch.setattr(importance, "MOST_SAMPLES", 220)
     samples = pd.DataFrame({"label": pd.array([1] * 30 + [0] * 960 + [None] * 10, dtype="Int8")})
-    pooled = {"labs": Pooled.load(planted.root / "data/pooled/labs.parquet")}
-    chosen = importance._choose_samples(samples, np.arange(10, 1000), pooled, np.random.default_rng(0))
+    chosen = importance._choose_samples(samples, np.arange(10, 1000), {}, np.random.default_rng(0))
     assert samples["label"][chosen].value_counts(dropna=False).to_dict() == {0: 200, 1: 20}
 
 

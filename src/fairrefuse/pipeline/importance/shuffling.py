@@ -1,6 +1,6 @@
 """A run's own model on its held-out samples, with one input taken from other samples."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -13,21 +13,24 @@ from fairrefuse.core.recording import Recording, observed_frames
 from fairrefuse.model.scoring import ModalityOutputs, fuse
 from fairrefuse.model.stored import Model
 from fairrefuse.pipeline.importance.inputs import Input
+from fairrefuse.training.coverage import Summarised
 from fairrefuse.training.fitting import embed
 
 
 @dataclass(frozen=True)
 class HeldOut:
-    """Samples that `model` never saw. `donors` is [repeat, sample]: whose input each sample gets."""
+    """Samples that `model` never saw."""
 
     model: Model
-    recordings: Mapping[str, Sequence[Recording | None]]
+    recordings: Mapping[str, Sequence[Recording | None]]  # not needed where the encoder reads summaries
     pooled: Mapping[str, Pooled]
-    donors: Mapping[str, np.ndarray]
+    donors: Mapping[str, np.ndarray]  # [repeat, sample]: whose input each sample gets
 
     @cached_property
     def _outputs(self) -> dict[str, ModalityOutputs]:
-        return {name: self._apply(name, iter(self.recordings[name]), it) for name, it in self.pooled.items()}
+        return {
+            name: self._apply(name, self.recordings.get(name, ()), it) for name, it in self.pooled.items()
+        }
 
     @cached_property
     def scores(self) -> np.ndarray:
@@ -36,25 +39,27 @@ class HeldOut:
     def shuffled_scores(self, shuffled: Input) -> np.ndarray:
         """[repeat, sample]. The other modalities' networks do not run again."""
         name, columns = shuffled.modality, list(shuffled.columns)
-        donors, pooled, recordings = self.donors[name].ravel(), self.pooled[name], self.recordings[name]
-        rows = np.arange(len(donors)) % len(recordings)
+        donors, pooled = self.donors[name].ravel(), self.pooled[name]
+        rows = np.arange(len(donors)) % len(pooled.means)
         outputs = {other: _take(it, rows) for other, it in self._outputs.items()}
         if len(columns) == len(pooled.features):
             outputs[name] = _take(self._outputs[name], donors)
         else:
-            mixed = (
-                mix(recordings[row], recordings[donor], columns)
-                for row, donor in zip(rows.tolist(), donors, strict=True)
-            )
+            found, pairs = self.recordings.get(name, ()), zip(rows.tolist(), donors, strict=True)
+            mixed = (mix(found[row], found[donor], columns) for row, donor in pairs)
             outputs[name] = self._apply(
                 name, mixed, _mix_pooled(pooled.take(rows), pooled.take(donors), columns)
             )
-        return fuse(self.model, outputs)[0].reshape(-1, len(recordings))
+        return fuse(self.model, outputs)[0].reshape(self.donors[name].shape)
 
-    def _apply(self, name: str, recordings: Iterator[Recording | None], pooled: Pooled) -> ModalityOutputs:
+    def _apply(self, name: str, recordings: Iterable[Recording | None], pooled: Pooled) -> ModalityOutputs:
         modality, names = self.model.modalities[name], list(map(str, range(len(pooled.means))))
-        present = {row: recording for row, recording in zip(names, recordings, strict=True) if recording}
-        embedded = embed(modality.checkpoints, {name: present.items}, names, np.full(len(names), UNKNOWN))
+        if modality.input.summarised:
+            rows = np.hstack([pooled.means, pooled.summaries])
+            recordings = (Summarised(pooled.features, row[None], np.zeros(1)) for row in rows)
+        # One pass, so that only one mixed recording is in memory at a time.
+        present = ((row, it) for row, it in zip(names, recordings, strict=True) if it)
+        embedded = embed(modality.checkpoints, {name: lambda: present}, names, np.full(len(names), UNKNOWN))
         return ModalityOutputs(
             embedded, pooled, modality.bank.score(embedded, pooled, self.model.description.k)
         )

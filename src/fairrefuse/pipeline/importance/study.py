@@ -41,9 +41,13 @@ def importance_of(params: ExportParams, root: Path = Path()) -> dict[str, Any]:
     pooled = {
         name: Pooled.load(root / paths.modality_table(paths.POOLED, name)) for name in params.modalities
     }
+    unsummarised = {
+        name: it for name, it in pooled.items() if not (it.sequence and params.encoder.summarises)
+    }
     random = np.random.default_rng(0)
-    chosen = _choose_samples(samples, np.concatenate([fold.rows("test") for _, fold in runs]), pooled, random)
-    recordings = {name: _read(name, set(samples["sample_id"].iloc[chosen]), root) for name in pooled}
+    tested_rows = np.concatenate([fold.rows("test") for _, fold in runs])
+    chosen = _choose_samples(samples, tested_rows, unsummarised, random)
+    recordings = {name: _read(name, set(samples["sample_id"].iloc[chosen]), root) for name in unsummarised}
     repeats = min(math.ceil(ENOUGH_SCORES / max(len(chosen), 1)), MOST_REPEATS)
     inputs: list[Input] = []
     for_label: dict[Input, list[Shuffled]] = defaultdict(list)
@@ -92,7 +96,7 @@ def _choose_samples(
     """Labelled test rows. If there are too many, the commoner label is thinned first: an AUC needs both."""
     labels = samples["label"].iloc[random.permutation(tested)].dropna()
     cells = sum(float(it.frames.mean()) * len(it.features) for it in pooled.values())
-    most = int(np.clip(MOST_CELLS / cells, FEWEST_SAMPLES, MOST_SAMPLES))
+    most = int(np.clip(MOST_CELLS / max(cells, 1), FEWEST_SAMPLES, MOST_SAMPLES))
     return np.sort(labels.groupby(labels).cumcount().sort_values(kind="stable").index[:most])
 
 
