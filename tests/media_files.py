@@ -21,7 +21,7 @@ WHISPER, SENTENCES = "openai/whisper-tiny", "sentence-transformers/all-MiniLM-L6
 
 
 def voice(seconds=2.0, hertz=150.0, *, lively=1.0, noise=0.001, seed=0):
-    """Harmonics in syllables of 0.3 s, every 0.6 s from 0.3 s on. `lively` is the pitch's swing in semitones."""
+    """Harmonics in syllables of 0.3 s, every 0.6 s from 0.3 s on. The pitch swings `lively` semitones."""
     time = np.arange(round(seconds * RATE)) / RATE
     phase = 2 * np.pi * np.cumsum(hertz * 2 ** (lively * np.sin(2 * np.pi * 1.3 * time) / 12)) / RATE
     sound = sum(np.sin(harmonic * phase) / harmonic for harmonic in range(1, 9))
@@ -36,7 +36,7 @@ def portrait():
 
 
 def write(path, sound=None, *, rate=RATE, codec=None, pictures=(), times=None, rotation=0, gap_after=None):
-    """`sound` is [sample] or [channel, sample] at 16 kHz. `gap_after` puts a jump of 2 s in its timestamps."""
+    """`sound` is [sample] or [channel, sample] at 16 kHz. Its timestamps jump 2 s at `gap_after`."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(path), "w") as container:
         if len(pictures):

@@ -12,14 +12,16 @@ from fairrefuse.data.media.turns import segments_of
 from fairrefuse.params.extract import ExtractSettings
 
 TRANSCRIPTS = {
-    "a.csv": 'start,end,speaker,text\n0,1.5,Doctor,Well?\n1,2.5,Participant,"Bad, at 3:00."\n3,4,participant,Yes\n',
+    "a.csv": "start,end,speaker,text\n0,1.5,Doctor,Well?\n"
+    '1,2.5,Participant,"Bad, at 3:00."\n3,4,participant,Yes\n',
     "b.csv": "Interview 2\r\n\r\nSpeaker;Start Time;End Time;Text\r\nDoctor;0;1,5;Well?\r\n;;;\r\n"
     "PARTICIPANT;1;2,5;Bad, at 3:00.\r\nPARTICIPANT;3;4;Yes\r\n",
     "c.tsv": 'start_time\tstop_time\tspeaker\tvalue\n0:00\t0:01.5\tEllie\t"Well?\n'
     "0:01\t00:00:02.500\tC\tBad, at 3:00.\n0:03\t0:04\tC\tYes\n",
     "d.srt": "1\n00:00:00,000 --> 00:00:01,500\nDoctor: Well?\n\n2\n00:00:01,000 --> 00:00:02,500\n"
     "Participant: Bad,\nat 3:00.\n\n3\n00:00:03,000 --> 00:00:04,000\nYes\n",
-    "e.vtt": "\ufeffWEBVTT\n\n00:00.000 --> 00:01.500\n<v Doctor>Well?</v>\n\n00:01.000 --> 00:02.500 align:start\n"
+    "e.vtt": "\ufeffWEBVTT\n\n00:00.000 --> 00:01.500\n<v Doctor>Well?</v>\n\n"
+    "00:01.000 --> 00:02.500 align:start\n"
     "<v Participant>Bad, at <i>3:00</i>.\n\n00:03.000 --> 00:04.000\n<v Participant>Yes\n",
 }
 

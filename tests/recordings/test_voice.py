@@ -60,6 +60,7 @@ def test_features_do_not_depend_on_where_the_pieces_end(tmp_path, monkeypatch, s
     file = write(tmp_path / "a.flac", voice(9.1))
     expected = features(file, rate=3)
     monkeypatch.setattr(extractor, "PIECE_SECONDS", seconds)
+    monkeypatch.setattr(extractor, "_HOPS_AT_ONCE", round(100 * seconds))
     pd.testing.assert_frame_equal(features(file, rate=3), expected, atol=1e-4)
 
 

@@ -27,12 +27,9 @@ def extract(name: str, params: ExtractParams) -> None:
             raise FairReFuseError(f"No file gives {name} features. The first: {errors.iloc[0]}")
         record_pins(params.extract[name], extraction.settings, draft)
         _write_account(extraction, draft)
-    used = files["used_share"].dropna() if "used_share" in files else []
-    share = (
-        f" The share used is {used.min():.0%} to {used.max():.0%}."
-        if params.extract[name].segments and len(used)
-        else ""
-    )
+    share = ""
+    if params.extract[name].segments and "used_share" in files:
+        share = f" The share used is {files['used_share'].min():.0%} to {files['used_share'].max():.0%}."
     print(
         f"{name}: {count(len(files), 'file')}, {extraction.extracted:,} newly extracted, "
         f"{len(errors):,} unusable.{share} See {paths.EXTRACTED / name}/files.csv."

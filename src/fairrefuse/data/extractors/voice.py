@@ -4,9 +4,10 @@ Every 10 ms, one 40 ms window gives the spectrum and, from its autocorrelation, 
 Decibels are relative to the recording's own speech, so a microphone's gain changes no feature.
 """
 
+from array import array
 from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple
+from itertools import pairwise
 
 import numpy as np
 from scipy import fft
@@ -14,7 +15,7 @@ from scipy import fft
 from fairrefuse.core.recording import Recording
 from fairrefuse.data.media.averaging import average_frames
 from fairrefuse.data.media.decoding import SAMPLE_RATE, MediaError
-from fairrefuse.data.media.levels import HOP, decibels, recording_levels
+from fairrefuse.data.media.levels import HOP, LevelCounts, decibels
 from fairrefuse.data.media.media import Media
 from fairrefuse.params.extract import ExtractSettings
 
@@ -27,8 +28,8 @@ PITCH_FLOOR_HZ, PITCH_CEILING_HZ = 70.0, 600.0
 SHORTEST_PAUSE_HOPS = 20
 PIECE_SECONDS = 4.0
 
-PROSODY = ("loudness", "loudness_change", "pitch", "pitch_change", "periodicity", "voiced", "pause")
-SPECTRUM = (*(f"mel_{band:02d}" for band in range(1, BANDS + 1)), "spectral_change")
+PROSODY = ("loudness", "loudness_change", "pitch", "pitch_change", "voiced", "pause")
+SPECTRUM = (*(f"mel_{band:02d}" for band in range(1, BANDS + 1)), "spectral_change", "periodicity")
 
 _WINDOW, _FFT = 640, 1024
 _SHORTEST_LAG, _LONGEST_LAG = int(SAMPLE_RATE / PITCH_CEILING_HZ), int(SAMPLE_RATE / PITCH_FLOOR_HZ) + 1
@@ -36,25 +37,35 @@ _VOICING_THRESHOLD = 0.45
 _VOICING_TAIL_DB = 5.0  # a vowel stays periodic as it fades below the threshold of speech
 _OCTAVE_COST = 0.03
 _LARGEST_STEP_SEMITONES = 2.0
+_HOP_SECONDS = HOP / SAMPLE_RATE
+_HOPS_AT_ONCE = 2000
 
 
-class _Track(NamedTuple):
-    """Consecutive hops. Speech and pauses depend on the whole recording's levels, so these are kept."""
+class _Contours:
+    """Every hop's loudness and pitch. Speech and pauses depend on the whole recording, so these are kept."""
 
-    start: float
-    continues: bool  # whether it follows the track before without a gap
-    loudness: np.ndarray
-    pitch: np.ndarray
-    periodicity: np.ndarray
+    def __init__(self) -> None:
+        self.loudness, self.pitch = array("f"), array("f")
+        self.starts: list[tuple[int, float]] = []  # the first hop of each unbroken stretch, and its time
+        self.counts = LevelCounts()
+
+    def add(self, loudness: np.ndarray, pitch: np.ndarray) -> None:
+        self.loudness.frombytes(loudness.astype(np.float32).tobytes())
+        self.pitch.frombytes(pitch.astype(np.float32).tobytes())
+        self.counts.add(loudness)
+
+    def stretches(self) -> Iterator[tuple[float, np.ndarray, np.ndarray]]:
+        for (first, start), (end, _) in pairwise([*self.starts, (len(self.pitch), 0.0)]):
+            yield start, np.asarray(self.loudness)[first:end], np.asarray(self.pitch)[first:end]
 
 
 def extract(media: Media, settings: ExtractSettings) -> Recording:
-    tracks: list[_Track] = []
-    spectrum = average_frames(SPECTRUM, _spectra(media, tracks), settings.rate)
-    if not tracks:
+    contours = _Contours()
+    spectrum = average_frames(SPECTRUM, _spectra(media, contours), settings.rate)
+    if not contours.starts:
         raise MediaError("is too short.")
-    levels = recording_levels(np.concatenate([track.loudness for track in tracks]))
-    prosody = average_frames(PROSODY, _prosody(tracks, levels.threshold), settings.rate)
+    levels = contours.counts.levels()
+    prosody = average_frames(PROSODY, _prosody(contours, levels.threshold), settings.rate)
     prosody.values[:, 0] -= levels.speech
     spectrum.values[:, :BANDS] -= levels.speech
     return Recording(PROSODY + SPECTRUM, np.hstack([prosody.values, spectrum.values]), spectrum.times)
@@ -73,20 +84,20 @@ def _windows(media: Media) -> Iterator[tuple[float, bool, np.ndarray]]:
             held, continues = held[len(windows) * HOP :], True
 
 
-def _spectra(media: Media, tracks: list[_Track]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Blocks of the features in SPECTRUM. Each block's track is appended to `tracks`."""
-    unknown = last = np.full((1, BANDS), np.nan, dtype=np.float32)
+def _spectra(media: Media, contours: _Contours) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Blocks of the features in SPECTRUM. It fills `contours` on the way."""
     for start, continues, windows in _windows(media):
+        if not continues:
+            contours.starts.append((len(contours.pitch), start))
+            last = np.full((1, BANDS), np.nan, dtype=np.float32)
         power = _power((windows - windows.mean(axis=1, keepdims=True)) * _taper())
         bands = decibels(power @ _mel_filters())
-        change = np.abs(np.diff(bands, axis=0, prepend=last if continues else unknown)).mean(axis=1)
+        change = np.abs(np.diff(bands, axis=0, prepend=last)).mean(axis=1)
         last = bands[-1:]
-        tracks.append(_Track(start, continues, decibels(power[:, _heard()].sum(axis=1)), *_pitch(power)))
-        yield _times(tracks[-1]), np.column_stack([bands, change])
-
-
-def _times(track: _Track) -> np.ndarray:
-    return track.start + np.arange(len(track.loudness)) * HOP / SAMPLE_RATE
+        pitch, periodicity = _pitch(power)
+        pitch[periodicity <= _VOICING_THRESHOLD] = np.nan
+        contours.add(decibels(power[:, _heard()].sum(axis=1)), pitch)
+        yield start + np.arange(len(bands)) * _HOP_SECONDS, np.column_stack([bands, change, periodicity])
 
 
 def _power(windows: np.ndarray) -> np.ndarray:
@@ -134,40 +145,35 @@ def _pitch(power: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return 12 * np.log2(SAMPLE_RATE / (lags[best[1]] + shift) / 27.5), (at * found).clip(0, 1)
 
 
-def _prosody(tracks: list[_Track], threshold: float) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Blocks of the features in PROSODY."""
-    for index, track in enumerate(tracks):
-        loudness, pitch, periodicity = _with_context(tracks, index).T
-        periodic = (periodicity > _VOICING_THRESHOLD) & (loudness > threshold - _VOICING_TAIL_DB)
-        step = np.abs(np.diff(np.where(periodic, pitch, np.nan), prepend=np.nan))
-        steady = step < _LARGEST_STEP_SEMITONES
-        # Noise is periodic by chance, and a wrong octave jumps, but neither for three hops in a row.
-        held = _in_runs(steady, 2)
-        voiced = held | np.roll(held, -1)
-        features = (
-            loudness,
-            np.abs(np.diff(loudness, prepend=np.nan)),
-            np.where(voiced, pitch, np.nan),
-            np.where(held, step, np.nan),
-            periodicity,
-            voiced,
-            _in_runs(loudness <= threshold, SHORTEST_PAUSE_HOPS),
-        )
-        yield _times(track), np.column_stack(features)[SHORTEST_PAUSE_HOPS:-SHORTEST_PAUSE_HOPS]
+def _prosody(contours: _Contours, threshold: float) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Blocks of the features in PROSODY. Each is computed with as many hops around it as a pause needs."""
+    for start, loudness, pitch in contours.stretches():
+        for first in range(0, len(pitch), _HOPS_AT_ONCE):
+            before = min(first, SHORTEST_PAUSE_HOPS)
+            around = slice(first - before, first + _HOPS_AT_ONCE + SHORTEST_PAUSE_HOPS)
+            block = _describe(loudness[around], pitch[around], threshold)[before : before + _HOPS_AT_ONCE]
+            yield start + (first + np.arange(len(block))) * _HOP_SECONDS, block
 
 
-def _with_context(tracks: list[_Track], index: int) -> np.ndarray:
-    """[hop, measure] of a track, with as many hops on either side as a pause needs. NaN is past a gap."""
-    own = np.column_stack(tracks[index][2:])
-    before, after = np.full((2, SHORTEST_PAUSE_HOPS, own.shape[1]), np.nan, dtype=np.float32)
-    if tracks[index].continues:
-        before = np.vstack([before, np.column_stack(tracks[index - 1][2:])])[-SHORTEST_PAUSE_HOPS:]
-    if index + 1 < len(tracks) and tracks[index + 1].continues:
-        after = np.vstack([np.column_stack(tracks[index + 1][2:]), after])[:SHORTEST_PAUSE_HOPS]
-    return np.vstack([before, own, after])
+def _describe(loudness: np.ndarray, pitch: np.ndarray, threshold: float) -> np.ndarray:
+    pitch = np.where(loudness > threshold - _VOICING_TAIL_DB, pitch, np.nan)
+    step = np.abs(np.diff(pitch, prepend=np.nan))
+    # Noise is periodic by chance, and a wrong octave jumps, but neither for three hops in a row.
+    steady = _in_runs(step < _LARGEST_STEP_SEMITONES, 2)
+    voiced = steady | np.roll(steady, -1)
+    features = (
+        loudness,
+        np.abs(np.diff(loudness, prepend=np.nan)),
+        np.where(voiced, pitch, np.nan),
+        np.where(steady, step, np.nan),
+        voiced,
+        _in_runs(loudness <= threshold, SHORTEST_PAUSE_HOPS),
+    )
+    return np.column_stack(features)
 
 
 def _in_runs(marked: np.ndarray, least: int) -> np.ndarray:
     """Which places lie in a run of at least `least` marked ones."""
     ones = np.ones(least)
-    return np.convolve(np.convolve(marked, ones, "valid") == least, ones) > 0
+    ends_run = np.convolve(marked, ones) == least
+    return np.convolve(ends_run, ones, "valid") > 0

@@ -1,5 +1,6 @@
 """Averaging a stream of frames down to a rate, without holding the stream."""
 
+from array import array
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -21,8 +22,8 @@ def average_frames(
         >>> average_frames(["x"], [(np.array([0.0, 0.5]), np.array([[1.0], [3.0]]))], rate=1).values
         array([[2.]], dtype=float32)
     """
-    steps = [np.empty(0, dtype=np.int64)]
-    means = [np.empty((0, len(features)), dtype=np.float32)]
+    # Two growing buffers. Many small arrays, kept between the large passing ones, would fragment the heap.
+    steps, means = array("q"), array("f")
     last: tuple[np.ndarray, np.ndarray] | None = None  # the totals and counts of the newest step
     for times, values in blocks:
         if not len(times):
@@ -31,11 +32,11 @@ def average_frames(
         usable = np.isfinite(values)
         totals = np.add.reduceat(np.where(usable, values, 0), starts, dtype=np.float64)
         counts = np.add.reduceat(usable, starts, dtype=np.int32)
-        if last and own[0] == steps[-1][-1]:
+        if last and own[0] == steps[-1]:
             totals[0] += last[0]
             counts[0] += last[1]
-            steps[-1], means[-1] = steps[-1][:-1], means[-1][:-1]
+            del steps[-1], means[-len(features) :]
         last = totals[-1], counts[-1]
-        steps.append(own)
-        means.append((totals / np.where(counts, counts, np.nan)).astype(np.float32))
-    return Recording(tuple(features), np.concatenate(means), np.concatenate(steps) / rate)
+        steps.frombytes(own.tobytes())
+        means.frombytes((totals / np.where(counts, counts, np.nan)).astype(np.float32).tobytes())
+    return Recording(tuple(features), np.asarray(means).reshape(-1, len(features)), np.asarray(steps) / rate)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import reduce
 from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
@@ -148,7 +149,7 @@ def _mixed(frames: Iterator[Any], channel: int | None, facts: Facts) -> Iterator
         if frame is not None:
             queue.write(frame)
         if queue.samples >= (1 if frame is None else 2**17):
-            gathered = queue.read()
+            gathered: Any = queue.read()
             gathered.pts = None
             facts.sample_rate, facts.channels = gathered.sample_rate, gathered.layout.nb_channels
             for converted in to_float.resample(gathered):
@@ -167,7 +168,7 @@ def _one_channel(samples: np.ndarray, channel: int | None, facts: Facts) -> np.n
         raise MediaError("holds samples that are not numbers. Export it again.")
     facts.samples += samples.size
     facts.clipped += int(np.count_nonzero(np.abs(samples) >= _CLIPPED))
-    return (sum(samples.T) / np.float32(samples.shape[1]))[np.newaxis]
+    return (reduce(np.add, samples.T) / np.float32(samples.shape[1]))[np.newaxis]
 
 
 def decode_video(path: Path, rate: float, facts: Facts) -> Iterator[tuple[float, Any]]:

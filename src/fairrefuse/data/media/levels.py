@@ -10,7 +10,9 @@ HOP = SAMPLE_RATE // 100
 # Decibels relative to full scale. Below this is digital silence, or the rounding of 16-bit samples.
 SILENCE_DB = -90.0
 _SPEECH_RANGE_DB = 30.0
-ABOVE_NOISE_DB = 6.0
+_ABOVE_NOISE_DB = 6.0
+_BIN_DB = 0.02
+_BINS = np.arange(SILENCE_DB, 100, _BIN_DB)  # upper edges; samples that are floats can pass full scale
 
 
 def decibels(power: np.ndarray) -> np.ndarray:
@@ -30,11 +32,27 @@ class Levels(NamedTuple):
     speech: float
 
 
-def recording_levels(levels: np.ndarray) -> Levels:
-    """From the level of each hop. Percentiles are not swayed by a cough or a door."""
-    heard = levels[levels > SILENCE_DB]
-    if not len(heard):
-        return Levels(SILENCE_DB, SILENCE_DB, SILENCE_DB)
-    noise, loud = np.percentile(heard, [10, 99], overwrite_input=True).tolist()
-    threshold = min(max(noise + ABOVE_NOISE_DB, loud - _SPEECH_RANGE_DB), loud - ABOVE_NOISE_DB)
-    return Levels(noise, threshold, float(np.percentile(heard[heard > threshold], 75, overwrite_input=True)))
+class LevelCounts:
+    """A histogram of the hops' levels, whose size does not grow with the recording."""
+
+    def __init__(self) -> None:
+        self._counts = np.zeros(len(_BINS), dtype=np.int64)
+
+    def add(self, levels: np.ndarray) -> None:
+        bins = np.ceil((levels - SILENCE_DB) / _BIN_DB).clip(0, len(_BINS) - 1)
+        np.add.at(self._counts, bins.astype(np.int64), 1)
+
+    def above(self, level: float = -np.inf) -> int:
+        return int(self._counts[level < _BINS].sum())
+
+    def levels(self) -> Levels:
+        """Quantiles are not swayed by a cough or a door. Digital silence is not counted as noise."""
+        if not self.above(SILENCE_DB):
+            return Levels(SILENCE_DB, SILENCE_DB, SILENCE_DB)
+        noise, loud = self._quantile(0.1, SILENCE_DB), self._quantile(0.99, SILENCE_DB)
+        threshold = min(max(noise + _ABOVE_NOISE_DB, loud - _SPEECH_RANGE_DB), loud - _ABOVE_NOISE_DB)
+        return Levels(noise, threshold, self._quantile(0.75, threshold))
+
+    def _quantile(self, share: float, above: float) -> float:
+        running = np.cumsum(self._counts * (above < _BINS))
+        return float(_BINS[np.searchsorted(running, share * running[-1])])

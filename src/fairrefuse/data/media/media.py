@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fairrefuse.data.media.decoding import SAMPLE_RATE, Facts, MediaError, decode_audio, decode_video
-from fairrefuse.data.media.levels import SILENCE_DB, hop_levels, recording_levels
+from fairrefuse.data.media.levels import SILENCE_DB, LevelCounts, hop_levels
 from fairrefuse.data.media.turns import Turn
 
 Segments = Sequence[tuple[float, float]]
@@ -51,19 +51,17 @@ class Media:
 
         A piece lasts `seconds`, unless a segment or the recording ends first.
         """
-        self._facts, levels = Facts(), [np.empty(0, dtype=np.float32)]
+        self._facts, counts = Facts(), LevelCounts()
         decoded = decode_audio(self._recording(), self._channel, self._facts)
         for position, samples in _regrouped(self._in_segments(decoded), round(seconds * SAMPLE_RATE)):
-            levels.append(hop_levels(samples))
+            counts.add(hop_levels(samples))
             yield position / SAMPLE_RATE, samples
-        heard = np.concatenate(levels)
-        levels.clear()
-        self._require_content(len(heard), "sound")
-        if heard.max() <= SILENCE_DB:
+        self._require_content(counts.above(), "sound")
+        if not counts.above(SILENCE_DB):
             raise MediaError("is silent. Check the recording, and `channel`.")
-        noise, threshold, speech = recording_levels(heard)
+        noise, threshold, speech = counts.levels()
         self.measures |= {
-            "speech_share": np.count_nonzero(heard > threshold) / len(heard),
+            "speech_share": counts.above(threshold) / counts.above(),
             "clipped_share": self._facts.clipped / self._facts.samples,
             "speech_db": speech,
             "noise_db": noise,

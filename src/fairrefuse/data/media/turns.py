@@ -98,7 +98,7 @@ def _from_cue(start: str, end: str, words: str) -> Turn:
 
 
 def _with_speakers(turns: list[Turn]) -> list[Turn]:
-    """A leading `Name:` is a speaker if one recurs or most turns have one. A turn without continues the last."""
+    """A leading `Name:` is a speaker if one recurs or most turns have one. It holds until the next."""
     names = [_NAMED.fullmatch(turn.text) for turn in turns]
     spelled = [name[1].casefold() for name in names if name]
     recur = len(set(spelled)) < len(spelled) or len(spelled) >= max(2, len(turns) / 2)
