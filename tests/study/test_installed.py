@@ -8,6 +8,7 @@ import sys
 import pandas as pd
 import pytest
 from manual import as_script
+from media_files import write_voices
 from studies import ROOT, Study
 
 pytestmark = pytest.mark.slow
@@ -28,6 +29,8 @@ def checkout(tmp_path):
 def test_the_readme(checkout, tmp_path):
     script = as_script("README.md")
     assert "\nmake test\n" in script
+    write_voices(tmp_path / "my-recordings")
+    write_voices(tmp_path / "new-recordings", people=2)
     # The test suite has its own turn in CI.
     checkout.run("bash", "-c", script.replace("\nmake test\n", "\n"), PATH=ELSEWHERE, PYTHONPATH="")
     assert checkout.params["lr"] == 0.0005
