@@ -32,10 +32,8 @@ def clinical_metrics(predictions: Predictions) -> dict[str, Estimate]:
     metrics = {}
     for name, (among, event, reason) in shares.items():
         found, scale = share(predictions, among, event), PER if among is everyone else 1
-        numbers = (
-            it and scale * it for it in (found.value, found.low, found.high, found.seed_min, found.seed_max)
-        )
-        metrics[name] = Estimate(*numbers, reason=found.reason and reason)  # type: ignore[misc]
+        numbers = {key: scale * it for key, it in vars(found).items() if isinstance(it, float)}
+        metrics[name] = Estimate(**numbers) if numbers else Estimate(reason=reason)  # type: ignore[arg-type]
     return metrics
 
 
@@ -54,7 +52,8 @@ def at_prevalence(predictions: Predictions, prevalence: float) -> dict[str, Esti
         if not rate and not other:
             return Estimate(reason=reason)
         ratios = (rate / other if other else math.inf, *miettinen_nurminen(rate, n, other, other_n))
-        return Estimate(*(1 - (1 - prior) / (prior * ratio + 1 - prior) for ratio in ratios))
+        value, low, high = (1 - (1 - prior) / (prior * ratio + 1 - prior) for ratio in ratios)
+        return Estimate(value, low, high)
 
     positives, negatives = recall.size.effective, alarms.size.effective
     found, flagged = (np.array([it.value, it.low, it.high]) for it in (recall.estimate(), alarms.estimate()))

@@ -52,7 +52,7 @@ def fit_logistic(
         curvature, person, np.einsum("r,ri,rj->rij", rows.weight * fitted * (1 - fitted), design, design)
     )
     others = curvature.sum(axis=0) - curvature
-    if np.linalg.cond(others).max() > SINGULAR:
+    if np.linalg.det(others).min() < np.linalg.det(curvature.sum(axis=0)) / SINGULAR:  # one person decides it
         return None
     changes = np.linalg.solve(others, gradient[..., None])[..., 0]
     return LogisticFit(coefficients, changes.T @ changes, people - terms)

@@ -26,7 +26,7 @@ from fairrefuse.report.figures import (
     series_style,
     short,
 )
-from fairrefuse.report.tables import WHOLE, Table, leading_inputs, main_methods, pick
+from fairrefuse.report.tables import Table, leading_inputs, main_methods, pick
 from fairrefuse.report.wording import EVERYONE, counted, people
 
 # More lines or rows than these cannot be read at a column's width. The largest groups are drawn.
@@ -192,15 +192,17 @@ def _decision_curve(rows: list[Metrics], groups: list[str]) -> Chart:
 
     def draw(figure: Figure) -> None:
         with axes_with_legend(figure, HEIGHT) as (axes, legend):
-            band = (line(everyone, "decisions", key) for key in ("low", "high"))
-            axes.fill_between(thresholds, *band, color="#e3e6ea", linewidth=0)
+            lows, highs = (line(everyone, "decisions", key) for key in ("low", "high"))
+            axes.fill_between(thresholds, lows, highs, color="#e3e6ea", linewidth=0)
             [legend[f"Decisions: {EVERYONE}"]] = axes.plot(
                 thresholds, line(everyone, "decisions"), color=INK, lw=1.6
             )
             for index, group in enumerate(groups if 1 < len(groups) <= 4 else []):
                 own = line([row for row in rows if row["attribute"] and row["group"] == group], "decisions")
-                style = series_style(index) | {"linewidth": 0.7, "markevery": 4, "markersize": 3}
-                [legend[f"Decisions: {short(group, 16)}"]] = axes.plot(thresholds, own, **style)
+                style = series_style(index)
+                [legend[f"Decisions: {short(group, 16)}"]] = axes.plot(
+                    thresholds, own, lw=0.7, markevery=4, ms=3, **style
+                )
             if everyone[0]["scores"]["value"] is not None:
                 [legend["Scores read as risks"]] = axes.plot(
                     thresholds, line(everyone, "scores"), "--", color=INK
@@ -232,9 +234,11 @@ def _severity(rows: list[Metrics], groups: list[str]) -> Chart:
             for (index, (group, own)), dash in zip(enumerate(lines.items()), cycle(DASHES)):
                 style = series_style(index)
                 x = [bands.index(row["band"]) + 0.08 * (index - (len(lines) - 1) / 2) for row in own]
-                value, *limits = ([row["flagged"][key] for row in own] for key in ("value", "low", "high"))
+                value, lows, highs = (
+                    [row["flagged"][key] for row in own] for key in ("value", "low", "high")
+                )
                 [legend[group]] = axes.plot(x, value, linestyle=dash, **style)
-                axes.vlines(x, *limits, color=style["color"], linewidth=0.7, alpha=0.6)
+                axes.vlines(x, lows, highs, color=style["color"], linewidth=0.7, alpha=0.6)
             axes.set_xticks(
                 range(len(bands)),
                 [band.replace(" to under ", " to <").replace(" or more", "+") for band in bands],
@@ -256,10 +260,7 @@ def _importance(rows: list[Metrics], attribute: str) -> Chart:
     rows = leading_inputs(rows)
 
     def draw(figure: Figure) -> None:
-        labels = [
-            ("Modalities", row["modality"]) if row["feature"] == WHOLE else ("Features", row["feature"])
-            for row in rows
-        ]
+        labels = [(row["modality"], row["feature"]) for row in rows]
         series = {"For the label": "label_importance", f"For {attribute}": "attribute_importance"}
         with dot_plot(
             figure, labels, {name: [row[key] for row in rows] for name, key in series.items()}

@@ -59,7 +59,7 @@ def write_curves(results: Metrics, folder: Path) -> None:
 def write_rows(rows: Sequence[Metrics], path: Path) -> None:
     """An estimate takes several columns. An undefined value is empty, and an infinite limit is `inf`."""
     flat = [dict(_flat(row)) for row in rows]
-    header = list(max(flat, key=len))
+    header: list[str] = max(map(list, flat), key=len)
     write_csv(header, ([row.get(key) for key in header] for row in flat), path)
 
 

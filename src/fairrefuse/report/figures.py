@@ -157,10 +157,10 @@ def dot_plot(
     with axes_with_legend(figure, 0.19 * len(lines), left=left) as (axes, legend):
         for index, (name, estimates) in enumerate(series.items()):
             style, places = series_style(index), np.add(rows, 0.34 * (index - (len(series) - 1) / 2))
-            values, *limits = (
+            values, lows, highs = (
                 np.array([it[key] for it in estimates], float) for key in ("value", "low", "high")
             )
-            axes.hlines(places, *limits, color=style["color"], linewidth=0.9)
+            axes.hlines(places, lows, highs, color=style["color"], linewidth=0.9)
             [legend[name]] = axes.plot(values, places, linestyle="", **style)
         axes.set(yticks=[], ylim=(len(lines) - 0.5, -0.5))
         across = axes.get_yaxis_transform()

@@ -157,7 +157,7 @@ def _main_method_tables(results: Metrics) -> dict[str, Table]:
 
 
 def leading_inputs(rows: list[Metrics]) -> list[Metrics]:
-    """Of the importance table: each whole modality, then the features that lead for either target."""
+    """Of the importance table: each whole modality, with its features that lead for either target."""
 
     def ranked(rows: Iterable[Metrics], target: str) -> list[Metrics]:
         return sorted(rows, key=lambda row: -(row[f"{target}_importance"]["value"] or 0))
@@ -165,7 +165,9 @@ def leading_inputs(rows: list[Metrics]) -> list[Metrics]:
     features = [row for row in rows if row["feature"] != WHOLE]
     pairs = zip(ranked(features, "label"), ranked(features, "attribute"), strict=True)
     leading = list({id(row): row for pair in pairs for row in pair}.values())[:MOST_FEATURES]
-    return [row for row in rows if row["feature"] == WHOLE] + ranked(leading, "label")
+    shown = [row for row in rows if row["feature"] == WHOLE] + ranked(leading, "label")
+    modalities = list(dict.fromkeys(row["modality"] for row in shown))
+    return sorted(shown, key=lambda row: modalities.index(row["modality"]))
 
 
 def uncorrected(results: Metrics) -> str | None:

@@ -89,7 +89,7 @@ def plain(cell: object, decimals: int = 2) -> str:
     if cell is None:
         return ""
     if isinstance(cell, float):
-        return number(cell, decimals)
+        return f"{cell:.1g}" if 0 < abs(cell) < 10**-decimals else number(cell, decimals)
     if isinstance(cell, bool):
         return "yes" if cell else "no"
     return f"{cell:,}" if isinstance(cell, int) else printable(str(cell))

@@ -107,10 +107,9 @@ def _parts(study: Study) -> dict[str, pd.DataFrame]:
     splits, samples = study.splits, study.samples
     if splits["fold"].nunique() > 1:
         return {f"tested once, in {splits['fold'].nunique()} folds": study.reported.samples}
-    sides = {"train": "training", "validation": "validation", "test": "test"}
+    side = splits.set_index("sample_id")["split"].reindex(samples["sample_id"]).to_numpy()
     return {
-        name: samples[samples["sample_id"].isin(splits.loc[splits["split"] == side, "sample_id"])]
-        for side, name in sides.items()
+        name.replace("train", "training"): samples[side == name] for name in ("train", "validation", "test")
     }
 
 
