@@ -62,13 +62,13 @@ def write_diagnostics(root):
     return root
 
 
-def write_model(root, method, *, variant="plain", rule="stacking"):
+def write_model(root, method, *, variant="plain", rule="stacking", **more):
     """The part of an exported model that the report reads."""
     manifest = {"format": 2, "method": method, "variant": variant, "rule": rule, "threshold": 0.5, "runs": 1}
     settings = ExportParams().model_dump(mode="json", include=set(MODEL_SETTINGS))
     features = {name: ["x", "y"] for name in ("audio", "visual")}
     manifest |= {"people": {"train": 60, "validation": 20}, "features": features, "settings": settings}
-    write_json(manifest, root / paths.MODEL / "model.json")
+    write_json(manifest | more, root / paths.MODEL / "model.json")
     return root
 
 

@@ -57,9 +57,18 @@ def test_the_correction_is_given_with_its_price_and_its_absences(found, full_stu
     assert price["false_positive_parity"].tolist() == [
         it["attributes"]["age"]["false_positive_parity"]["value"] for it in (before, after)
     ]
+    found["model"]["corrected"] = []
+    assert "The exported fit has no correction" in said(found, "Caution")
     after["details"]["correction"]["runs_corrected"] = 0
     assert "applied no correction:" in said(found, "Caution")
     assert "Without its correction" not in said(found, "Fairness")
+
+
+def test_the_models_own_warnings_reach_the_findings(tmp_path):
+    root = write_model(
+        write_study(tmp_path, cohort()), "stacking", warnings=["It read the first 596 frames."]
+    )
+    assert said(results(root), "Warnings") == "It read the first 596 frames."
 
 
 def test_a_feature_that_carries_both_is_named_as_a_possible_proxy(found):

@@ -38,21 +38,26 @@ def on_the_fit(results: Metrics) -> Iterator[str]:
         yield "With no test labels, these people were also used for selection, so results are optimistic."
     if results["data"]["official_split"] == "dissolved":
         yield "Folds replace the official split, so published results are on other people."
-    correction = details[results["main"]].get("correction")
-    if (
-        correction
-        and details[results["main"]]["strength"]
-        and correction["runs_corrected"] < correction["runs"]
-    ):
-        skipped = correction["runs"] - correction["runs_corrected"]
-        runs = f" in {skipped} of {correction['runs']} runs" * bool(correction["runs_corrected"])
-        yield (
-            f"{results['main']} applied no correction{runs}: the training people's gap was within chance, "
-            "or their features do not reveal the group."
-        )
+    yield from _missing_correction(results)
     if _misstated_risk(results) or (results["model"] and not _calibrated(results)):
         yield "Do not read its scores as risks: see Clinical figures."
     yield from _on_methods({results["main"]: details[results["main"]]}, results["attribute"])
+
+
+def _missing_correction(results: Metrics) -> Iterator[str]:
+    method, model = results["main"], results["model"] or {}
+    details = results["methods"][method]["details"]
+    if details["strength"] == 0 or details["rule"] != "plus":
+        return
+    correction = details.get("correction") or {"runs": 0, "runs_corrected": 0}
+    cause = "the training people's gap was within chance, or their features do not reveal the group"
+    if skipped := correction["runs"] - correction["runs_corrected"]:
+        runs = f" in {skipped} of {correction['runs']} runs" if correction["runs_corrected"] else ""
+        yield f"{method} applied no correction{runs}: {cause}."
+    if model.get("corrected") == [] and (correction["runs_corrected"] or not skipped):
+        yield "The exported fit has no correction for groups."
+    elif model.get("corrected") and skipped:
+        yield "The exported fit has one."
 
 
 def on_other_methods(results: Metrics) -> Iterator[str]:

@@ -25,6 +25,12 @@ _EXTRACTORS = {
     "face": "measures of the face",
     "text": "features of the transcript",
 }
+_ENCODERS = {
+    "transformer": "convolutions and a transformer (width {width}, heads {heads}, layers {layers})",
+    "summaries": "fixed summaries (quantiles, spread, changes, autocorrelation and daily rhythm) and one hidden layer",
+    "mlp": "a network with one hidden layer",
+}
+_LONG_SEQUENCES = {"cut": ", cut at {max_frames} frames", "windows": ", in windows of {max_frames} frames"}
 _VARIANTS = {
     "plain": "with no debiasing",
     "cid": "with causal interventional debiasing (Cheong, Kalkan and Gunes, 2024)",
@@ -37,7 +43,8 @@ _RULES = {
     "refnet": "a referee network on each modality's probability and its consistency among neighbours",
     "stacking": "logistic regression on their probabilities",
     "ensemble": "taking the class with the highest probability in any of them",
-    "plus": "a weighted blend with linear models of the features, fitted on held-out scores",
+    "plus": "a blend with ridge regressions on each feature's mean and summaries, "
+    "weighted on scores that leave each training person out",
 }
 _THRESHOLDS = {
     "argmax": "was 0.5",
@@ -99,43 +106,54 @@ def _model(results: Metrics) -> Iterator[str]:
     )
     yield f"One encoder per modality was trained {_VARIANTS.get(model['variant'], 'as ' + model['variant'])}."
     if "lr" in settings:  # a model of format 1 did not store these
-        yield from _training(settings)
+        yield from _training(settings, model)
     yield f"Their outputs were joined by {_RULES.get(model['rule'], 'the rule ' + model['rule'])}."
     if model["rule"] == "plus":
-        yield from _plus(settings.get("fusion", {}).get("plus", {}), details, results["attribute"])
+        yield from _plus(model, details.get("correction"))
     elif rule := _THRESHOLDS.get(settings.get("fusion", {}).get("threshold")):
         yield f"The threshold for a positive decision {rule}. Scores were not calibrated."
 
 
-def _training(settings: Metrics) -> Iterator[str]:
-    encoder, train = settings["encoder"], settings["train"]
-    yield (
-        f"Encoders were of the kind {encoder['sequences']} for sequences, and {encoder['rows']} for "
-        "single rows."
-    )
+def _training(settings: Metrics, model: Metrics) -> Iterator[str]:
+    encoder, train, sequences = settings["encoder"], settings["train"], model["sequences"]
+    if sequences != []:
+        kind = _ENCODERS.get(encoder["sequences"], "the encoder {sequences}").format_map(encoder)
+        if encoder["sequences"] != "summaries":
+            kind += _LONG_SEQUENCES[encoder["long_sequences"]].format_map(encoder)
+        yield f"Sequences{f' ({listed(sequences)})' if sequences else ''} went through {kind}."
+    if sequences != list(model["features"]):
+        yield (
+            f"Single rows went through {_ENCODERS.get(encoder['rows'], 'the encoder "
+            f"{rows}').format_map(encoder)}."
+        )
+    loss = "a class-balanced" if train["balanced"] else "an unweighted"
     yield (
         f"Networks were fitted with Adam (learning rate {settings['lr']:g}, batches of "
-        f"{settings['batch_size']}, "
-        f"at most {counted(settings['epochs'], 'epoch')}) and "
-        f"{'a class-balanced' if train['balanced'] else 'an unweighted'} "
-        "loss, and kept the epoch with the lowest loss on held-out people."
+        f"{settings['batch_size']}, at most {counted(settings['epochs'], 'epoch')}) and {loss} loss, "
+        "and kept the epoch with the lowest loss on held-out people."
     )
+    if train["cross_fit"]:
+        yield "They were cross-fitted in five parts, so that every training person had a held-out score."
 
 
-def _plus(settings: Metrics, details: Metrics, attribute: str) -> Iterator[str]:
+def _plus(model: Metrics, correction: Metrics | None) -> Iterator[str]:
+    settings = model["settings"].get("fusion", {}).get("plus", {})
+    if settings.get("smoothing"):
+        yield "Scores were smoothed over nearest neighbours."
     if strength := settings.get("strength"):
-        correction = details.get("correction") or {}
-        corrected = [attribute, *correction.get("further_attributes", ())]
+        attributes = listed([model["attribute"] or "group", *settings.get("attributes", ())])
         yield (
-            f"The score was then corrected towards equal error rates by {listed(corrected)} (strength "
-            f"{strength:g}), "
-            "using groups inferred from the features, so that none is needed to predict."
+            "An offset for each group was then fitted to even the true- and false-positive rates by "
+            f"{attributes} "
+            f"(strength {strength:g}). Groups are inferred from the features, so none is needed to predict."
         )
         if correction and correction["runs_corrected"] < correction["runs"]:
             yield (
-                f"The data supported that correction in {correction['runs_corrected']} of "
+                f"The data supported offsets in {correction['runs_corrected']} of "
                 f"{counted(correction['runs'], 'run')}."
             )
+        if model["corrected"] == []:
+            yield "The final model has none."
     aim = (
         f"reach a sensitivity of {settings['recall']:g}"
         if settings.get("recall")

@@ -40,9 +40,9 @@ class Study:
     samples: pd.DataFrame
     splits: pd.DataFrame
     present: dict[str, np.ndarray]  # the samples that have each modality
+    sequences: list[str]  # the modalities with several rows a sample
     findings: dict[str, Any]
     details: dict[str, dict[str, Any]]  # what each method is
-    fitting: dict[str, Any]  # the rest of methods.json: what holds for all of them
     model: dict[str, Any] | None  # the exported model's model.json
     importance: dict[str, Any] | None
     validation: Split
@@ -53,8 +53,7 @@ class Study:
         samples, splits = read_table(root / paths.SAMPLES), read_table(root / paths.SPLITS)
         reference = params.data.reference
         cohort = Grouping.of(samples, reference=reference).require_reference("params.yaml: `data.reference`")
-        fitting = _read_stamped(root / paths.EVALUATION / "methods.json")
-        details = fitting.pop("methods")
+        details = _read_stamped(root / paths.EVALUATION / "methods.json")["methods"]
         if taken := [name for name in params.own_predictions if name in details]:
             raise FairReFuseError(
                 f"params.yaml: `own_predictions` names {taken[0]}, which is one of this study's methods. "
@@ -90,9 +89,11 @@ class Study:
             samples=samples,
             splits=splits,
             present={name: it.present for name, it in zip(params.modalities, pooled, strict=True)},
+            sequences=[
+                name for name, it in zip(params.modalities, pooled, strict=True) if it.frames.max() > 1
+            ],
             findings=_read_stamped(root / paths.FINDINGS),
             details=details | dict.fromkeys(params.own_predictions, OWN_METHOD),
-            fitting=fitting,
             model=_read_if_there(root / paths.MODEL / "model.json"),
             importance=_read_if_there(root / paths.EVALUATION / "importance.json"),
             validation=validation,

@@ -74,7 +74,7 @@ def results_of(study: Study, params: ReportParams) -> Metrics:
     )
     results["data"]["findings"][:0] = (
         {"kind": "fitting", "message": message, "warning": True}
-        for message in study.fitting.get("warnings", ())
+        for message in (study.model or {}).get("warnings", ())
     )
     return results | {
         "kind": "study",
@@ -83,8 +83,7 @@ def results_of(study: Study, params: ReportParams) -> Metrics:
         "baseline": baseline,
         "tracked": tracked,
         "methods": methods,
-        "model": study.model
-        and describe_model(study.model) | {"refitted": study.fitting.get("refitted_on_everyone", False)},
+        "model": study.model and describe_model(study.model) | {"sequences": study.sequences},
         "validation": _validation(study, settings),
         "comparisons": [vars(difference) for difference in differences],
         "importance": _importance(study, main),

@@ -81,9 +81,11 @@ def describe_model(manifest: Mapping[str, Any]) -> Metrics:
     return {
         **{
             key: manifest.get(key)
-            for key in ("method", "variant", "rule", "threshold", "source", "people", "runs")
+            for key in ("method", "variant", "rule", "threshold", "source", "attribute", "people", "runs")
         },
         "features": {name: len(features) for name, features in manifest["features"].items()},
         "settings": settings,
-        "refitted": False,
+        "refitted": manifest.get("refitted", False),
+        "corrected": manifest.get("corrected"),  # None where an older model does not say
+        "sequences": None,  # only a study knows which modalities are sequences
     }
