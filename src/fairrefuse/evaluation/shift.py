@@ -49,7 +49,10 @@ def feature_shifts(
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # empty features
         medians = np.nanmedian(means, axis=0)
     columns = zip(features, training.median, medians, differences, shifted, strict=True)
-    return [Shift(modality, name, *map(_number, values), bool(large)) for name, *values, large in columns]
+    return [
+        Shift(modality, name, _number(before), _number(now), _number(difference), bool(large))
+        for name, before, now, difference, large in columns
+    ]
 
 
 def share_shifts(

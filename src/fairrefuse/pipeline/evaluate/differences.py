@@ -56,7 +56,7 @@ def _row(shift: Shift) -> Metrics:
         "training": shift.training,
         "this_cohort": shift.cohort,
         "standardised_difference": shift.standardised_difference,
-        "shifted": "yes" if shift.shifted else "no",
+        "shifted": None if shift.standardised_difference is None else "yes" if shift.shifted else "no",
     }
 
 
