@@ -27,7 +27,8 @@ _EXTRACTORS = {
 }
 _ENCODERS = {
     "transformer": "convolutions and a transformer (width {width}, heads {heads}, layers {layers})",
-    "summaries": "fixed summaries (quantiles, spread, changes, autocorrelation and daily rhythm) and one hidden layer",
+    "summaries": "fixed summaries (quantiles, spread, changes, autocorrelation and daily rhythm) "
+    "and one hidden layer",
     "mlp": "a network with one hidden layer",
 }
 _LONG_SEQUENCES = {"cut": ", cut at {max_frames} frames", "windows": ", in windows of {max_frames} frames"}
@@ -122,10 +123,8 @@ def _training(settings: Metrics, model: Metrics) -> Iterator[str]:
             kind += _LONG_SEQUENCES[encoder["long_sequences"]].format_map(encoder)
         yield f"Sequences{f' ({listed(sequences)})' if sequences else ''} went through {kind}."
     if sequences != list(model["features"]):
-        yield (
-            f"Single rows went through {_ENCODERS.get(encoder['rows'], 'the encoder "
-            f"{rows}').format_map(encoder)}."
-        )
+        kind = _ENCODERS.get(encoder["rows"], "the encoder {rows}").format_map(encoder)
+        yield f"Single rows went through {kind}."
     loss = "a class-balanced" if train["balanced"] else "an unweighted"
     yield (
         f"Networks were fitted with Adam (learning rate {settings['lr']:g}, batches of "
