@@ -1,4 +1,4 @@
-"""The extractors' speed, memory and accuracy. CLIPS is a `table` folder: subjects.csv, and recordings in voice/.
+"""The extractors' speed, memory and accuracy. CLIPS is a folder with subjects.csv and voice/.
 
 python benchmarks/extraction.py speed CLIPS
 python benchmarks/extraction.py memory CLIPS [RATE]
@@ -99,15 +99,17 @@ def pitch(clips: Path, scratch: Path) -> None:
         sound = parselmouth.Sound(decoded(file).astype(float), RATE)
         praat = sound.to_pitch_ac(0.01, voice.PITCH_FLOOR_HZ, pitch_ceiling=voice.PITCH_CEILING_HZ)
         hertz = np.array([praat.get_value_at_time(at) for at in ours.times])
-        own = ours.values[:, ours.features.index("pitch")]
+        named = dict(zip(ours.features, ours.values.T, strict=True))
+        own = np.where(named["voiced"] >= 0.5, named["pitch"], np.nan)
         tables.append(
             pd.DataFrame({"ours": own, "praat": 12 * np.log2(hertz / 27.5), "sample_id": file.stem})
         )
     frames = pd.concat(tables).merge(pd.read_csv(clips / "subjects.csv", dtype=str))
     for gender, own in frames.groupby("gender"):
         errors = (own["ours"] - own["praat"]).abs().dropna()
+        agrees = own["ours"].isna() == own["praat"].isna()
         print(
-            f"{gender}: voicing agrees in {(own['ours'].isna() == own['praat'].isna()).mean():.1%} of frames; "
+            f"{gender}: voicing agrees in {agrees.mean():.1%} of frames; "
             f"pitch is within a semitone in {(errors < 1).mean():.1%}, median error {errors.median():.2f}"
         )
 

@@ -31,8 +31,8 @@ def test_pitch_voicing_and_pauses_of_a_known_voice(tmp_path, hertz):
     assert gaps[["voiced", "pause"]].mean().tolist() == [0, 1]
     # Eight harmonics of amplitude 0.1 / k, over noise with 7/8 of its power below 7 kHz.
     contrast = 10 * np.log10(sum((0.1 / k) ** 2 / 2 for k in range(1, 9)) / (0.001**2 * 7 / 8))
-    assert syllables["loudness"].median() == pytest.approx(0, abs=0.2)
-    assert gaps["loudness"].median() == pytest.approx(-contrast, abs=0.5)
+    assert syllables["loudness"].median() == pytest.approx(0, abs=1)
+    assert syllables["loudness"].median() - gaps["loudness"].median() == pytest.approx(contrast, abs=0.5)
 
 
 def test_a_tone_fills_the_mel_band_of_its_frequency(tmp_path):
@@ -48,7 +48,7 @@ def test_the_pitch_of_real_voices_agrees_with_praat():
     for file in sorted((SHARED / "audio").iterdir())[::60]:
         sound = np.concatenate([samples for _, samples in Media(file).audio()])
         praat = parselmouth.Sound(sound.astype(float), RATE).to_pitch_ac(0.01, 70, pitch_ceiling=600)
-        ours = features(file).query("voiced == 1")["pitch"]
+        ours = features(file).query("voiced >= 0.5")["pitch"]
         pairs.append(ours - semitones(np.array([praat.get_value_at_time(time) for time in ours.index])))
     errors = pd.concat(pairs).abs()
     assert errors.notna().mean() > 0.9

@@ -2,6 +2,7 @@
 
 Every 10 ms, one 40 ms window gives the spectrum and, from its autocorrelation, the pitch (Boersma, 1993).
 Decibels are relative to the recording's own speech, so a microphone's gain changes no feature.
+Voicing and pauses are degrees from 0 to 1. With yes or no, a change too small to hear could move a score.
 """
 
 from array import array
@@ -10,7 +11,7 @@ from functools import cache
 from itertools import pairwise
 
 import numpy as np
-from scipy import fft
+from scipy import fft, ndimage
 
 from fairrefuse.core.recording import Recording
 from fairrefuse.data.media.averaging import average_frames
@@ -25,7 +26,7 @@ BANDS = 24
 # Resampling to 16 kHz weakens the top of the spectrum, so the bands stop short of it.
 LOWEST_HZ, HIGHEST_HZ = 50.0, 7000.0
 PITCH_FLOOR_HZ, PITCH_CEILING_HZ = 70.0, 600.0
-SHORTEST_PAUSE_HOPS = 20
+SHORTEST_PAUSE_HOPS = 21
 PIECE_SECONDS = 4.0
 
 PROSODY = ("loudness", "loudness_change", "pitch", "pitch_change", "voiced", "pause")
@@ -33,30 +34,35 @@ SPECTRUM = (*(f"mel_{band:02d}" for band in range(1, BANDS + 1)), "spectral_chan
 
 _WINDOW, _FFT = 640, 1024
 _SHORTEST_LAG, _LONGEST_LAG = int(SAMPLE_RATE / PITCH_CEILING_HZ), int(SAMPLE_RATE / PITCH_FLOOR_HZ) + 1
-_VOICING_THRESHOLD = 0.45
-_VOICING_TAIL_DB = 5.0  # a vowel stays periodic as it fades below the threshold of speech
 _OCTAVE_COST = 0.03
-_LARGEST_STEP_SEMITONES = 2.0
+# Each pair is where a degree leaves 0, and where it reaches 1.
+_PERIODIC = (0.35, 0.55)  # autocorrelation
+_AUDIBLE = (-7.0, -3.0)  # dB from the threshold of speech: a vowel stays periodic as it fades
+_QUIET = (-2.0, 2.0)  # dB below that threshold
+_STEADY = (-3.0, -1.0)  # minus the semitones from one hop to the next
+_HAS_PITCH = (0.0, 0.5)  # the voiced share of a frame
 _HOP_SECONDS = HOP / SAMPLE_RATE
 _HOPS_AT_ONCE = 2000
 
 
 class _Contours:
-    """Every hop's loudness and pitch. Speech and pauses depend on the whole recording, so these are kept."""
+    """Every hop's loudness, pitch and periodicity, kept until the whole recording's levels are known."""
 
     def __init__(self) -> None:
-        self.loudness, self.pitch = array("f"), array("f")
         self.starts: list[tuple[int, float]] = []  # the first hop of each unbroken stretch, and its time
         self.counts = LevelCounts()
+        self._values = array("f")
 
-    def add(self, loudness: np.ndarray, pitch: np.ndarray) -> None:
-        self.loudness.frombytes(loudness.astype(np.float32).tobytes())
-        self.pitch.frombytes(pitch.astype(np.float32).tobytes())
+    def __len__(self) -> int:
+        return len(self._values) // 3
+
+    def add(self, loudness: np.ndarray, pitch: np.ndarray, periodicity: np.ndarray) -> None:
+        self._values.frombytes(np.column_stack([loudness, pitch, periodicity]).astype(np.float32).tobytes())
         self.counts.add(loudness)
 
-    def stretches(self) -> Iterator[tuple[float, np.ndarray, np.ndarray]]:
-        for (first, start), (end, _) in pairwise([*self.starts, (len(self.pitch), 0.0)]):
-            yield start, np.asarray(self.loudness)[first:end], np.asarray(self.pitch)[first:end]
+    def stretches(self) -> Iterator[tuple[float, np.ndarray]]:
+        for (first, start), (end, _) in pairwise([*self.starts, (len(self), 0.0)]):
+            yield start, np.asarray(self._values).reshape(-1, 3)[first:end]
 
 
 def extract(media: Media, settings: ExtractSettings) -> Recording:
@@ -65,10 +71,26 @@ def extract(media: Media, settings: ExtractSettings) -> Recording:
     if not contours.starts:
         raise MediaError("is too short.")
     levels = contours.counts.levels()
-    prosody = average_frames(PROSODY, _prosody(contours, levels.threshold), settings.rate)
-    prosody.values[:, 0] -= levels.speech
+    prosody = average_frames(PROSODY, _prosody(contours, levels.threshold), settings.rate).values
+    del contours
+    loudness, _, pitch, pitch_change, voiced, _ = prosody.T
+    loudness -= levels.speech
     spectrum.values[:, :BANDS] -= levels.speech
-    return Recording(PROSODY + SPECTRUM, np.hstack([prosody.values, spectrum.values]), spectrum.times)
+    for weighted in (pitch, pitch_change):
+        weighted[:] = _where_voiced(weighted, voiced)
+    return Recording(PROSODY + SPECTRUM, np.hstack([prosody, spectrum.values]), spectrum.times)
+
+
+def _where_voiced(weighted: np.ndarray, voiced: np.ndarray) -> np.ndarray:
+    """Each frame's mean over its voiced hops. As those get fewer, the recording's own mean takes over."""
+    if not voiced.any():
+        return np.full_like(weighted, np.nan)
+    own = _degree(voiced, _HAS_PITCH)
+    return own * weighted / np.maximum(voiced, 1e-9) + (1 - own) * weighted.sum() / voiced.sum()
+
+
+def _degree(values: np.ndarray, edges: tuple[float, float]) -> np.ndarray:
+    return ((values - edges[0]) / (edges[1] - edges[0])).clip(0, 1)
 
 
 def _windows(media: Media) -> Iterator[tuple[float, bool, np.ndarray]]:
@@ -88,15 +110,14 @@ def _spectra(media: Media, contours: _Contours) -> Iterator[tuple[np.ndarray, np
     """Blocks of the features in SPECTRUM. It fills `contours` on the way."""
     for start, continues, windows in _windows(media):
         if not continues:
-            contours.starts.append((len(contours.pitch), start))
+            contours.starts.append((len(contours), start))
             last = np.full((1, BANDS), np.nan, dtype=np.float32)
         power = _power((windows - windows.mean(axis=1, keepdims=True)) * _taper())
         bands = decibels(power @ _mel_filters())
         change = np.abs(np.diff(bands, axis=0, prepend=last)).mean(axis=1)
         last = bands[-1:]
         pitch, periodicity = _pitch(power)
-        pitch[periodicity <= _VOICING_THRESHOLD] = np.nan
-        contours.add(decibels(power[:, _heard()].sum(axis=1)), pitch)
+        contours.add(decibels(power[:, _heard()].sum(axis=1)), pitch, periodicity)
         yield start + np.arange(len(bands)) * _HOP_SECONDS, np.column_stack([bands, change, periodicity])
 
 
@@ -147,33 +168,29 @@ def _pitch(power: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _prosody(contours: _Contours, threshold: float) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Blocks of the features in PROSODY. Each is computed with as many hops around it as a pause needs."""
-    for start, loudness, pitch in contours.stretches():
-        for first in range(0, len(pitch), _HOPS_AT_ONCE):
+    for start, hops in contours.stretches():
+        for first in range(0, len(hops), _HOPS_AT_ONCE):
             before = min(first, SHORTEST_PAUSE_HOPS)
-            around = slice(first - before, first + _HOPS_AT_ONCE + SHORTEST_PAUSE_HOPS)
-            block = _describe(loudness[around], pitch[around], threshold)[before : before + _HOPS_AT_ONCE]
+            around = hops[first - before : first + _HOPS_AT_ONCE + SHORTEST_PAUSE_HOPS]
+            block = _describe(around, threshold)[before : before + _HOPS_AT_ONCE]
             yield start + (first + np.arange(len(block))) * _HOP_SECONDS, block
 
 
-def _describe(loudness: np.ndarray, pitch: np.ndarray, threshold: float) -> np.ndarray:
-    pitch = np.where(loudness > threshold - _VOICING_TAIL_DB, pitch, np.nan)
-    step = np.abs(np.diff(pitch, prepend=np.nan))
+def _describe(hops: np.ndarray, threshold: float) -> np.ndarray:
+    """Pitch and its change come multiplied by the degree of voicing."""
+    loudness, pitch, periodicity = hops.T
+    steps = np.abs(np.diff(pitch, prepend=pitch[0], append=pitch[-1]))
+    change = np.minimum(steps[:-1], steps[1:])
+    periodic = _degree(periodicity, _PERIODIC) * _degree(loudness - threshold, _AUDIBLE)
     # Noise is periodic by chance, and a wrong octave jumps, but neither for three hops in a row.
-    steady = _in_runs(step < _LARGEST_STEP_SEMITONES, 2)
-    voiced = steady | np.roll(steady, -1)
-    features = (
-        loudness,
-        np.abs(np.diff(loudness, prepend=np.nan)),
-        np.where(voiced, pitch, np.nan),
-        np.where(steady, step, np.nan),
-        voiced,
-        _in_runs(loudness <= threshold, SHORTEST_PAUSE_HOPS),
-    )
-    return np.column_stack(features)
+    pairs = np.minimum(periodic[:-1], periodic[1:]) * _degree(-steps[1:-1], _STEADY)
+    held = _lasting(np.pad(pairs, 1), 2)
+    voiced = np.maximum(held[:-1], held[1:])
+    pause = _lasting(_degree(threshold - loudness, _QUIET), SHORTEST_PAUSE_HOPS)
+    loudness_change = np.abs(np.diff(loudness, prepend=np.nan))
+    return np.column_stack([loudness, loudness_change, voiced * pitch, voiced * change, voiced, pause])
 
 
-def _in_runs(marked: np.ndarray, least: int) -> np.ndarray:
-    """Which places lie in a run of at least `least` marked ones."""
-    ones = np.ones(least)
-    ends_run = np.convolve(marked, ones) == least
-    return np.convolve(ends_run, ones, "valid") > 0
+def _lasting(degrees: np.ndarray, hops: int) -> np.ndarray:
+    """At each place, the highest degree that holds for `hops` in a row around it."""
+    return ndimage.grey_opening(degrees, size=hops, mode="constant")

@@ -49,10 +49,12 @@ class LevelCounts:
         """Quantiles are not swayed by a cough or a door. Digital silence is not counted as noise."""
         if not self.above(SILENCE_DB):
             return Levels(SILENCE_DB, SILENCE_DB, SILENCE_DB)
-        noise, loud = self._quantile(0.1, SILENCE_DB), self._quantile(0.99, SILENCE_DB)
+        noise, loud = self._quantile(0.1), self._quantile(0.99)
         threshold = min(max(noise + _ABOVE_NOISE_DB, loud - _SPEECH_RANGE_DB), loud - _ABOVE_NOISE_DB)
-        return Levels(noise, threshold, self._quantile(0.75, threshold))
+        # A hop's weight starts from 0 at the threshold, so that crossing it moves nothing.
+        speech = np.average(_BINS, weights=self._counts * (_BINS - threshold).clip(0))
+        return Levels(noise, threshold, float(speech))
 
-    def _quantile(self, share: float, above: float) -> float:
-        running = np.cumsum(self._counts * (above < _BINS))
-        return float(_BINS[np.searchsorted(running, share * running[-1])])
+    def _quantile(self, share: float) -> float:
+        running = np.cumsum(self._counts[1:])
+        return float(_BINS[1 + np.searchsorted(running, share * running[-1])])
