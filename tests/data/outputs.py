@@ -42,9 +42,13 @@ class Outputs:
 
 
 def read_one(source, files, tmp_path, sample_id, **keys):
-    """One sample's recordings, with no labels at hand."""
+    """One sample's recordings, with no labels at hand. A modality that cannot be read raises."""
     folder = write_files(Path(tempfile.mkdtemp(dir=tmp_path)), files)
-    return open_source(params_for(source, folder, **keys), labelled=False).read(sample_id)
+    found = open_source(params_for(source, folder, **keys), labelled=False).read(sample_id)
+    for recording in found.values():
+        if isinstance(recording, Exception):
+            raise recording
+    return found
 
 
 def ingested(source, files, tmp_path, *, inside="", **keys):

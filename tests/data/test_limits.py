@@ -120,7 +120,6 @@ def test_a_changed_digit_inside_a_zip_is_caught_and_unneeded_members_are_not_rea
     assert "audio" in read_one(
         "daic-woz", {"300_P.zip": stream.getvalue().replace(b"RIFF", b"JUNK")}, tmp_path, "300"
     )
+    changed = {"300_P.zip": stream.getvalue().replace(b"200,1,7,", b"200,1,8,")}
     with pytest.raises(UnreadableSampleError, match="Bad CRC"):
-        read_one(
-            "daic-woz", {"300_P.zip": stream.getvalue().replace(b"200,1,7,", b"200,1,8,")}, tmp_path, "300"
-        )
+        read_one("daic-woz", changed, tmp_path, "300")

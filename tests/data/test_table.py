@@ -153,7 +153,7 @@ def test_a_label_among_the_features_is_not_learned_from(tmp_path):
     ("files", "reading", "message"),
     [
         (edited("subjects.csv", "label", "phq"), {}, r"subjects.csv has no column `label`.*label_column"),
-        (edited("subjects.csv", "sample_id", "who"), {}, r"subjects.csv has no header.*id_column"),
+        (edited("subjects.csv", "sample_id", "who"), {}, r"subjects.csv has no column.*id_column.*are: who"),
         (edited("subjects.csv", "gender", "sex"), {}, r"`data.attribute` is 'gender'.*sex, site"),
         (edited("subjects.csv", "site", "Label"), {}, "same name: label, Label"),
         (edited("subjects.csv", "p2,0", "p2,-1"), {}, "line 4, column `label`: '-1' is not a label"),

@@ -11,9 +11,11 @@ from data.outputs import ingested
 from numpy.testing import assert_allclose, assert_array_equal
 
 from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.data.account import Account
+from fairrefuse.data.formats.feature_table import FeatureReader
 from fairrefuse.data.formats.files import File
 from fairrefuse.data.formats.frames import Spans, at_times
-from fairrefuse.data.formats.sample_file import read_sample_file
+from fairrefuse.data.formats.sample_file import SampleFiles
 from fairrefuse.params.ingest import ReadingSettings
 
 REAL = Path(__file__).parents[3] / "shared/data/tool-output"
@@ -24,9 +26,8 @@ ARFF = "@relation smile\n\n@attribute name string\n{}@attribute class numeric\n\
 
 
 def read(content, name="p.csv", **reading):
-    return read_sample_file(
-        File(name, name, lambda: as_bytes(content)), ReadingSettings(**reading), ["label"]
-    )
+    file = File(name, name, lambda: as_bytes(content))
+    return SampleFiles(FeatureReader(ReadingSettings(**reading), ["label"], Account())).read(file)
 
 
 @needs_real
@@ -162,7 +163,8 @@ def test_folders_become_modalities_with_columns_matched_by_name(tmp_path):
     outputs = ingested("table", folders(p1="name;frameTime;b;a\n'x';0;2;1\n", p2=""), tmp_path)
     assert outputs.recordings("face")["p3"].values.tolist() == [[17.5, 17.5], [47.5, 47.5]]
     assert outputs.recordings("voice")["p1"].values.tolist() == [[1, 2]]
-    assert outputs.named("unreadable") == ["p2"]
+    assert outputs.named("unreadable_modality") == ["p2"]
+    assert "p2" in outputs.recordings("face")
 
 
 @pytest.mark.parametrize(

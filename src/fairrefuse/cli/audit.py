@@ -16,7 +16,7 @@ def _column(text: str) -> Any:
 
 
 def audit(
-    file: Annotated[Path, typer.Argument(help="A CSV or Parquet table with one row a prediction.")],
+    file: Annotated[Path, typer.Argument(help="A table with one row a prediction.")],
     label: Annotated[str, _column("The true labels.")] = "label",
     prediction: Annotated[str, _column("The decisions; with --threshold, the scores.")] = "prediction",
     group: Annotated[list[str] | None, _column("An attribute. Repeat for more. Default: group.")] = None,
@@ -36,6 +36,13 @@ def audit(
     ] = None,
     where: Annotated[
         list[str] | None, typer.Option(metavar="COL=VALUE", help="Keep only these rows. Repeat for more.")
+    ] = None,
+    missing: Annotated[
+        list[str] | None,
+        typer.Option(metavar="[COL=]CODE", help="A code for a missing value. Repeat for more."),
+    ] = None,
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The text's encoding. Default: utf-8.")
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON in place of the tables.")] = False,
     html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the report page.")] = None,
@@ -58,6 +65,7 @@ def audit(
     conditions = dict(condition.split("=", 1) for condition in where or [])
     if len(conditions) < len(where or []):
         raise typer.BadParameter("name each column once", param_hint="--where")
+    reading: dict[str, Any] = {"missing": missing, "encoding": encoding}
     metrics = library.audit(
         file,
         label=label,
@@ -72,6 +80,7 @@ def audit(
         threshold=threshold,
         where=conditions,
         html=html,
+        **{name: value for name, value in reading.items() if value},
     )
     gated = gate_on or ["equalised_odds"] * (gate or strict)
     failures = library.gate_failures(metrics, gated, strict=strict)

@@ -5,38 +5,26 @@ from typing import Annotated
 
 import typer
 
-from fairrefuse.cli.use import (
-    SOURCES,
-    Attribute,
-    Cutoff,
-    DataPath,
-    GenderFile,
-    IdColumn,
-    LabelColumn,
-    PositiveLabel,
-    reading_keys,
-)
+from fairrefuse.cli.choices import SOURCES, Choices, DataPath, with_choices
 
 
+@with_choices
 def check(
     source: Annotated[str | None, typer.Argument(help=f"{SOURCES} Default: this study's.")] = None,
     path: DataPath = None,
-    attribute: Attribute = None,
-    id_column: IdColumn = None,
-    label_column: LabelColumn = None,
-    positive_label: PositiveLabel = None,
-    cutoff: Cutoff = None,
-    gender_file: GenderFile = None,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print the findings as JSON, with every id.")
     ] = False,
+    *,
+    choices: Choices,
 ) -> None:
-    """Read a source without training or writing anything: counts, gaps, leaks, shift and shortcuts."""
+    """Read a source without training or writing anything: what is used, counts, gaps and leaks."""
     from fairrefuse.pipeline.check import check_source, print_findings
     from fairrefuse.study.use import preview_source
 
-    reading = reading_keys(id_column, label_column, positive_label, cutoff, gender_file)
-    findings = check_source(preview_source(source, path, attribute=attribute, reading=reading))
+    with choices.asking("check", source, path):
+        params = preview_source(source, path, attribute=choices.attribute, reading=choices.reading())
+        findings = check_source(params)
     if as_json:
         print(json.dumps(findings, indent=2))
     else:

@@ -5,25 +5,22 @@ from typing import Annotated, Literal
 
 import typer
 
-from fairrefuse.cli import use as like_use
+from fairrefuse.cli.choices import SOURCES, Choices, DataPath, with_choices
 
 
+@with_choices
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to make the study.")],
-    source: Annotated[str, typer.Argument(help=like_use.SOURCES)] = "simulated",
-    path: like_use.DataPath = None,
-    attribute: like_use.Attribute = None,
-    id_column: like_use.IdColumn = None,
-    label_column: like_use.LabelColumn = None,
-    positive_label: like_use.PositiveLabel = None,
-    cutoff: like_use.Cutoff = None,
-    gender_file: like_use.GenderFile = None,
+    source: Annotated[str, typer.Argument(help=SOURCES)] = "simulated",
+    path: DataPath = None,
+    *,
+    choices: Choices,
 ) -> None:
     """Make a study that is ready for `dvc repro`."""
     from fairrefuse.study.create import init_study
 
-    reading = like_use.reading_keys(id_column, label_column, positive_label, cutoff, gender_file)
-    init_study(folder, source, path, attribute=attribute, reading=reading)
+    with choices.asking("init", folder, source, path):
+        init_study(folder, source, path, attribute=choices.attribute, reading=choices.reading())
     print(f"Made a study of {source} in {folder}. Next, in that folder: dvc repro")
 
 

@@ -1,16 +1,12 @@
-"""`fairrefuse use`, and the options that `check` shares with it."""
+"""`fairrefuse use`."""
 
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-SOURCES = "simulated, nhanes, table, dvlog, daic-woz, e-daic, lmvd, or a source of your own."
+from fairrefuse.cli.choices import SOURCES, Choices, DataPath, with_choices
 
-DataPath = Annotated[Path | None, typer.Argument(help="The data's folder, if the source reads files.")]
-Attribute = Annotated[
-    str | None, typer.Option(metavar="COL", help="The attribute to debias and audit. Default: gender.")
-]
 IdColumn = Annotated[str | None, typer.Option(metavar="COL", help="table: the column of ids.")]
 LabelColumn = Annotated[
     str | None, typer.Option(metavar="COL", help="table: the column of labels or scores.")
@@ -40,22 +36,16 @@ def reading_keys(
     }
 
 
+@with_choices
 def use(
-    source: Annotated[str, typer.Argument(help=SOURCES)],
-    path: DataPath = None,
-    attribute: Attribute = None,
-    id_column: IdColumn = None,
-    label_column: LabelColumn = None,
-    positive_label: PositiveLabel = None,
-    cutoff: Cutoff = None,
-    gender_file: GenderFile = None,
+    source: Annotated[str, typer.Argument(help=SOURCES)], path: DataPath = None, *, choices: Choices
 ) -> None:
     """Point this study at other data: rewrite params.yaml with the source's modalities and settings."""
     from fairrefuse.core.ignoring import keep_out_of_git
     from fairrefuse.study.use import use_source
 
-    reading = reading_keys(id_column, label_column, positive_label, cutoff, gender_file)
-    params = use_source(source, path, attribute=attribute, reading=reading)
+    with choices.asking("use", source, path):
+        params = use_source(source, path, attribute=choices.attribute, reading=choices.reading())
     if path:
         keep_out_of_git(Path(), params.data.path)
     print(f"params.yaml now reads {source}: {', '.join(params.modalities)}, by {params.data.attribute}.")

@@ -11,10 +11,17 @@ from numpy.typing import ArrayLike
 
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.core.recording import Recording, Sample
-from fairrefuse.data.formats.delimited import abridge, find_column, name_key
-from fairrefuse.data.formats.frames import at_rate, at_times
+from fairrefuse.data.account import Account
+from fairrefuse.data.attributes import too_varied_to_train_on
+from fairrefuse.data.formats.categories import Encoding
+from fairrefuse.data.formats.columns import named
+from fairrefuse.data.formats.delimited import abridge, find_column
+from fairrefuse.data.formats.feature_table import FeatureReader
+from fairrefuse.data.formats.frames import at_rate, at_times, without_padding
 from fairrefuse.data.formats.groups import normalise_groups
-from fairrefuse.data.samples import person_ids, too_varied_to_train_on
+from fairrefuse.data.formats.missing import MissingCodes
+from fairrefuse.data.formats.typed_table import typed_frame
+from fairrefuse.data.samples import person_ids
 from fairrefuse.data.stream import conform, validated
 from fairrefuse.params.ingest import IngestParams
 
@@ -110,55 +117,98 @@ def _recordings(
     name: str, modality: Modality, params: IngestParams, known: tuple[str, ...]
 ) -> list[Recording | None]:
     if isinstance(modality, np.ndarray | pd.DataFrame) and modality.ndim == 2:
-        columns, values = _read(name, _feature_columns(name, modality, params, known), known)
+        tables = [modality] if isinstance(modality, pd.DataFrame) else []
+        columns, values = _features(
+            name, modality, params, known, _encoding(name, tables, params, known, rows=True)
+        )
         return [Recording(columns, row) for row in values[:, None]]
-    return [None if table is None else _sequence(name, table, params, known) for table in modality]
+    encoding = _encoding(
+        name, [it for it in modality if isinstance(it, pd.DataFrame)], params, known, rows=False
+    )
+    return [None if table is None else _sequence(name, table, params, known, encoding) for table in modality]
 
 
-def _sequence(name: str, table: Table, params: IngestParams, known: tuple[str, ...]) -> Recording:
+def _sequence(
+    name: str, table: Table, params: IngestParams, known: tuple[str, ...], encoding: Encoding
+) -> Recording:
     """As a file is read: a `time` column is kept, and other frames are averaged down to `reading.rate`."""
-    columns, values = _read(name, _feature_columns(name, table, params, known), known)
-    if (time := find_column([it for it in columns if it not in known], "time", "timestamp")) is None:
-        return at_rate(name, columns, values, params.reading.array_rate).slowed_to(params.reading.rate)
-    others = [index for index, column in enumerate(columns) if column != time]
-    features = [columns[index] for index in others]
-    return at_times(name, features, values[:, others], values[:, columns.index(time)]).as_recording()
+    reader = FeatureReader(params.reading, (), Account())
+    times = None
+    if isinstance(table, pd.DataFrame) and (time := _time_column(table, known)):
+        times = reader.timeline(*reader.times(typed_frame(table[[time]]), time, name))
+        table = table.drop(columns=time)
+    columns, values = _features(name, table, params, known, encoding)
+    frames = (
+        at_rate(name, columns, values, params.reading.array_rate)
+        if times is None
+        else at_times(name, columns, values, times)
+    )
+    frames = without_padding(frames, Account()) if params.reading.trim_padding else frames
+    return frames.slowed_to(params.reading.rate) if times is None else frames.as_recording()
 
 
-def _feature_columns(name: str, table: Table, params: IngestParams, known: tuple[str, ...]) -> Table:
+def _time_column(table: pd.DataFrame, known: tuple[str, ...]) -> str | None:
+    return find_column([it for it in table if isinstance(it, str) and it not in known], "time", "timestamp")
+
+
+def _encoding(
+    name: str, tables: list[pd.DataFrame], params: IngestParams, known: tuple[str, ...], *, rows: bool
+) -> Encoding:
+    """How the modality's columns become features. With `rows`, each row is a sample; otherwise each table."""
+    columns = list(dict.fromkeys(str(column) for table in tables for column in table))
+    if known:
+        found = Encoding.of_features(known, columns)
+        return found if len(found.unused) < len(columns) else Encoding()
+    barred = named(columns, [*params.not_features, "sample_id", params.reading.id_column])
+    if barred:
+        warnings.warn(
+            f"Not used as features in `{name}`, as they describe the person: {abridge(barred)}.", stacklevel=2
+        )
+    unused = dict.fromkeys([*barred, *named(columns, params.reading.ignore)], "")
+    categories = named(columns, params.reading.categories)
+    text: dict[str, list[pd.Series]] = {}
+    for table in tables:
+        time = None if rows else _time_column(table, known)
+        for column, cells in typed_frame(table, categories).text.items():
+            if column not in unused and column != time:
+                text.setdefault(str(column), []).append(cells if rows else cells.drop_duplicates())
+    found = Encoding.learn({column: pd.concat(parts) for column, parts in text.items()}, categories)
+    if found.unused:
+        listed = abridge([f"{reason}, in {column}" for column, reason in found.unused.items()])
+        if len(found.unused) + len(unused) >= len(columns):
+            raise FairReFuseError(f"`{name}` holds only {listed}. Make them numbers first.")
+        warnings.warn(f"Not used as features in `{name}`: {listed}.", stacklevel=2)
+    return Encoding(found.levels, {**found.unused, **unused})
+
+
+def _features(
+    name: str, table: Table, params: IngestParams, known: tuple[str, ...], encoding: Encoding
+) -> tuple[tuple[str, ...], np.ndarray]:
+    missing = MissingCodes(params.reading.missing, account := Account())
     if not isinstance(table, pd.DataFrame):
-        return table
-    barred = {name_key(column) for column in (*params.not_features, "sample_id", params.reading.id_column)}
-    ignored = [column for column in table if name_key(str(column)) in barred and column not in known]
-    if ignored and not known:
-        message = f"Not used as {name} features, as they describe the person: {abridge(ignored)}."
-        warnings.warn(message, stacklevel=2)
-    return table.drop(columns=ignored)
+        columns, values = _read(name, table, known)
+        return columns, missing.in_numbers(values, columns)
+    used = [str(column) for column in table if str(column) not in encoding.unused]
+    typed = typed_frame(table.rename(columns=str)[used], encoding.levels, missing)
+    columns, values = encoding.apply(typed, used, f"`{name}`", account)
+    if not columns:
+        raise FairReFuseError(f"`{name}` has no column of numbers or categories.")
+    for finding in account.findings:
+        warnings.warn(finding.message, stacklevel=2)
+    return tuple("Time" if column == "time" else column for column in columns), values
 
 
 def _read(name: str, table: Any, known: tuple[str, ...]) -> tuple[tuple[str, ...], np.ndarray]:
-    if isinstance(table, pd.DataFrame) and (
-        dates := [str(it) for it, dtype in table.dtypes.items() if dtype.kind in "mM"]
-    ):
-        raise FairReFuseError(
-            f"`{name}` holds dates or durations, in {abridge(dates)}. Make them numbers first."
-        )
     try:
-        values = (
-            table.to_numpy(float, na_value=np.nan)
-            if isinstance(table, pd.DataFrame)
-            else np.asarray(table, float)
-        )
+        values = np.asarray(table, float)
     except (TypeError, ValueError) as error:
         raise FairReFuseError(
-            f"`{name}` holds something that is not a number ({error}). Encode it first."
+            f"`{name}` holds something that is not a number ({error}). Encode it, or give a DataFrame."
         ) from None
     if values.ndim != 2:
         raise FairReFuseError(
             f"`{name}` should be a [sample, feature] table, or a list of [frame, feature] tables."
         )
-    if isinstance(table, pd.DataFrame):
-        return tuple(map(str, table.columns)), values
     if known and len(known) != values.shape[1]:
         raise FairReFuseError(
             f"`{name}` has {values.shape[1]} columns, and the model was fitted on {len(known)}."

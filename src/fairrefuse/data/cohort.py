@@ -35,6 +35,24 @@ def unreadable_sample() -> Iterator[None]:
         raise UnreadableSampleError(str(error)) from None
 
 
+# A sample's recording in each modality that it has, or the reason that one cannot be read.
+Readings = Mapping[str, Recording | UnreadableSampleError]
+
+
+def read_each(readers: Mapping[str, Callable[[], Recording]]) -> Readings:
+    """A file that cannot be read costs its modality. The sample is unreadable only if they all are."""
+    found: dict[str, Recording | UnreadableSampleError] = {}
+    for name, read in readers.items():
+        try:
+            with unreadable_sample():
+                found[name] = read()
+        except UnreadableSampleError as error:
+            found[name] = error
+    if found and all(isinstance(it, UnreadableSampleError) for it in found.values()):
+        raise UnreadableSampleError(" ".join(dict.fromkeys(map(str, found.values()))))
+    return found
+
+
 @dataclass(frozen=True)
 class Finding:
     """A fact about the data, shown by `fairrefuse check` and in the report.
@@ -108,10 +126,12 @@ class Cohort:
         subjects: One row for each sample, with `sample_id`, `label` (0, 1 or missing) and attribute
             columns. `person_id` and `split` (train, validation or test) are optional.
         read: Takes a sample id and returns its recordings by modality, without those that it lacks.
+            An `UnreadableSampleError` in a recording's place costs only that modality.
         findings: What the user should know about the data. `read` may append to the list, and
             findings with the same message are merged.
         threaded: Set it if `read` is slow, and safe to call from several threads.
         account: What became of each file and column. `read` may append to it too.
+        ineligible: How many people the source holds beyond `subjects`, by the reason that they are not in it.
         severity: The scores behind the labels, if there are any.
         extractions: The modalities that are made from recordings. A plugin leaves this to fairrefuse.
 
@@ -123,9 +143,10 @@ class Cohort:
     """
 
     subjects: pd.DataFrame
-    read: Callable[[str], Mapping[str, Recording]]
+    read: Callable[[str], Readings]
     findings: list[Finding] = field(default_factory=list)
     threaded: bool = False
     account: list[Use] = field(default_factory=list)
     severity: Severity | None = None
     extractions: Mapping[str, Any] = field(default_factory=dict)
+    ineligible: Mapping[str, int] = field(default_factory=dict)

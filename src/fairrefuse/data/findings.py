@@ -6,6 +6,7 @@ from typing import Any
 
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.core.storage import FORMAT_VERSION
+from fairrefuse.data.attributes import audited_by_default
 from fairrefuse.data.checks.account import account_of, describe_account, flow
 from fairrefuse.data.checks.counts import count_samples
 from fairrefuse.data.checks.coverage import describe_modalities
@@ -15,6 +16,7 @@ from fairrefuse.data.checks.pitch import check_pitch
 from fairrefuse.data.checks.recording_quality import check_recordings, describe_extractors
 from fairrefuse.data.checks.shift import find_shift
 from fairrefuse.data.checks.shortcuts import find_shortcuts
+from fairrefuse.data.checks.values import find_copies, find_missing_codes
 from fairrefuse.data.cohort import Finding
 from fairrefuse.data.formats.ids import natural_order
 from fairrefuse.data.samples import sample_findings
@@ -25,6 +27,8 @@ CHECKS = (
     describe_account,
     count_samples,
     describe_modalities,
+    find_missing_codes,
+    find_copies,
     find_duplicates,
     find_shortcuts,
     find_shift,
@@ -55,6 +59,7 @@ def gather_findings(scan: Scan, params: IngestParams) -> dict[str, Any]:
         "flow": flow(scan),
         "account": [asdict(use) | {"names": list(use.names)} for use in account_of(scan)],
         "severity": _scale(scan),
+        "attributes": audited_by_default(scan.samples),
         **describe_extractors(scan),
         "findings": [asdict(finding) | {"samples": list(finding.samples)} for finding in findings],
         "tables": [asdict(result.table) for result in results if result.table and result.table.rows],

@@ -3,22 +3,15 @@
 import pandas as pd
 
 from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.data.account import Account
+from fairrefuse.data.attributes import read_groups
 from fairrefuse.data.cohort import Cohort, Finding
 from fairrefuse.data.exclusions import Exclusions
-from fairrefuse.data.formats.delimited import abridge, find_column
-from fairrefuse.data.formats.groups import normalise_groups
 from fairrefuse.data.formats.ids import loose_id
+from fairrefuse.data.people import warn_of_unnamed_people
 from fairrefuse.data.splits import SIDES, uses_official_split
 from fairrefuse.data.wording import count
 from fairrefuse.params.ingest import IngestParams
-
-MOST_GROUPS = 20
-_NOT_ATTRIBUTES = ["sample_id", "person_id", "label", "split"]
-
-
-def too_varied_to_train_on(groups: pd.Series) -> bool:
-    """Many values, with under two samples each: names or measurements rather than groups."""
-    return groups.nunique() > max(MOST_GROUPS, groups.count() / 2)
 
 
 def build_samples(cohort: Cohort, params: IngestParams) -> pd.DataFrame:
@@ -30,13 +23,15 @@ def build_samples(cohort: Cohort, params: IngestParams) -> pd.DataFrame:
         raise FairReFuseError(
             f"The source {source} gives splits other than {', '.join(SIDES)}. Convert them."
         )
-    attributes = _attributes(cohort, params)
+    account = Account(cohort.account[0].source if cohort.account else source, cohort.account, cohort.findings)
+    attributes = read_groups(subjects, params, account)
     columns = {
         "sample_id": subjects["sample_id"],
         "person_id": person_ids(subjects),
         "label": subjects["label"].astype("Int8"),
         "group": attributes[params.data.attribute],
     }
+    warn_of_unnamed_people(subjects, columns["person_id"], columns["group"], account)
     official = {"split": subjects["split"].astype("str")} if "split" in subjects else {}
     if cohort.severity is not None:
         columns["severity"] = subjects["sample_id"].map(cohort.severity.scores).astype(float)
@@ -49,38 +44,6 @@ def person_ids(subjects: pd.DataFrame) -> pd.Series:
         return subjects["sample_id"]
     people = subjects["person_id"].astype("str").fillna(subjects["sample_id"])
     return people.groupby(people.map(loose_id)).transform("min")
-
-
-def _attributes(cohort: Cohort, params: IngestParams) -> dict[str, pd.Series]:
-    columns = sorted(column for column in cohort.subjects if column not in _NOT_ATTRIBUTES)
-    trained = find_column(columns, params.data.attribute)
-    if trained is None:
-        raise FairReFuseError(
-            f"`data.attribute` is {params.data.attribute!r}, but the attributes in the {params.data.source} "
-            f"data are: {abridge(columns) or 'none'}. Choose one with `--attribute`, or add that column."
-        )
-    attributes, too_varied = {}, []
-    for column in columns:
-        groups = normalise_groups(cohort.subjects[column], column, params.reading.female_code)
-        # A column of names or notes has about one value a person, and must stay out of the report.
-        personal = groups.nunique() > max(2, groups.count() / 2)
-        if column == trained:
-            if too_varied_to_train_on(groups):
-                raise FairReFuseError(
-                    f"`data.attribute` names `{column}`, which has {groups.nunique()} values. "
-                    "Groups need several people each: add a column of bands, and name that."
-                )
-            if groups.isna().all():
-                raise FairReFuseError(f"`data.attribute` names `{column}`, which is empty. Fill it in.")
-            attributes[params.data.attribute] = groups
-        elif (personal or groups.nunique() > MOST_GROUPS) and not find_column([column], params.fold_by or ""):
-            too_varied.append(column)
-        elif groups.notna().any():
-            attributes[f"{column}_column" if column in ("group", "severity") else column] = groups
-    if too_varied:
-        message = f"These columns have too many values to be audited as groups: {abridge(too_varied)}."
-        cohort.findings.append(Finding("not_attributes", message, warning=False))
-    return attributes
 
 
 def usable_samples(samples: pd.DataFrame, folds: int, exclusions: Exclusions) -> pd.DataFrame:

@@ -69,7 +69,7 @@ def scan_cohort(
     if (empty := [name for name in rows if name not in found]) and not (params.for_a_model and found):
         raise FairReFuseError(
             f"No sample in {params.data.path} has usable {' or '.join(empty)} features. "
-            "Check those files, or change `modalities`."
+            + (exclusions.first_cause(empty[0]) or "Check those files, or change `modalities`.")
         )
 
     read = ~samples["sample_id"].isin(exclusions.reasons)

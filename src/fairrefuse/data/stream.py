@@ -1,7 +1,7 @@
 """A cohort's recordings, validated and one sample at a time. Ingest, check and predict share this."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -12,7 +12,7 @@ import pyarrow as pa
 from fairrefuse.core import registry
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.core.recording import Recording
-from fairrefuse.data.cohort import Cohort, UnreadableSampleError
+from fairrefuse.data.cohort import Cohort, Readings, UnreadableSampleError
 from fairrefuse.data.exclusions import Exclusions
 from fairrefuse.data.formats import limits
 from fairrefuse.data.formats.delimited import abridge
@@ -63,7 +63,9 @@ def read_samples(
             continue
         recordings = {}
         for name in modalities:
-            if name in found and (recording := validated(found[name], f"The {name} of {sample_id}")):
+            if isinstance(given := found.get(name), UnreadableSampleError):
+                exclusions.add_modality(sample_id, name, str(given))
+            elif given and (recording := validated(given, f"The {name} of {sample_id}")):
                 model_id, model = first.setdefault(name, (sample_id, recording))
                 recordings[name] = conform(recording, model, f"The {name} of {sample_id}", model_id)
         if recordings:
@@ -72,16 +74,14 @@ def read_samples(
             exclusions.add(sample_id, "no_features")
 
 
-def _reads(
-    cohort: Cohort, sample_ids: Iterable[str]
-) -> Iterator[tuple[str, Callable[[], Mapping[str, Recording]]]]:
+def _reads(cohort: Cohort, sample_ids: Iterable[str]) -> Iterator[tuple[str, Callable[[], Readings]]]:
     """In order. Inflating and parsing release the interpreter, so threads read a few samples ahead."""
     if not cohort.threaded:
         yield from ((sample_id, partial(cohort.read, sample_id)) for sample_id in sample_ids)
         return
     threads = min(MOST_THREADS, pa.cpu_count())
     pool = ThreadPoolExecutor(threads)
-    ahead: deque[tuple[str, Callable[[], Mapping[str, Recording]]]] = deque()
+    ahead: deque[tuple[str, Callable[[], Readings]]] = deque()
     try:
         for sample_id in sample_ids:
             ahead.append((sample_id, pool.submit(cohort.read, sample_id).result))

@@ -1,6 +1,7 @@
 """What the ingest stage reads."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -36,6 +37,24 @@ def _flag_as_word(value: Any) -> Any:
     return str(value).lower() if isinstance(value, bool) else value
 
 
+def _increasing(numbers: list[float]) -> list[float]:
+    if any(low >= high for low, high in pairwise(numbers)):
+        raise ValueError("the numbers should increase")
+    return numbers
+
+
+def _text_encoding(name: str) -> str:
+    try:
+        b"    ".decode(name, "ignore")
+    except (LookupError, ValueError):
+        raise ValueError("it should be a text encoding, such as utf-8, cp1252 or utf-16") from None
+    return name
+
+
+Word = Annotated[str, BeforeValidator(_flag_as_word)]
+Increasing = Annotated[list[float], Field(min_length=1), AfterValidator(_increasing)]
+
+
 class SourceChoice(View):
     source: Name = "simulated"
     path: Path = paths.NO_PATH
@@ -46,11 +65,24 @@ class ReadingSettings(Section):
     """How a source's files are read. docs/sources.md describes every key."""
 
     strict: bool = False
+    subjects_file: str | None = None
     id_column: str = "sample_id"
+    person_column: str | None = None
+    time_column: str | None = None
+    time_format: str | None = None
     label_column: str = "label"
     positive_label: Annotated[str | None, BeforeValidator(_flag_as_word)] = None
     cutoff: Amount | None = None
+    score_range: Annotated[Increasing, Field(min_length=2, max_length=2)] | None = None
     female_code: str | None = None
+    groups: dict[Word, dict[Word, Word | None]] = Field(default={})
+    bands: dict[Word, Increasing] = Field(default={})
+    missing: list[Word] = Field(default=[])
+    categories: list[Word] = Field(default=[])
+    ignore: list[Word] = Field(default=[])
+    where: dict[Word, Word] = Field(default={})
+    trim_padding: bool = False
+    encoding: Annotated[str, AfterValidator(_text_encoding)] = "utf-8"
     decimal: Literal["auto", "point", "comma"] = "auto"
     label_rule: Literal["score", "flag"] = "score"
     audio_features: FeatureSets = Field(default=[])
@@ -99,4 +131,5 @@ class IngestParams(View):
     @property
     def not_features(self) -> list[str]:
         """Columns that describe the person. A modality that repeats one is not trained on it."""
-        return ["label", "person_id", "split", self.reading.label_column, self.data.attribute]
+        named = [self.reading.label_column, self.reading.person_column, self.data.attribute]
+        return ["label", "person_id", "split", *filter(None, named)]

@@ -6,14 +6,18 @@ from dataclasses import dataclass
 import pandas as pd
 
 from fairrefuse.core.errors import FairReFuseError
-from fairrefuse.data.formats.delimited import abridge
+from fairrefuse.data.formats.columns import person_column
+from fairrefuse.data.formats.delimited import abridge, find_column
 from fairrefuse.data.formats.groups import normalise_groups
 from fairrefuse.data.formats.ids import loose_id
+from fairrefuse.data.formats.instruments import instrument_of
+from fairrefuse.data.formats.missing import is_usual_code, suspected_codes
 from fairrefuse.data.formats.numbers import MISSING
 from fairrefuse.data.formats.user_table import UserTable
+from fairrefuse.data.people import repeats_like_people
 from fairrefuse.evaluation.attributes import refuse_many_groups
 
-PERSON_COLUMNS = ("person_id", "participant_id", "subject_id", "patient_id")
+_MODEL_COLUMNS = ("method", "model", "model_name", "classifier", "algorithm", "estimator", "system")
 
 
 @dataclass(frozen=True)
@@ -40,12 +44,17 @@ def select_rows(table: UserTable, wanted: Mapping[str, object]) -> UserTable:
                 "Correct --where."
             )
         table = table.rows(kept)
-    methods, ids = table.find("method"), table.find("sample_id", *PERSON_COLUMNS)
-    if methods is not None and ids is not None and methods.groupby(ids).nunique().max() > 1:
-        raise FairReFuseError(
-            f"{table.where} holds several methods: {abridge(methods.unique())}. "
-            f"Choose one, as in --where {methods.name}={methods.iloc[0]}."
-        )
+    ids = table.find("sample_id", person_column(table.cells) or "sample_id")
+    for methods in map(table.find, _MODEL_COLUMNS):
+        if methods is None or methods.nunique() < 2:
+            continue
+        # Without ids, the sign is that every method has as many rows.
+        alike = methods.value_counts().nunique() == 1
+        if alike if ids is None else methods.groupby(ids.map(loose_id)).nunique().max() > 1:
+            raise FairReFuseError(
+                f"{table.where} holds several methods: {abridge(methods.unique())}. "
+                f"Choose one, as in --where {methods.name}={methods.iloc[0]}."
+            )
     return table
 
 
@@ -70,10 +79,12 @@ def read_rows(table: UserTable, columns: Columns) -> tuple[UserTable, pd.DataFra
         scores = _scores(table, columns) if columns.score else predicted
     rows, person = _identities(table, columns)
     rows = rows.assign(label=label, prediction=prediction)
+    notes = list(_notes(table, unlabelled, person, scores))
     if scores is not None:
         rows["score"] = table.numbers(scores)
+        notes += _orient_scores(rows, str(scores.name), columns)
     require_one_value(table, cells[label.index], label, rows)
-    return table, rows, list(_notes(table, unlabelled, person, scores))
+    return table, rows, notes + _repeat_notes(table, rows, columns)
 
 
 def read_groups(table: UserTable, column: str, rows: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
@@ -82,6 +93,10 @@ def read_groups(table: UserTable, column: str, rows: pd.DataFrame) -> tuple[pd.S
     groups = normalise_groups(cells, str(cells.name)).rename(cells.name)
     if groups.isna().all():
         raise FairReFuseError(f"{table.where} has no known group in `{cells.name}`. Correct --group.")
+    codes = pd.to_numeric(groups, errors="coerce")
+    # Beside groups that are words, -99 is no group.
+    coded = (codes.abs() > 8) & codes.map(is_usual_code) & (codes.isna() & groups.notna()).any()
+    table.refuse(cells, coded, "looks like a code for unknown. Empty the cell, or list it in --missing.")
     refuse_many_groups(groups, table.where)
     require_one_value(table, cells, groups, rows)
     return cells, groups
@@ -103,7 +118,21 @@ def _labels(table: UserTable, cells: pd.Series, columns: Columns) -> pd.Series:
         return table.classes(cells, advice, columns.positive_label)
     known = cells[~cells.str.lower().isin(MISSING)]
     scores = table.numbers(known)
-    table.refuse(known, scores < 0, "is not a score. If it stands for a missing one, empty the cell.")
+    instrument = instrument_of(str(cells.name))
+    codes = [] if instrument else list(filter(is_usual_code, suspected_codes(scores.to_numpy())))
+    table.refuse(
+        known,
+        (scores < 0) | (scores > (instrument.high if instrument else float("inf"))) | scores.isin(codes),
+        "is not a score. If it stands for a missing one, empty the cell or list it in --missing.",
+    )
+    if len(scores) and (
+        scores.max() < columns.cutoff or (scores.nunique() == 2 and scores.min() >= columns.cutoff)
+    ):
+        raise FairReFuseError(
+            f"{table.where}: `{cells.name}` runs from {scores.min():g} to {scores.max():g}, so --cutoff "
+            f"{columns.cutoff:g} gives everyone the same label. "
+            "If these are labels already, leave --cutoff out."
+        )
     return (scores >= columns.cutoff).astype("Int8").reindex(cells.index)
 
 
@@ -128,18 +157,70 @@ def _scores(table: UserTable, columns: Columns) -> pd.Series | None:
     return cells if pd.to_numeric(cells.str.replace(",", "."), errors="coerce").between(0, 1).all() else None
 
 
+def _orient_scores(rows: pd.DataFrame, name: str, columns: Columns) -> list[str]:
+    """With `--positive-label 0`, a model's score is usually still that of class 1."""
+    means = rows["score"].groupby(rows["prediction"].astype(bool)).mean()
+    if columns.threshold is not None:
+        if columns.positive_label is None:
+            return []
+        return [f"A `{name}` of {columns.threshold:g} or more is taken to predict {columns.positive_label}."]
+    if len(means) < 2 or means[True] >= means[False]:
+        return []
+    if columns.positive_label is None:
+        return [f"`{name}` is lower where the prediction is positive, so AUC and calibration are reversed."]
+    rows["score"] = rows["score"].between(0, 1).all() - rows["score"]
+    return [f"`{name}` is reversed, as it is lower where the prediction is {columns.positive_label}."]
+
+
+def _repeat_notes(table: UserTable, rows: pd.DataFrame, columns: Columns) -> list[str]:
+    """Rows that are counted apart, though they may be one sample's or one person's."""
+    first = rows["seed"] == rows["seed"].iloc[0]
+    cells, people = table.cells[first], rows["person_id"][first]
+    others = [
+        it
+        for it in cells
+        if not find_column([it], columns.label, columns.prediction, columns.score or "score", "seed", "fold")
+    ]
+    if (ids := table.find("sample_id")) is not None:
+        samples = ids[first].map(loose_id) + "/" + rows["fold"][first]
+        if not samples.is_unique:
+            apart = [
+                it
+                for it in others
+                if cells[it].nunique() <= 20 and cells[it].groupby(samples).nunique().min() > 1
+            ]
+            advice = (
+                f" If `{apart[0]}` tells models apart, choose one with --where {apart[0]}=VALUE."
+                if apart
+                else ""
+            )
+            return [
+                f"These rows repeat a `{ids.name}`, and each counts as another sample of one person.{advice}"
+            ]
+    groups = table.find("group", "gender", "sex")
+    if not people.is_unique:
+        return []
+    same = pd.Series("", index=people.index) if groups is None else groups[first]
+    return [
+        f"These rows repeat `{name}` like a person's id. If it is one, give --person {name}, or the "
+        "intervals are too narrow."
+        for name in others
+        if repeats_like_people(cells[name], people, same)
+    ][:1]
+
+
 def _identities(table: UserTable, columns: Columns) -> tuple[pd.DataFrame, pd.Series | None]:
     """Number the samples so that each has one number in every seed and fold."""
     sample = table.find("sample_id")
     person = (
-        table.column(columns.person, "Correct --person.") if columns.person else table.find(*PERSON_COLUMNS)
+        table.column(columns.person, "Correct --person.") if columns.person else _usual_person(table, columns)
     )
     person = sample if person is None else person
     seed = table.column(columns.seed, "Correct --seed.") if columns.seed else table.find("seed")
     fold = None if sample is None else table.find("fold")
     named = {"seed": seed, "fold": fold, "person": person, "sample": sample}
     keys = pd.DataFrame(
-        {name: "" if cells is None else table.filled(cells) for name, cells in named.items()},
+        {name: "" if cells is None else table.filled(cells).map(loose_id) for name, cells in named.items()},
         index=table.cells.index,
     )
     keys["repeat"] = keys.groupby(list(named)).cumcount()
@@ -153,6 +234,12 @@ def _identities(table: UserTable, columns: Columns) -> tuple[pd.DataFrame, pd.Se
             f"Give each the same samples, or choose one, as in --where {seed.name}={seed.iloc[0]}."
         )
     return rows, person
+
+
+def _usual_person(table: UserTable, columns: Columns) -> pd.Series | None:
+    taken = [it for it in table.cells if find_column([it], columns.label, columns.prediction)]
+    column = person_column(table.cells, taken)
+    return None if column is None else table.cells[column]
 
 
 def _notes(
@@ -170,6 +257,6 @@ def _notes(
         yield "AUC and calibration need --score."
     if unlabelled:
         yield f"Rows left out for lack of a label: {unlabelled:,}."
-    for cells in map(table.find, ("split", "method")):
+    for cells in map(table.find, ("split", *_MODEL_COLUMNS)):
         if cells is not None and cells.nunique() > 1:
             yield f"These rows mix {abridge(cells.unique())}. Choose one with --where {cells.name}=VALUE."

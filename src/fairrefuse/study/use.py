@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from fairrefuse.core import paths, registry
-from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.core.errors import FairReFuseError, warn
 from fairrefuse.core.storage import write_text
+from fairrefuse.data.choices import ChoiceNeededError
 from fairrefuse.data.samples import build_samples
 from fairrefuse.data.stream import open_source
 from fairrefuse.params.base import load_params, parse_params
@@ -18,6 +19,7 @@ from fairrefuse.study.params_file import Key, assign, leaves, validate
 from fairrefuse.study.sizing import fit_to_size
 from fairrefuse.study.yaml_file import dump, load
 
+_MOST_CHOICES = 10
 _ALWAYS_RESET: list[Key] = [("modalities",), ("data", "attribute"), ("data", "reference")]
 
 
@@ -41,6 +43,8 @@ def use_source(
     cohort = open_source(params, labelled=True)
     fit_to_size(document, cohort, build_samples(cohort, params), _source_settings(source, path), params_file)
     write_text(dump(document), params_file)
+    for message in dict.fromkeys(finding.message for finding in cohort.findings if finding.warning):
+        warn(message)
     return validate(document, params_file)
 
 
@@ -51,7 +55,7 @@ def preview_source(
     if source is None:
         params = load_params(IngestParams).model_dump()
         params["data"]["attribute"] = attribute or params["data"]["attribute"]
-        params["reading"] |= {key: value for key, value in reading.items() if value is not None}
+        params["reading"] |= _given(reading, params["data"]["attribute"])
         return parse_params(IngestParams, params, origin="The options")
     document = load(paths.PARAMS) if paths.PARAMS.exists() else {}
     return _rewrite(document, source, path, attribute, reading, paths.PARAMS)[1]
@@ -77,11 +81,59 @@ def _rewrite(
     if attribute is not None and attribute != changes["data", "attribute"]:
         # The preset's reference is a group of the preset's attribute.
         changes |= {("data", "attribute"): attribute, ("data", "reference"): None}
-    changes |= {("reading", key): value for key, value in (reading or {}).items() if value is not None}
     for key, value in changes.items():
         assign(document, key, value)
-
+    _choose(document, reading or {}, params_file)
     return dump(document), validate(document, params_file)
+
+
+def _given(reading: Mapping[str, Any], attribute: str) -> dict[str, Any]:
+    """Groups and bands under the empty name are the attribute's."""
+    given = {key: value for key, value in reading.items() if value is not None}
+    for key in given.keys() & {"groups", "bands"}:
+        given[key] = {column or attribute: own for column, own in given[key].items()}
+    return given
+
+
+def _choose(document: Any, reading: Mapping[str, Any], params_file: Path) -> None:
+    """Write the user's choices, and those that the source can make from them.
+
+    If more are needed, each likeliest answer is tried in turn, so that one error asks for them all.
+    """
+    needed: list[ChoiceNeededError] = []
+    suggested: dict[str, Any] = {}
+    for _ in range(_MOST_CHOICES):
+        if "attribute" in suggested:
+            assign(document, ("data", "attribute"), suggested["attribute"])
+        chosen = {**reading, **{key: value for key, value in suggested.items() if key != "attribute"}}
+        try:
+            _refine(document, chosen, params_file)
+            break
+        except ChoiceNeededError as error:
+            needed.append(error)
+            suggested |= error.added_to(validate(document, params_file).reading.model_dump())
+            if None in suggested.values():
+                break
+        except FairReFuseError:
+            if not needed:
+                raise
+            break
+    if needed:
+        raise ChoiceNeededError("\n".join(dict.fromkeys(map(str, needed))), **suggested)
+
+
+def _refine(document: Any, reading: Mapping[str, Any], params_file: Path) -> None:
+    for key, value in _given(reading, document["data"]["attribute"]).items():
+        assign(document, ("reading", key), value)
+    params = validate(document, params_file)
+    if refine := getattr(registry.load("sources", params.data.source), "refine", None):
+        found = refine(params)
+        assign(document, ("modalities",), found["modalities"])
+        if found["attribute"] != params.data.attribute:
+            assign(document, ("data", "attribute"), found["attribute"])
+            _refine(document, reading, params_file)
+        elif found["bands"] != params.reading.bands:
+            assign(document, ("reading", "bands"), found["bands"])
 
 
 def _source_settings(source: str, path: Path | None) -> dict[str, Any]:

@@ -20,13 +20,18 @@ def flow(scan: Scan) -> dict[str, Any]:
     reasons = scan.listed["sample_id"].map(scan.exclusions.reasons)
     people = scan.listed["person_id"]
     lost = ~people.isin(scan.samples["person_id"]) & ~people.duplicated()
-    left_out = [
+    left_out: list[dict[str, Any]] = [
+        {"reason": "ineligible", "explanation": explanation, "samples": number, "people": number}
+        for explanation, number in scan.cohort.ineligible.items()
+    ]
+    left_out += [
         {"reason": reason, "explanation": explanation, "samples": int(own.sum())}
         | {"people": int((own & lost).sum())}
         for reason, explanation in EXPLANATIONS.items()
         if (own := reasons == reason).any()
     ]
-    return {"listed": _size(scan.listed), "left_out": left_out, "used": _size(scan.samples)}
+    listed = {unit: size + sum(scan.cohort.ineligible.values()) for unit, size in _size(scan.listed).items()}
+    return {"listed": listed, "left_out": left_out, "used": _size(scan.samples)}
 
 
 def _size(samples: pd.DataFrame) -> dict[str, int]:
@@ -38,8 +43,20 @@ def account_of(scan: Scan) -> list[Use]:
     role = f"the study, from {counts['used']['people']:,} people"
     people = [Use("(cohort)", "sample", len(scan.samples), (), role, True)]
     people += [
-        Use("(cohort)", "sample", part["samples"], (), part["explanation"], False, "reading.strict")
+        Use("(cohort)", "sample", part["samples"], (), part["explanation"], False)
         for part in counts["left_out"]
+    ]
+    people += [
+        Use(
+            "(cohort)",
+            "file",
+            len(lacking),
+            (),
+            f"the {name} of a sample cannot be read",
+            False,
+            "reading.strict",
+        )
+        for name, lacking in scan.exclusions.unreadable.items()
     ]
     return merged([*scan.cohort.account, *people])
 

@@ -36,7 +36,7 @@ def _small_cells(scan: Scan) -> list[Finding]:
     side = next(side for side in ("all", "test", "validation") if (sides == side).any())
     people = labelled[sides == side].groupby(["group", "label"])["person_id"].nunique()
     small = [
-        f"{people.get((group, label), 0)} {group} {meaning}"
+        f"{people.get((group, label), 0)} {group if group[0].isalpha() else f'of group {group}'} {meaning}"
         for group in sorted(scan.samples["group"].dropna().unique())
         for label, meaning in ((1, "depressed"), (0, "not depressed"))
         if people.get((group, label), 0) < SMALLEST_CELL

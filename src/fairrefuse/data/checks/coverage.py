@@ -10,6 +10,8 @@ from fairrefuse.data.scan import Scan
 from fairrefuse.data.wording import count
 
 UNEQUAL_SECONDS = 20
+# A modality that is this many times as long as another was not recorded with it.
+_APART = 200
 
 
 def describe_modalities(scan: Scan) -> Result:
@@ -22,7 +24,9 @@ def describe_modalities(scan: Scan) -> Result:
         lengths = [int(np.quantile(frames, share, method="lower")) for share in (0, 0.5, 1)]
         shares = [round(100 * float(share), 1) for share in (masked, missing)]
         rows.append([name, len(pooled.features), int((~pooled.present).sum()), *lengths, *shares])
-        if lacking := tuple(scan.samples["sample_id"][~pooled.present]):
+        findings += [*_gaps(name, scan), *_padding(name, scan)]
+        absent = scan.samples["sample_id"][~pooled.present]
+        if lacking := tuple(absent[~absent.isin(scan.exclusions.unreadable.get(name, ()))]):
             message = f"Kept without {name}: {count(len(lacking), 'sample')}."
             findings.append(Finding("missing_modality", message, warning=False, samples=lacking))
         if empty := np.array(pooled.features)[np.isnan(pooled.means).all(axis=0)].tolist():
@@ -35,12 +39,44 @@ def describe_modalities(scan: Scan) -> Result:
     )
 
 
+def _gaps(name: str, scan: Scan) -> list[Finding]:
+    gaps = scan.stats[name]["gap"]
+    if not (named := tuple(scan.samples["sample_id"][gaps > 0])):
+        return []
+    message = (
+        f"Some {name} recordings have a long gap with no usable frame, of up to {gaps.max():,.0f} s: "
+        f"{count(len(named), 'sample')}. The model sees only the rest."
+    )
+    return [Finding("long_gaps", message, samples=named)]
+
+
+def _padding(name: str, scan: Scan) -> list[Finding]:
+    """Where zeros also lie between other rows, they are measurements, as of a device that is not worn."""
+    stats = scan.stats[name]
+    padded = (stats["end_zeros"] >= 2) & (stats["inner_zeros"] == 0)
+    if padded.sum() <= (stats["inner_zeros"] > 0).sum():
+        return []
+    message = (
+        f"Some {name} recordings start or end in rows of zeros, which are read as measurements: "
+        f"{count(int(padded.sum()), 'sample')}. "
+        "If they are padding, set `reading.trim_padding` (--trim-padding)."
+    )
+    return [Finding("zero_padding", message, samples=tuple(scan.samples["sample_id"][padded]))]
+
+
 def _unequal_lengths(scan: Scan) -> list[Finding]:
     seconds = pd.DataFrame({name: stats["seconds"] for name, stats in scan.stats.items()})
     unequal = seconds.max(axis=1) - seconds.min(axis=1) > UNEQUAL_SECONDS
     named = tuple(scan.samples["sample_id"][unequal])
-    # Where most samples differ, the modalities were not recorded together.
-    if not 0 < unequal.mean() < 0.5:
+    if not unequal.any():
         return []
+    if unequal.mean() >= 0.5:
+        usual = seconds.median().dropna()
+        message = (
+            f"Most samples' modalities differ in length: {usual.idxmin()} lasts a median of "
+            f"{usual.min():,.0f} s, and {usual.idxmax()} {usual.max():,.0f} s. "
+            "If they were recorded together, one is cut short or has a wrong rate (`reading.array_rate`)."
+        )
+        return [Finding("unequal_lengths", message, warning=bool(usual.max() < _APART * usual.min()))]
     message = f"Modalities differ by over {UNEQUAL_SECONDS} s in length: {count(len(named), 'sample')}."
     return [Finding("unequal_lengths", message, warning=False, samples=named)]

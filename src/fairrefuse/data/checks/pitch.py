@@ -29,9 +29,7 @@ def check_pitch(scan: Scan) -> Result:
             if higher == FEMALE:
                 return Result([Finding("gender_fits_pitch", f"{start}, as expected.", warning=False)])
             if higher == MALE:
-                message = (
-                    f"{start}, so the gender coding looks reversed. Check it, and `reading.female_code`."
-                )
+                message = f"{start}, so the gender coding looks reversed. Check it, and `reading.groups`."
                 return Result([Finding("gender_against_pitch", message)])
             message = f"{start}. If that code means female, set `reading.female_code: {higher}`."
             return Result([Finding("gender_codes", message)])

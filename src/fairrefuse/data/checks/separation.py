@@ -1,8 +1,9 @@
 """How well one number tells two sets of people apart: the AUC and the Mann-Whitney test."""
 
+import math
+
 import numpy as np
 import pandas as pd
-from scipy.stats import mannwhitneyu
 
 
 def separation(values: pd.DataFrame, marked: pd.Series) -> pd.DataFrame:
@@ -15,10 +16,11 @@ def separation(values: pd.DataFrame, marked: pd.Series) -> pd.DataFrame:
     values = values.loc[:, (pairs > 0) & (values.max() > values.min())]
     if values.empty:
         return pd.DataFrame(columns=["auc", "strength", "p"])
-    u, p = mannwhitneyu(
-        values[marked], values[~marked], use_continuity=False, method="asymptotic", nan_policy="omit"
-    )
-    auc = u / pairs[values.columns]
+    # By hand, as importing scipy.stats takes as long as the rest of a small ingest.
+    pairs, size, ranks = pairs[values.columns], values.count(), values.rank()
+    u = ranks[marked].sum() - values[marked].count() * (values[marked].count() + 1) / 2
+    spread = np.sqrt(pairs / size * ranks.var())
+    auc, p = u / pairs, ((u - pairs / 2).abs() / spread / math.sqrt(2)).map(math.erfc)
     return pd.DataFrame({"auc": auc, "strength": np.maximum(auc, 1 - auc), "p": p})
 
 

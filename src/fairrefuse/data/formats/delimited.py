@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
@@ -55,6 +55,7 @@ class Delimited:
     first_line: int = 1
     quote: str = '"'
     positional: bool = False  # a row's place is its time, so a row of empty cells counts
+    converted: bool = False  # written here from a format that holds numbers, so with decimal points
 
     def __post_init__(self) -> None:
         limits.check_table(self.lines, len(self.header), self.where)
@@ -105,6 +106,18 @@ class Delimited:
         except csv.Error as error:
             raise FairReFuseError(f"{self.where}, line {line}: {error}. Check its quotation marks.") from None
 
+    def without_rows(self, number: int) -> "Delimited":
+        """The table without its first rows, which may each span several lines."""
+        following = next(islice(self.rows(pad=True), number, None), None)
+        if following is None:
+            return replace(self, start=len(self.data))
+        line = next(islice(_LINE.finditer(self.data, self.start), following[0] - self.first_line, None))
+        return replace(self, start=line.start(), first_line=following[0])
+
+    def first_cells(self) -> list[str]:
+        line = _LINE.search(self.data, self.start)
+        return split_line(decode(line[0], self.where), self.separator) if line else []
+
     def text(self) -> pd.DataFrame:
         """Every named column as text, indexed by line number."""
         rows = dict(self.rows(pad=True))
@@ -120,7 +133,9 @@ def decode(data: bytes | memoryview, where: str) -> str:
 
 
 def _not_text(where: str) -> FairReFuseError:
-    return FairReFuseError(f"{where} is not UTF-8 text. Save it as 'CSV UTF-8'.")
+    return FairReFuseError(
+        f"{where} is not UTF-8 text. Save it as 'CSV UTF-8', or name its encoding in `reading.encoding`."
+    )
 
 
 def leading_lines(data: bytes, where: str) -> Iterator[tuple[int, str, int]]:
@@ -153,14 +168,17 @@ def open_delimited(file: File, anchors: Sequence[str], advice: str = "") -> Deli
     )
 
 
-def find_header(data: bytes, where: str, anchors: Sequence[str]) -> Delimited | None:
+def find_header(
+    data: bytes, where: str, anchors: Sequence[str], *, repeats: bool = False, least_names: int = 0
+) -> Delimited | None:
     keys = {name_key(anchor) for anchor in anchors}
     for number, line, end in leading_lines(data, where):
         for separator in sorted(SEPARATORS, key=line.count, reverse=True):
             limits.check_table(0, line.count(separator) + 1, where)
             cells = split_line(line, separator)
-            if any(name_key(cell) in keys for cell in cells):
-                return Delimited(where, separator, header_names(cells, where), data, end, number + 1)
+            if any(name_key(cell) in keys for cell in cells) and sum(map(bool, cells)) >= least_names:
+                names = header_names(cells, where, repeats=repeats)
+                return Delimited(where, separator, names, data, end, number + 1)
     return None
 
 
@@ -178,10 +196,21 @@ def open_headerless(file: File, least_columns: int = 0) -> Delimited:
     raise FairReFuseError(f"{file.where} is empty. Save or download it again.")
 
 
-def header_names(cells: Sequence[str], where: str) -> list[str]:
-    names = ["" if _ROW_NUMBERS.fullmatch(cell) else cell.strip() for cell in cells]
-    if repeated := [name for name, count in Counter(names).items() if name and count > 1]:
+def header_names(cells: Sequence[str], where: str, *, repeats: bool = False) -> list[str]:
+    """With `repeats`, a second `notes` becomes `notes #2`, for `refuse_repeats` to find if it matters."""
+    names, seen = [], Counter[str]()
+    for cell in cells:
+        name = "" if _ROW_NUMBERS.fullmatch(cell) else cell.strip()
+        seen[name] += 1
+        names.append(f"{name} #{seen[name]}" if name and seen[name] > 1 else name)
+    if not repeats:
+        refuse_repeats(names, [name for name, count in seen.items() if count > 1], where)
+    return names
+
+
+def refuse_repeats(columns: Collection[str], needed: Collection[str], where: str) -> None:
+    names = set(columns)
+    if repeated := [name for name in needed if f"{name} #2" in names and f"{name} #1" not in names]:
         raise FairReFuseError(
             f"{where} has more than one column named {abridge(repeated)}. Rename or delete one."
         )
-    return names

@@ -1,12 +1,13 @@
 """Frames on a time axis: ordering them, averaging them down to a rate, and joining streams."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.core.recording import Recording
+from fairrefuse.data.account import Account
 from fairrefuse.data.formats import limits
 
 # Tools round times to a millisecond, which must not move a frame into the step before its own.
@@ -104,9 +105,24 @@ def at_times(where: str, features: Sequence[str], values: np.ndarray, times: np.
     if len(repeats := np.flatnonzero(np.diff(times) == 0)):
         raise FairReFuseError(
             f"{where} has more than one row at {times[repeats[0]]:g} seconds. "
-            "If a second run of the tool appended to it, delete the file and extract it again."
+            "If a second run of the tool appended to it, delete the file and extract it again. "
+            "If its times are rounded, or a clock was set back, save them with more digits or in UTC."
         )
     return Frames(where, tuple(features), values, times.copy())
+
+
+def unpadded(values: np.ndarray) -> slice:
+    """The rows between those of zeros at either end."""
+    filled = np.flatnonzero(values.any(axis=1))
+    return slice(filled[0], filled[-1] + 1) if len(filled) else slice(0, 0)
+
+
+def without_padding(frames: Frames, account: Account) -> Frames:
+    rows = unpadded(frames.values)
+    trimmed = replace(frames, values=frames.values[rows], times=frames.times[rows])
+    cut = len(frames.times) - len(trimmed.times)
+    account.set_aside("row", cut, "zeros that pad a recording", "reading.trim_padding")
+    return trimmed
 
 
 def join(streams: Sequence[Recording]) -> Recording:

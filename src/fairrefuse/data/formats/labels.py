@@ -6,15 +6,18 @@ import numpy as np
 import pandas as pd
 
 from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.data.choices import ChoiceNeededError
 from fairrefuse.data.cohort import Severity
 from fairrefuse.data.formats.delimited import abridge, name_key
 from fairrefuse.data.formats.ids import loose_id
 from fairrefuse.data.formats.instruments import instrument_of
+from fairrefuse.data.formats.missing import is_usual_code
 from fairrefuse.data.formats.numbers import MISSING, Decimal, parse_numbers
 
 _POSITIVE = {"1", "true", "t", "yes", "y", "positive", "pos", "depression", "depressed", "case", "mdd"}
 _NEGATIVE = {"0", "false", "f", "no", "n", "negative", "neg", "normal", "control", "healthy", "hc"}
 _NEGATIVE |= {"notdepressed", "nondepressed", "nodepression", "nondepression"}
+MISSING_ADVICE = " or list it in `reading.missing` (--missing)"
 _UNKNOWN = MISSING | {"unknown"}
 
 
@@ -26,7 +29,8 @@ def parse_labels(cells: pd.Series, where: str, positive: str | None = None) -> p
         wanted, invalid = "1", cells[~words.isin(["0", "1"])]
         advice = (
             "Use 0 and 1, or name the positive value in `reading.positive_label` (--positive-label), "
-            "or give a score's `reading.cutoff` (--cutoff)."
+            "or give a score's `reading.cutoff` (--cutoff). "
+            "A code for unknown goes in `reading.missing` (--missing)."
         )
     else:
         wanted = _canonical(positive)
@@ -38,7 +42,9 @@ def parse_labels(cells: pd.Series, where: str, positive: str | None = None) -> p
         # A third value may be a typing error or a code for "not asked": it must not become 0.
         others = words[words != wanted]
         invalid = cells[others.index[others != others.mode().min()]] if len(others) else others
-        advice = "A label has two values. Correct the cell, or empty it if the label is unknown."
+        advice = (
+            f"A label has two values. Correct the cell. If the label is unknown, empty it{MISSING_ADVICE}."
+        )
     if len(invalid):
         raise FairReFuseError(
             f"{where}, line {invalid.index[0]}, column `{cells.name}`: "
@@ -67,10 +73,13 @@ def parse_scores(
     if (coded := (scores < low) | (scores > high) | np.isinf(scores)).any():
         row = int(coded.argmax())
         scale = f", as {instrument.name if instrument else 'it'} runs from {low:g} to {high:g}"
-        raise FairReFuseError(
+        message = (
             f"{locate(row)}: {cells.iloc[row]!r} is not a score{scale if np.isfinite(high) else ''}. "
-            "If it stands for a missing one, empty the cell."
+            f"If it stands for a missing one, empty the cell{MISSING_ADVICE}."
         )
+        if is_usual_code(code := scores.iloc[row]):
+            raise ChoiceNeededError(message, missing=[f"{cells.name}={code:g}"])
+        raise FairReFuseError(f"{message} Another range goes in `reading.score_range` (--score-range).")
     return scores
 
 

@@ -1,140 +1,145 @@
-"""One CSV or Parquet table that holds a modality for every sample."""
+"""One table that holds a modality for every sample."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.core.recording import Recording
-from fairrefuse.data.formats import limits
-from fairrefuse.data.formats.delimited import abridge, find_column, header_names, name_key, open_delimited
-from fairrefuse.data.formats.files import on_disk
-from fairrefuse.data.formats.numbers import parse_numbers
-from fairrefuse.data.formats.numeric_table import read_columns
-from fairrefuse.data.formats.subjects import ID_ADVICE
-from fairrefuse.params.ingest import ReadingSettings
-
-_ADVICE = f"{ID_ADVICE} If the file is not a modality, move it away."
-
-
-@dataclass(frozen=True)
-class ModalityTable:
-    recordings: dict[str, Recording]
-    ignored: list[str]  # columns that describe the person, and would leak the answer
+from fairrefuse.data.choices import ChoiceNeededError
+from fairrefuse.data.formats import opensmile
+from fairrefuse.data.formats.categories import Encoding
+from fairrefuse.data.formats.columns import EVENT_COLUMNS, ID_COLUMNS, is_redcap, named
+from fairrefuse.data.formats.delimited import abridge, find_column, name_key
+from fairrefuse.data.formats.feature_table import FeatureReader, once_a_sample
+from fairrefuse.data.formats.files import File
+from fairrefuse.data.formats.frames import Frames, without_padding
+from fairrefuse.data.formats.selection import selected_rows, where_columns
+from fairrefuse.data.formats.typed_table import FeatureFile, TypedTable
 
 
-@dataclass(frozen=True)
-class _Columns:
-    id: str
-    time: str | None
-    features: list[str]
-    ignored: list[str]
-
-    @property
-    def numeric(self) -> list[str]:
-        return self.features + ([self.time] if self.time else [])
-
-
-def read_modality_table(
-    path: Path, settings: ReadingSettings, not_features: Collection[str]
-) -> ModalityTable:
-    if path.suffix.lower() == ".parquet":
-        columns, values, ids = _read_parquet(path, settings, not_features)
-    else:
-        table = open_delimited(on_disk(path), [settings.id_column, "sample_id"], _ADVICE)
-        columns = _choose_columns(table.columns, path, settings, not_features)
-        # An unnamed first column is a program's row numbers. Any other should have been a feature.
-        if "" in table.header[1:]:
-            _refuse_unnamed_values(table.header, [cells for _, cells in table.rows()], path)
-        values, words = read_columns(table, columns.numeric, [columns.id], decimal=settings.decimal)
-        ids = words[columns.id]
-    return ModalityTable(_by_sample(ids, values, columns, path), columns.ignored)
-
-
-def _choose_columns(
-    names: Sequence[str], path: Path, settings: ReadingSettings, not_features: Collection[str]
-) -> _Columns:
-    id_column = find_column(names, settings.id_column, "sample_id")
-    if id_column is None:
-        raise FairReFuseError(
-            f"{path} has no column `{settings.id_column}`, only {abridge(names)}. {_ADVICE}"
+def open_modality_table(
+    file: File, reader: FeatureReader, id_names: Sequence[str]
+) -> tuple[FeatureFile, str]:
+    """The table and its column of ids, which has one of the `id_names` or else a usual name."""
+    opened = FeatureFile.open(file, id_names, ID_COLUMNS, reader.settings.encoding, reader.account)
+    if (id_column := find_column(opened.columns, *id_names, *ID_COLUMNS)) is None:
+        raise ChoiceNeededError(
+            f"{file.where} has no column `{id_names[0]}`, only {abridge(opened.columns)}. "
+            "Name its column of ids in `reading.id_column` (--id-column) or, if it is not a modality, "
+            "list it in `reading.ignore` (--ignore).",
+            ignore=[file.name],
         )
-    time = find_column(names, "time")
-    rest = [name for name in names if name not in (id_column, time)]
-    barred = {name_key(name) for name in not_features}
-    features = [name for name in rest if name_key(name) not in barred]
-    if not features:
-        raise FairReFuseError(
-            f"{path} has no feature columns beside {abridge(names)}. Add some, or move it away."
+    return opened, id_column
+
+
+def read_modality_table(file: File, reader: FeatureReader, id_names: Sequence[str]) -> dict[str, Recording]:
+    settings, account = reader.settings, reader.account
+    opened, id_column = open_modality_table(file, reader, id_names)
+    account.use("column", [id_column], "ids", "reading.id_column")
+    time = reader.time_column([name for name in opened.columns if name != id_column])
+    keys = [id_column, *(it for it in where_columns(opened.columns, settings.where) if it != id_column)]
+    columns = reader.candidates(opened, keys)
+    encoding = None if reader.expected is None else Encoding.of_features(reader.expected, columns)
+    table = reader.read(opened, columns, keys, time, encoding)
+    table = (
+        table.rows(
+            selected_rows(
+                table.text[keys], settings.where, file.where, account, required=reader.expected is None
+            )
         )
-    return _Columns(id_column, time, features, [name for name in rest if name_key(name) in barred])
+        if len(keys) > 1
+        else table
+    )
+    if is_redcap(opened.columns):
+        table = _without_other_instruments(table, [it for it in columns if it != time], reader)
+
+    codes, sample_ids = _samples(table.text[id_column], file.where)
+    repeated = len(sample_ids) < len(codes)
+    if not (repeated or _is_one_frame(table, time, reader)):
+        time = None
+    columns = [name for name in columns if name != time]
+    if encoding is None:
+        text = table.text[[name for name in columns if name in table.text]]
+        encoding = Encoding.learn(once_a_sample(text, codes), named(columns, settings.categories))
+    features, values = reader.encode(opened, table, columns, encoding)
+
+    order = np.argsort(codes, kind="stable")
+    rows = dict(zip(sample_ids, np.split(order, np.cumsum(np.bincount(codes))[:-1]), strict=False))
+    if repeated and is_redcap(opened.columns) and (merged := _merged(values, codes)) is not None:
+        return {it: Recording(features, merged[code : code + 1]) for code, it in enumerate(sample_ids)}
+    if time is None:
+        if repeated:
+            raise _repeated_rows(opened, next(it for it, own in rows.items() if len(own) > 1))
+        return {sample_id: Recording(features, values[own]) for sample_id, own in rows.items()}
+    times, clock = reader.times(table, time, file.where)
+    from_tool = opensmile.wrote(opened.columns) and name_key(time) in ("start", "frametime")
+    recordings = {}
+    for sample_id, own in rows.items():
+        own = own[opensmile.distinct_frames(times[own])] if from_tool else own
+        frames = _in_order(file.where, sample_id, features, values[own], reader.timeline(times[own], clock))
+        frames = without_padding(frames, account) if settings.trim_padding else frames
+        recordings[sample_id] = frames.slowed_to(settings.rate) if from_tool else frames.as_recording()
+    return recordings
 
 
-def _refuse_unnamed_values(header: Sequence[str], rows: list[list[str]], path: Path) -> None:
-    for index, name in enumerate(header):
-        if index and not name and any(cells[index] for cells in rows):
-            raise FairReFuseError(f"{path} has values but no name in column {index + 1}. Name or delete it.")
-
-
-def _read_parquet(
-    path: Path, settings: ReadingSettings, not_features: Collection[str]
-) -> tuple[_Columns, np.ndarray, pd.Series]:
-    limits.check_size(path.stat().st_size, str(path))
-    try:
-        with pq.ParquetFile(path) as file:
-            limits.check_table(file.metadata.num_rows, file.metadata.num_columns, str(path))
-            names = header_names(file.schema_arrow.names, str(path))
-            table = file.read().rename_columns(names)
-    except (pa.ArrowException, OSError) as error:
-        raise FairReFuseError(f"{path} is not a whole Parquet file ({error}). Save it again.") from None
-    named = [name for name in names if name and not name.startswith("__index_level_")]
-    columns = _choose_columns(named, path, settings, not_features)
-    values = np.column_stack([_numbers(table[name], f"{path}, column `{name}`") for name in columns.numeric])
-    return columns, values, table[columns.id].cast(pa.string()).to_pandas().fillna("").str.strip()
-
-
-def _numbers(column: pa.ChunkedArray, where: str) -> np.ndarray:
-    if pa.types.is_duration(column.type):
-        return column.to_pandas().dt.total_seconds().to_numpy()
-    if pa.types.is_float32(column.type):
-        return column.to_numpy()
-    try:
-        return column.cast(pa.float64(), safe=False).to_numpy()
-    except pa.ArrowInvalid:
-        return parse_numbers(column.cast(pa.string()).to_pandas(), lambda row: f"{where}, row {row + 1}")
-    except pa.ArrowNotImplementedError:
-        raise FairReFuseError(f"{where} holds {column.type}. Save it as plain numbers, or drop it.") from None
-
-
-def _by_sample(ids: pd.Series, values: np.ndarray, columns: _Columns, path: Path) -> dict[str, Recording]:
+def _samples(ids: pd.Series, where: str) -> tuple[np.ndarray, list[str]]:
     if (ids == "").any():
         raise FairReFuseError(
-            f"{path} has no `{columns.id}` in data row {(ids == '').argmax() + 1}. Give every row its id."
+            f"{where} has no `{ids.name}` in data row {(ids == '').argmax() + 1}. Give every row its id."
         )
-    codes, sample_ids = pd.factorize(ids)
-    times = values[:, -1].astype(np.float64) if columns.time else np.zeros(len(ids))
+    codes, spellings = pd.factorize(ids)
+    # openSMILE's command line puts names in single quotes.
+    return codes, [it[1:-1] if len(it) > 2 and it[0] == it[-1] == "'" else it for it in spellings]
+
+
+def _is_one_frame(table: TypedTable, time: str | None, reader: FeatureReader) -> bool:
+    """With one row a sample, `time` is a feature, unless a model was trained with it as the time."""
+    if time is None or reader.expected is None or time in table.text:
+        return False
+    return name_key(time) == "time" and not reader.is_expected(time)
+
+
+def _without_other_instruments(
+    table: TypedTable, columns: Sequence[str], reader: FeatureReader
+) -> TypedTable:
+    """REDCap gives a record a row for each event and repeat, which is empty in other forms' columns."""
+    filled = ~np.isnan(table.values[:, [name in columns for name in table.numeric]]).all(axis=1)
+    filled |= (table.text[[name for name in columns if name in table.text]] != "").any(axis=1).to_numpy()
+    reader.account.set_aside("row", int((~filled).sum()), "no feature has a value")
+    return table.rows(filled)
+
+
+def _merged(values: np.ndarray, codes: np.ndarray) -> np.ndarray | None:
+    """One row a sample, if no feature was given twice."""
+    by_sample = pd.DataFrame(values).groupby(codes)
+    return by_sample.first().to_numpy() if by_sample.count().to_numpy().max() <= 1 else None
+
+
+def _repeated_rows(file: FeatureFile, sample_id: str) -> FairReFuseError:
+    start = f"{file.where} has more than one row of {sample_id!r}."
+    if event := find_column(file.columns, *EVENT_COLUMNS):
+        return FairReFuseError(f"{start} Choose one `{event}` in `reading.where` (--where {event}=VALUE).")
+    return FairReFuseError(
+        f"{start} Delete the repeat or, for a sequence, add a column `time` or name one of "
+        f"{abridge(file.columns)} in `reading.time_column` (--time-column)."
+    )
+
+
+def _in_order(
+    where: str, sample_id: str, features: tuple[str, ...], values: np.ndarray, times: np.ndarray
+) -> Frames:
     if not np.isfinite(times).all():
-        sample_id = ids.iloc[np.isfinite(times).argmin()]
         raise FairReFuseError(
-            f"{path} has a row of {sample_id!r} with no time. Fill it in, or delete the row."
+            f"{where} has a row of {sample_id!r} with no time. Fill it in, or delete the row."
         )
-    order = np.lexsort((times, codes))
-    codes, times, values = codes[order], times[order], values[order, : len(columns.features)]
-    if len(repeats := np.flatnonzero((np.diff(codes) == 0) & (np.diff(times) == 0))):
-        start = f"{path} has more than one row of {sample_ids[codes[repeats[0]]]!r}"
-        raise FairReFuseError(
-            f"{start} at time {times[repeats[0]]:g}. Delete the repeat, or save the times with more digits."
-            if columns.time
-            else f"{start}. Delete the repeat or, for a sequence, add a column `time` in seconds."
-        )
-    bounds = np.searchsorted(codes, np.arange(len(sample_ids) + 1))
-    features = tuple(columns.features)
-    return {
-        sample_id: Recording(features, values[start:stop], times[start:stop] if columns.time else None)
-        for sample_id, start, stop in zip(sample_ids, bounds, bounds[1:], strict=False)
-    }
+    if (np.diff(times) <= 0).any():
+        order = np.argsort(times, kind="stable")
+        values, times = values[order], times[order]
+        if len(repeats := np.flatnonzero(np.diff(times) == 0)):
+            raise FairReFuseError(
+                f"{where} has more than one row of {sample_id!r} at time {times[repeats[0]]:g}. "
+                "Delete the repeat, or save the times with more digits."
+            )
+    return Frames(where, features, values, times)

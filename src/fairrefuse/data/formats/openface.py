@@ -7,6 +7,7 @@ import numpy as np
 
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.core.recording import Recording
+from fairrefuse.data.account import Account
 from fairrefuse.data.formats import limits
 from fairrefuse.data.formats.delimited import Delimited, find_column, name_key
 from fairrefuse.data.formats.frames import Frames, at_times
@@ -31,8 +32,11 @@ def is_openface(table: Delimited) -> bool:
     return bool(find_column(table.columns, "confidence") and find_column(table.columns, "timestamp", "face"))
 
 
-def read_openface(table: Delimited, settings: ReadingSettings, blocks: Sequence[str] = ()) -> Frames:
+def read_openface(
+    table: Delimited, settings: ReadingSettings, blocks: Sequence[str] = (), account: Account | None = None
+) -> Frames:
     """A video's frames, with the failed ones masked. No `blocks` means every feature."""
+    account = account or Account()
     limits.check_recording(table.lines, len(table.header), table.where)
     features = _features(table, blocks)
     required = [
@@ -49,12 +53,31 @@ def read_openface(table: Delimited, settings: ReadingSettings, blocks: Sequence[
     for name, column in zip(features, values.T, strict=True):
         if name.startswith("AU"):
             column[column == _FAILED_ACTION_UNIT] = np.nan
+    if len(times) > 1 and not times.any() and (frame := find_column(table.columns, "frame")):
+        # A sequence of images has no times.
+        times = (read_columns(table, [frame], decimal=settings.decimal)[0][:, 0] - 1) / settings.array_rate
+        account.use("column", [frame], "time, as the timestamps are all 0", "reading.array_rate")
     if face and (np.diff(times) == 0).any():
-        # Several faces share the frames. The participant is taken to be the one tracked longest.
-        faces = cells[:, 3]
-        own = faces == max(np.unique(faces), key=lambda one: tracked[faces == one].sum())
+        own = _participant(cells[:, 3], times, tracked)
+        account.set_aside("row", int((tracked & ~own).sum()), "a second face in the picture")
         values, times = values[own], times[own]
     return at_times(table.where, features, values, times)
+
+
+def _participant(faces: np.ndarray, times: np.ndarray, tracked: np.ndarray) -> np.ndarray:
+    """One row a time at most. A face that is lost comes back under a new id.
+
+    The participant is the face tracked longest, and each other that is never tracked beside one of theirs.
+    """
+    own = np.zeros(len(faces), dtype=bool)
+    for face in sorted(np.unique(faces), key=lambda one: -tracked[faces == one].sum()):
+        rows = tracked & (faces == face)
+        if not np.isin(times[rows], times[own]).any():
+            own |= rows
+    # One failed row keeps the place of each frame that lacks them.
+    failed = np.flatnonzero(~tracked & ~np.isin(times, times[own]))
+    own[failed[np.unique(times[failed], return_index=True)[1]]] = True
+    return own
 
 
 def read_still(table: Delimited, settings: ReadingSettings, blocks: Sequence[str] = ()) -> Recording:
@@ -65,6 +88,11 @@ def read_still(table: Delimited, settings: ReadingSettings, blocks: Sequence[str
     )
     cells = cells[cells[:, 0] >= settings.min_confidence]
     return Recording(tuple(features), cells[np.argsort(-cells[:, 0], kind="stable")[:1], 1:])
+
+
+def unchosen(columns: Sequence[str], features: Sequence[str]) -> list[str]:
+    chosen = set(features)
+    return [name for name in columns if name not in chosen and name_key(name) not in _NOT_FEATURES]
 
 
 def _require_column(table: Delimited, *names: str) -> str:

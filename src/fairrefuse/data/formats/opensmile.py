@@ -1,6 +1,7 @@
 """openSMILE's tables: CSV from the command line or from Python, and ARFF."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from fairrefuse.params.ingest import ReadingSettings
 
 ANCHORS = ("frameTime", "frameIndex", "frameLength", "name", "start")
 _NOT_FEATURES = {name_key(name) for name in (*ANCHORS, "file", "end", "class", "emotion")}
+_MOST_TRAILING = 8
 _TEXT = "@text"
 _FUNCTIONAL = re.compile(r"_(amean|stddev|stddevNorm|quartile\d|percentile[\d.]+)$")
 _ARFF = re.compile(rb"(\xef\xbb\xbf)?(\s|%[^\n]*\n)*+@relation", re.IGNORECASE)
@@ -30,18 +32,39 @@ def is_opensmile(table: Delimited) -> bool:
     return bool(find_column(table.columns, *ANCHORS))
 
 
+def wrote(columns: Sequence[str]) -> bool:
+    """Whether a table of several sounds is openSMILE's. A diary may have `start` and `end` too."""
+    smoothed = find_column(columns, "start", "name") and any("_sma" in name for name in columns)
+    return bool(smoothed or find_column(columns, "frameTime"))
+
+
+def not_features(columns: Sequence[str]) -> list[str]:
+    return [name for name in columns if name_key(name) in _NOT_FEATURES or name.startswith(_TEXT)]
+
+
+def distinct_frames(times: np.ndarray) -> np.ndarray:
+    """Smoothing and deltas run a few frames past the sound's end, and those repeat the last times."""
+    kept = np.ones(len(times), dtype=bool)
+    tail = times[-_MOST_TRAILING - 1 :]
+    if len(tail) > 1 and tail[-1] > times[0]:
+        kept[1 - len(tail) :] = np.diff(tail) != 0
+    return kept
+
+
 def is_arff(data: bytes) -> bool:
     return bool(_ARFF.match(data))
 
 
 def open_arff(data: bytes, where: str) -> Delimited:
-    """Attributes that are not numbers are renamed, so that they are ignored."""
+    """Attributes that are neither numbers nor the name are renamed, so that they are ignored."""
     marker = _ARFF_DATA.search(data)
     if marker is None:
         raise FairReFuseError(f"{where} is ARFF with no @data line, so it is cut short. Extract it again.")
     attributes = _ARFF_ATTRIBUTE.findall(decode(data[: marker.start()], where))
     names = [
-        name.strip("'\"") if kind.lower() in ("numeric", "real", "integer") else f"{_TEXT}{index}"
+        name.strip("'\"")
+        if kind.lower() in ("numeric", "real", "integer") or name == "name"
+        else f"{_TEXT}{index}"
         for index, (name, kind) in enumerate(attributes)
     ]
     first_line = data.count(b"\n", 0, marker.end()) + 1
@@ -51,7 +74,8 @@ def open_arff(data: bytes, where: str) -> Delimited:
 def read_opensmile(table: Delimited, settings: ReadingSettings) -> Frames | Recording:
     """Frames, or a one-row recording if the file holds a summary of the whole sound."""
     limits.check_recording(table.lines, len(table.header), table.where)
-    features = [n for n in table.columns if name_key(n) not in _NOT_FEATURES and not n.startswith(_TEXT)]
+    others = not_features(table.columns)
+    features = [name for name in table.columns if name not in others]
     if not features:
         raise FairReFuseError(f"{table.where} has no feature columns. Extract it again.")
     values, times = _read(table, features, settings)
@@ -59,6 +83,8 @@ def read_opensmile(table: Delimited, settings: ReadingSettings) -> Frames | Reco
         return _summary(table.where, features, values)
     if times is None:
         return at_rate(table.where, features, values, settings.array_rate)
+    if not (kept := distinct_frames(times)).all():
+        values, times = values[kept], times[kept]
     return at_times(table.where, features, values, times)
 
 

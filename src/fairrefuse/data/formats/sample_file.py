@@ -1,88 +1,169 @@
-"""One sample's features in a file of its own. The content tells which tool wrote it."""
+"""A folder with each sample's features in a file of its own. The content tells which tool wrote it."""
 
 import re
-from collections.abc import Collection
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.core.recording import Recording
+from fairrefuse.data.account import Account
 from fairrefuse.data.formats import limits, openface, opensmile
-from fairrefuse.data.formats.delimited import (
-    Delimited,
-    find_column,
-    find_header,
-    header_names,
-    leading_lines,
-    name_key,
-    open_headerless,
-    split_line,
-)
+from fairrefuse.data.formats.categories import Encoding
+from fairrefuse.data.formats.columns import ORDER_COLUMNS, TIME_COLUMNS, named
+from fairrefuse.data.formats.delimited import Delimited, abridge, find_column, refuse_repeats
 from fairrefuse.data.formats.feature_names import numbered
+from fairrefuse.data.formats.feature_table import FeatureReader, once_a_sample
 from fairrefuse.data.formats.files import File
-from fairrefuse.data.formats.frames import Frames, at_rate, at_times
+from fairrefuse.data.formats.frames import Frames, at_rate, at_times, without_padding
 from fairrefuse.data.formats.npy import read_npy
-from fairrefuse.data.formats.numeric_table import read_columns
-from fairrefuse.params.ingest import ReadingSettings
+from fairrefuse.data.formats.table_file import table_suffix
+from fairrefuse.data.formats.times import are_dates
+from fairrefuse.data.formats.typed_table import FeatureFile
 
-SUFFIXES = (".csv", ".tsv", ".arff", ".npy")
 _ANCHORS = ("time", "timestamp", "confidence", *opensmile.ANCHORS)
 
 
-def read_sample_file(file: File, settings: ReadingSettings, not_features: Collection[str]) -> Recording:
-    """A tool's frames are averaged down to `reading.rate`. The user's own times are kept."""
-    if file.name.lower().endswith(".npy"):
-        values = read_npy(file)
-        features = numbered("f", values.shape[-1])
-        if values.ndim == 1:
-            return Recording(features, values[np.newaxis])
-        return at_rate(file.where, features, values, settings.array_rate).slowed_to(settings.rate)
-    table = _open(file)
-    found: Frames | Recording
-    if openface.is_openface(table):
-        read = openface.read_openface if find_column(table.columns, "timestamp") else openface.read_still
-        found = read(table, settings, settings.visual_features)
-    elif table.quote == "'" or (opensmile.is_opensmile(table) and not find_column(table.columns, "time")):
-        found = opensmile.read_opensmile(table, settings)
-    else:
-        return _read_plain(table, settings, not_features)
-    return found.slowed_to(settings.rate) if isinstance(found, Frames) else found
+def sample_suffix(name: str) -> str:
+    """Empty if the file holds no features. A .txt file here is a tool's log, or a transcript."""
+    suffix = ".npy" if name.lower().endswith(".npy") else table_suffix(name)
+    return "" if suffix == ".txt" else suffix
 
 
-def _open(file: File) -> Delimited:
-    data = file.read()
+@dataclass(frozen=True)
+class SampleFiles:
+    """Reads every file of a folder alike. Without `timed`, each is one row, whose `time` is a feature."""
+
+    reader: FeatureReader
+    encoding: Encoding = Encoding()  # noqa: RUF009
+    timed: bool = True
+
+    @classmethod
+    def survey(cls, files: Iterable[File], reader: FeatureReader) -> Self:
+        """Find the files' categories. The first file is enough if it has only numbers and dates."""
+        trial = replace(reader, account=Account())
+        text: dict[str, list[pd.Series]] = {}
+        numbers, timed = Counter[str](), False
+        for file in files if reader.expected is None else ():
+            with suppress(FairReFuseError):  # reading it will say why
+                if file.name.lower().endswith(".npy") or _tool(opened := _open(file, trial), trial):
+                    return cls(reader)
+                time = trial.time_column(opened.columns)
+                columns = trial.candidates(opened, ())
+                table = trial.read(opened, columns, (), None, None)
+                timed |= len(table.values) > 1
+                filled = np.isfinite(table.values).any(axis=0)
+                numbers.update(np.array(table.numeric, dtype=object)[filled])
+                for name, cells in once_a_sample(table.text, np.zeros(len(table.text))).items():
+                    text.setdefault(name, []).append(cells[:100])
+                settled = all(are_dates(parts[0]) for name, parts in text.items() if name != time)
+                if settled and filled.all() and len(table.values) and (timed or not time):
+                    return cls(reader, cls._learn(text, numbers, reader))
+        return cls(reader, cls._learn(text, numbers, reader), timed or reader.expected is not None)
+
+    @staticmethod
+    def _learn(text: dict[str, list[pd.Series]], numbers: Counter[str], reader: FeatureReader) -> Encoding:
+        """Text in a column that is numbers in most files is that file's fault."""
+        worded = {name: pd.concat(parts) for name, parts in text.items() if len(parts) > numbers[name]}
+        return Encoding.learn(worded, named(list(worded), reader.settings.categories))
+
+    def read(self, file: File) -> Recording:
+        """A tool's frames are averaged down to `reading.rate`. The user's own times are kept."""
+        reader, settings = self.reader, self.reader.settings
+        found: Frames | Recording
+        if file.name.lower().endswith(".npy"):
+            values = read_npy(file)
+            features = numbered("f", values.shape[-1])
+            one_row = Recording(features, values[np.newaxis])
+            found = (
+                one_row if values.ndim == 1 else at_rate(file.where, features, values, settings.array_rate)
+            )
+        elif (table := _tool(opened := _open(file, reader), reader)) is None:
+            return self._read_plain(opened)
+        else:
+            found = _read_tool(table, reader)
+        if ignored := named(found.features, settings.ignore):
+            reader.account.set_aside("column", ignored, "as you asked", "reading.ignore")
+            kept = [name not in ignored for name in found.features]
+            features = tuple(name for name in found.features if name not in ignored)
+            found = replace(found, features=features, values=found.values[:, kept])
+        reader.account.use("column", found.features, "features", "reading.ignore")
+        found = replace(found, values=reader.missing.in_numbers(found.values, found.features))
+        return self._trimmed(found).slowed_to(settings.rate) if isinstance(found, Frames) else found
+
+    def _trimmed(self, frames: Frames) -> Frames:
+        return without_padding(frames, self.reader.account) if self.reader.settings.trim_padding else frames
+
+    def _read_plain(self, file: FeatureFile) -> Recording:
+        reader = self.reader
+        time = reader.time_column(file.columns) if self.timed else None
+        time = None if time and reader.is_expected(time) else time
+        columns = reader.candidates(file, [time])
+        encoding = (
+            self.encoding if reader.expected is None else Encoding.of_features(reader.expected, columns)
+        )
+        table = reader.read(file, columns, (), time, encoding)
+        limits.check_recording(len(table.values), len(columns), file.where)
+        if time and len(table.values) == 1 and find_column([time], *ORDER_COLUMNS) and reader.expected:
+            time = None  # the date of a summary
+        features, values = reader.encode(file, table, columns, encoding)
+        if time:
+            times = reader.timeline(*reader.times(table, time, file.where))
+            return self._trimmed(at_times(file.where, features, values, times)).as_recording()
+        values = values[~np.isnan(values).all(axis=1)]
+        if len(values) > 1:
+            raise FairReFuseError(
+                f"{file.where} has {len(values)} rows and no times. Add a column `time`, or name one of "
+                f"{abridge(file.columns)} in `reading.time_column` (--time-column)."
+            )
+        return Recording(features, values)
+
+
+def _open(file: File, reader: FeatureReader) -> FeatureFile:
+    data, settings = file.read(), reader.settings
     # A binary HTK file starts with its number of frames, in four bytes.
-    if data.startswith(b"\0"):
+    if data.startswith(b"\0") and settings.encoding == "utf-8":
         raise FairReFuseError(
             f"{file.where} is binary, not a table: openSMILE's -O writes HTK with some configurations. "
             "Extract it with -lldcsvoutput or -csvoutput."
         )
-    if opensmile.is_arff(data):
-        return opensmile.open_arff(data, file.where)
-    if table := find_header(data, file.where, _ANCHORS):
-        return table
-    table = open_headerless(replace(file, read=lambda: data))
-    number, line, end = next(leading_lines(data, file.where))
-    cells = split_line(line, table.separator)
-    if any(re.fullmatch(r"[+-]?\d*[.,]?\d+(e[+-]?\d+)?", cell, re.IGNORECASE) for cell in cells):
-        raise FairReFuseError(f"{file.where} has no header. Save it with the names of its columns.")
-    return Delimited(file.where, table.separator, header_names(cells, file.where), data, end, number + 1)
+    anchors = [*filter(None, [settings.time_column]), *_ANCHORS]
+    usual = (*TIME_COLUMNS, *ORDER_COLUMNS)
+    opened = FeatureFile.open(
+        replace(file, read=lambda: data), anchors, usual, settings.encoding, reader.account
+    )
+    if isinstance(table := opened.content, Delimited):
+        limits.check_recording(table.lines, len(table.header), table.where)
+        numbers = any(re.fullmatch(r"[+-]?\d*[.,]?\d+(e[+-]?\d+)?", it, re.IGNORECASE) for it in table.header)
+        if numbers and not find_column(table.columns, *anchors, *usual):
+            raise FairReFuseError(f"{file.where} has no header. Save it with the names of its columns.")
+    return opened
 
 
-def _read_plain(table: Delimited, settings: ReadingSettings, not_features: Collection[str]) -> Recording:
-    limits.check_recording(table.lines, len(table.header), table.where)
-    time = find_column(table.columns, "time", "timestamp")
-    barred = {name_key(name) for name in (*not_features, "sample_id", settings.id_column, "frame")}
-    features = [name for name in table.columns if name != time and name_key(name) not in barred]
-    if not features:
-        raise FairReFuseError(f"{table.where} has no feature columns. Add some.")
-    cells, _ = read_columns(table, [*features, *filter(None, [time])], decimal=settings.decimal)
-    if time:
-        return at_times(table.where, features, cells[:, :-1], cells[:, -1]).as_recording()
-    cells = cells[~np.isnan(cells).all(axis=1)]
-    if len(cells) > 1:
-        raise FairReFuseError(
-            f"{table.where} has {len(cells)} rows and no times. Add a column `time`, in seconds."
-        )
-    return Recording(tuple(features), cells)
+def _tool(file: FeatureFile, reader: FeatureReader) -> Delimited | None:
+    """The table, if OpenFace or openSMILE wrote it."""
+    if not isinstance(table := file.content, Delimited):
+        return None
+    own_time = find_column(table.columns, *filter(None, [reader.settings.time_column]), "time", "timestamp")
+    by_opensmile = table.quote == "'" or (opensmile.is_opensmile(table) and not own_time)
+    return table if by_opensmile or openface.is_openface(table) else None
+
+
+def _read_tool(table: Delimited, reader: FeatureReader) -> Frames | Recording:
+    settings, account = reader.settings, reader.account
+    refuse_repeats(table.columns, table.columns, table.where)
+    if not openface.is_openface(table):
+        return opensmile.read_opensmile(table, settings)
+    found: Frames | Recording
+    if find_column(table.columns, "timestamp"):
+        found = openface.read_openface(table, settings, settings.visual_features, account)
+    else:
+        found = openface.read_still(table, settings, settings.visual_features)
+    unchosen = openface.unchosen(table.columns, found.features)
+    account.set_aside("column", unchosen, "not among the chosen sets", "reading.visual_features")
+    return found

@@ -1,16 +1,34 @@
-"""A table of people, with one row a sample, into a cohort's `subjects`."""
+"""The tables that describe a cohort's samples, into its `subjects`."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.data.account import Account
+from fairrefuse.data.choices import ChoiceNeededError
 from fairrefuse.data.cohort import Severity
-from fairrefuse.data.formats.delimited import abridge, find_column, name_key, open_delimited
+from fairrefuse.data.formats.columns import (
+    EVENT_COLUMNS,
+    ID_COLUMNS,
+    PERSON_COLUMNS,
+    bookkeeping,
+    is_qualtrics,
+    named,
+    person_column,
+)
+from fairrefuse.data.formats.delimited import abridge, find_column, name_key, refuse_repeats
 from fairrefuse.data.formats.files import File
-from fairrefuse.data.formats.labels import labels_from_scores, parse_labels, parse_scores, severity_of
-from fairrefuse.data.formats.numbers import MISSING
-from fairrefuse.params.ingest import ReadingSettings
+from fairrefuse.data.formats.ids import match_ids
+from fairrefuse.data.formats.label_column import find_label_column, read_labels
+from fairrefuse.data.formats.missing import MissingCodes
+from fairrefuse.data.formats.numbers import is_missing
+from fairrefuse.data.formats.selection import selected_rows, where_columns
+from fairrefuse.data.formats.table_file import open_table
+from fairrefuse.params.ingest import IngestParams, ReadingSettings
 
 ID_ADVICE = "Rename the column of ids, or name it in `reading.id_column` (--id-column)."
 _SPLITS = dict.fromkeys(["train", "training"], "train") | dict.fromkeys(["test", "testing"], "test")
@@ -18,62 +36,195 @@ _SPLITS |= dict.fromkeys(["validation", "valid", "val", "dev", "devel", "develop
 _RESERVED = ("sample_id", "person_id", "label", "split")
 
 
-def read_subjects(
-    file: File, settings: ReadingSettings, *, labelled: bool
-) -> tuple[pd.DataFrame, Severity | None]:
-    table = open_delimited(file, [settings.id_column, "sample_id"], ID_ADVICE).text()
-    id_column = require_column(table, file.where, settings.id_column, "sample_id")
-    subjects = pd.DataFrame({"sample_id": unique_ids(table[id_column], file.where)})
-    if not labelled:
-        return subjects.join(_people(table)), None
+@dataclass(frozen=True)
+class Subjects:
+    table: pd.DataFrame
+    id_column: str
+    deselected: Sequence[str]  # the ids that `reading.where` leaves out
+    severity: Severity | None = None
 
-    advice = "Rename the column of labels or scores, or name it in `reading.label_column` (--label-column)."
-    label = require_column(table, file.where, settings.label_column, advice=advice)
-    refuse_repeated_columns(table, file.where)
-    subjects["label"], severity = _labels(table[label], subjects["sample_id"], file.where, settings)
-    return subjects.join(read_attributes(table.drop(columns=[id_column, label]), file.where)), severity
+
+def read_subjects(
+    files: Sequence[File], params: IngestParams, account: Account, *, labelled: bool
+) -> Subjects:
+    """The first file lists the samples. The others add columns, by sample or by person."""
+    settings, where = params.reading, files[0].where
+    table = _read(files[0], settings, account)
+    id_column = _id_column(table, where, settings)
+    account.use("column", [id_column], "ids", "reading.id_column")
+    everyone = table[id_column]
+    for file in files[1:]:
+        table = _joined(table, id_column, file, settings, account)
+    missing = MissingCodes(settings.missing, account)
+    table = table.assign(**{name: missing.in_text(table[name]) for name in table if name != id_column})
+    table = _one_row_a_sample(table, id_column, where, params, account)
+    subjects = pd.DataFrame({"sample_id": unique_ids(table[id_column], where)})
+    deselected = everyone[~everyone.isin(subjects["sample_id"])].tolist()
+
+    ignored = named(table.columns.drop(id_column), settings.ignore)
+    account.set_aside("column", ignored, "as you asked", "reading.ignore")
+    table = table.drop(columns=ignored)
+    person = _person_column(table, id_column, where, params, labelled=labelled)
+    if person:
+        refuse_twins(table, [person], where)
+        account.use("column", [person], "people, each kept within one split", "reading.person_column")
+        subjects["person_id"] = table[person].mask(is_missing(table[person]))
+    if not labelled:
+        return Subjects(subjects, id_column, deselected)
+
+    label = find_label_column(table, id_column, where, settings)
+    refuse_twins(table, [id_column, label, params.data.attribute, "split"], where)
+    subjects["label"], severity = read_labels(table[label], subjects["sample_id"], where, settings, account)
+    rest = table.drop(columns=list({id_column, label, person or label}))
+    own = [
+        name for name in bookkeeping(table.columns) if name in rest and not named([name], params.not_features)
+    ]
+    account.set_aside("column", own, "the survey tool's own")
+    subjects = subjects.join(read_attributes(rest.drop(columns=own), where))
+    account.use("column", ["split"] * ("split" in subjects), "the split", "folds")
+    return Subjects(subjects, id_column, deselected, severity)
+
+
+def _read(file: File, settings: ReadingSettings, account: Account) -> pd.DataFrame:
+    anchors = [settings.id_column, "sample_id"]
+    # Scores and ids keep their numbers. So does a label, unless the user names it by its word.
+    codes = [*anchors, *ID_COLUMNS, *settings.groups, *settings.bands]
+    codes += [] if (settings.positive_label or "0")[:1].isalpha() else [settings.label_column]
+    table = open_table(
+        file, anchors, ID_COLUMNS, encoding=settings.encoding, account=account, keep_codes=codes
+    )
+    return table.text()
+
+
+def _id_column(table: pd.DataFrame, where: str, settings: ReadingSettings) -> str:
+    if column := find_column(table.columns, settings.id_column, "sample_id"):
+        return column
+    distinct = [name for name in table if table[name][table[name] != ""].is_unique and any(table[name])]
+    if settings.id_column == "sample_id":
+        events = find_column(table.columns, *EVENT_COLUMNS)
+        if column := find_column(table.columns if events else distinct, *ID_COLUMNS):
+            return column
+        if column := find_column(table.columns, *ID_COLUMNS):
+            return column
+    raise ChoiceNeededError(
+        f"{where} has no column `{settings.id_column}`. Name its column of ids in `reading.id_column` "
+        f"(--id-column). The candidates are: {abridge(distinct or table.columns)}.",
+        id_column=next(iter(distinct), None),
+    )
+
+
+def _joined(
+    table: pd.DataFrame, id_column: str, file: File, settings: ReadingSettings, account: Account
+) -> pd.DataFrame:
+    account = account.of(file.name)
+    other = _read(file, settings, account)
+    people = [*filter(None, [settings.person_column]), *PERSON_COLUMNS]
+    key = find_column(other.columns, id_column, *people, *ID_COLUMNS)
+    for own in filter(None, [id_column, find_column(table.columns, *people)]):
+        if key and other[key].is_unique and (matches := match_ids(other[key], table[own])):
+            added = [name for name in other if name != key and not find_column(table.columns, name)]
+            account.use("column", [key, *added], f"joined to the table of samples, by `{own}`")
+            account.set_aside("column", other.columns.drop([key, *added]), "the table of samples has it too")
+            account.set_aside("row", len(other) - len(matches), "no sample has this id")
+            by_id = other[added].set_axis(other[key].map(matches)).loc[list(set(matches.values()))]
+            return table.join(by_id, on=own).fillna("")
+    account.set_aside("file", 1, "it lacks one row for each sample or person", "reading.subjects_file")
+    account.warn("unused_files", f"{file.name} is not used, as it lacks one row for each sample or person.")
+    return table
+
+
+def _one_row_a_sample(
+    table: pd.DataFrame, id_column: str, where: str, params: IngestParams, account: Account
+) -> pd.DataFrame:
+    settings, new_people = params.reading, params.for_a_model
+    if is_qualtrics(table.columns):
+        unnamed = table[id_column] == ""  # previews, and people who left at once
+        account.set_aside("row", int(unnamed.sum()), f"the response has no `{id_column}`")
+        table = table[~unnamed]
+    if not new_people and len(where_columns(list(table), settings.where)) < len(settings.where):
+        absent = [name for name in settings.where if not find_column(table.columns, name)]
+        account.warn(
+            "unused_setting", f"`reading.where` names {abridge(absent)}, which {account.source} lacks."
+        )
+    # A condition that chose the training people must not also choose among new ones.
+    wanted = {} if new_people and table[id_column].is_unique else settings.where
+    kept = selected_rows(table, wanted, where, account, required=not new_people)
+    if table[id_column].is_unique or not find_column(table.columns, *EVENT_COLUMNS):
+        return table[kept]
+    return _merged_records(table, kept, id_column, where, params, account)
+
+
+def _merged_records(
+    table: pd.DataFrame,
+    kept: np.ndarray,
+    id_column: str,
+    where: str,
+    params: IngestParams,
+    account: Account,
+) -> pd.DataFrame:
+    """REDCap spreads a record over a row for each event and repeat. What was asked once holds for all."""
+    ids, cells = table[id_column], table.drop(columns=id_column).replace("", None)
+    chosen, everywhere = cells[kept].groupby(ids, sort=False), cells.groupby(ids, sort=False)
+    varying = cells.columns[chosen.nunique().max() > 1].difference(bookkeeping(table.columns), sort=False)
+    if needed := named(varying, params.not_features):
+        several = [it for it in named(table.columns, EVENT_COLUMNS) if table[it][kept].nunique() > 1]
+        if several:
+            events = table[several[0]][cells[needed[0]].notna() & (table[several[0]] != "")].unique()
+            raise ChoiceNeededError(
+                f"{where} gives a record several values of `{needed[0]}`. Choose one `{several[0]}` in "
+                f"`reading.where` (--where). The candidates are: {abridge(events)}.",
+                where={several[0]: events[0]},
+            )
+        return table[kept]
+    once = cells.columns[everywhere.nunique().max() <= 1]
+    once = once.difference(named(once, [params.reading.label_column]), sort=False)
+    merged = chosen.first().fillna(everywhere.first()[once]).drop(columns=varying)
+    account.set_aside("column", varying, "it differs between the rows of one record", "reading.where")
+    account.use("row", int(kept.sum()), "merged into one for each record", "reading.where")
+    lines = ids[kept].drop_duplicates().index
+    return merged.fillna("").astype("str").reset_index().set_axis(lines)
+
+
+def _person_column(
+    table: pd.DataFrame, id_column: str, where: str, params: IngestParams, *, labelled: bool
+) -> str | None:
+    if (wanted := params.reading.person_column) is None:
+        others = named(table.columns, [params.reading.label_column, params.data.attribute])
+        return person_column(table, [id_column, *others])
+    if (column := find_column(table.columns, wanted)) or not labelled:
+        return column
+    if params.for_a_model:
+        return person_column(table, [id_column])
+    raise ChoiceNeededError(
+        f"{where} has no column `{wanted}`, which `reading.person_column` (--person-column) names. "
+        f"The candidates are: {abridge(table.columns.drop(id_column))}.",
+        person_column=None,
+    )
 
 
 def read_attributes(table: pd.DataFrame, where: str) -> pd.DataFrame:
-    """The person and the split, and all other columns as attributes under lower-case names."""
-    subjects = _people(table)
-    person, split = find_column(table.columns, "person_id"), find_column(table.columns, "split")
+    """The split, and all other columns as attributes under lower-case names."""
+    subjects = {}
+    split = find_column(table.columns, "split")
     if split and (table[split] != "").any():
         subjects["split"] = parse_splits(table[split], where)
-    for column in table.columns.difference([person or "", split or ""], sort=False):
+    for column in table.columns.difference([split or ""], sort=False):
         name = re.sub(r"[\W_]+", "_", column.casefold()).strip("_") or column
-        subjects[f"{name}_column" if name in _RESERVED else name] = table[column]
-    return subjects
+        name = f"{name}_column" if name in _RESERVED else name
+        while name in subjects:
+            name += "_"
+        subjects[name] = table[column]
+    return pd.DataFrame(subjects, index=table.index)
 
 
-def _people(table: pd.DataFrame) -> pd.DataFrame:
-    people = pd.DataFrame(index=table.index)
-    if column := find_column(table.columns, "person_id"):
-        people["person_id"] = table[column].mask(table[column].str.lower().isin(MISSING))
-    return people
-
-
-def _labels(
-    cells: pd.Series, ids: pd.Series, where: str, settings: ReadingSettings
-) -> tuple[pd.Series, Severity | None]:
-    if settings.cutoff is None:
-        return parse_labels(cells, where, settings.positive_label), None
-    scores = parse_scores(cells, where, decimal=settings.decimal)
-    labels = labels_from_scores(scores, settings.cutoff)
-    if labels.count() and not labels.any():
-        raise FairReFuseError(
-            f"No `{cells.name}` in {where} reaches `reading.cutoff`, {settings.cutoff:g}. "
-            "Lower it, or set it to null if the column holds labels."
-        )
-    return labels, severity_of(scores.set_axis(ids), str(cells.name), settings.cutoff)
-
-
-def refuse_repeated_columns(table: pd.DataFrame, where: str) -> None:
-    keys = table.columns.map(name_key)
-    if len(repeated := table.columns[keys.duplicated(keep=False) & (keys != "")]):
-        raise FairReFuseError(
-            f"{where} has columns with the same name: {abridge(repeated)}. Rename or delete one."
-        )
+def refuse_twins(table: pd.DataFrame, needed: Sequence[str], where: str) -> None:
+    """A column that is needed must be the only one of its name. Q1_1 and Q11 may be alike."""
+    refuse_repeats(table.columns, named(table.columns, needed), where)
+    for name in needed:
+        if len(twins := [column for column in table if name_key(column) == name_key(name) != ""]) > 1:
+            raise FairReFuseError(
+                f"{where} has columns with the same name: {abridge(twins)}. Rename or delete one."
+            )
 
 
 def require_column(table: pd.DataFrame, where: str, *names: str, advice: str = "Download it again.") -> str:
@@ -93,7 +244,8 @@ def unique_ids(ids: pd.Series, where: str) -> pd.Series:
         first, second = ids.index[ids == twice][:2]
         raise FairReFuseError(
             f"{where} has the id {twice!r} on lines {first} and {second}. Give each sample one row and its "
-            "own id; the samples of one person share a `person_id`."
+            "own id, and name the person's column in `reading.person_column` (--person-column). "
+            "To keep only some rows, set `reading.where` (--where COL=VALUE)."
         )
     return ids
 

@@ -1,20 +1,27 @@
-"""A user's table of predictions, from CSV, Parquet or a DataFrame, read column by column."""
+"""A user's table of predictions, from a file or a DataFrame, read column by column."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from fairrefuse.core.errors import FairReFuseError
-from fairrefuse.data.formats.delimited import abridge, find_column, header_names, open_delimited
+from fairrefuse.data.account import Account
+from fairrefuse.data.formats.delimited import (
+    abridge,
+    find_column,
+    header_names,
+    refuse_repeats,
+)
 from fairrefuse.data.formats.files import on_disk
 from fairrefuse.data.formats.labels import parse_labels
+from fairrefuse.data.formats.missing import MissingCodes
 from fairrefuse.data.formats.numbers import MISSING, parse_numbers
+from fairrefuse.data.formats.table_file import PARQUET, open_table, read_parquet, table_suffix
 
 
 @dataclass(frozen=True)
@@ -25,16 +32,14 @@ class UserTable:
     where: str
 
     @classmethod
-    def read(cls, path: Path, anchor: str, advice: str) -> Self:
-        """A CSV's header is the first line that names the column `anchor`."""
+    def read(cls, path: Path, anchor: str, advice: str, encoding: str = "utf-8") -> Self:
+        """The header is the first line that names the column `anchor`."""
         file = on_disk(path)
-        if path.suffix.lower() not in (".parquet", ".pq"):
-            return cls(open_delimited(file, [anchor], advice).text(), file.where)._with_rows()
-        try:
-            frame = pq.read_table(pa.BufferReader(file.read())).to_pandas()
-        except pa.ArrowException as error:
-            raise FairReFuseError(f"{path} is not a whole Parquet file ({error}). Save it again.") from None
-        return cls.of(frame, file.where)
+        if table_suffix(path.name) in PARQUET:
+            return cls.of(read_parquet(file).to_pandas(ignore_metadata=True), file.where)
+        table = cls(open_table(file, [anchor], encoding=encoding).text(), file.where)
+        table.column(anchor, advice)
+        return table._with_rows()
 
     @classmethod
     def of(cls, frame: pd.DataFrame, where: str) -> Self:
@@ -53,8 +58,16 @@ class UserTable:
     def rows(self, kept: pd.Series) -> Self:
         return type(self)(self.cells[kept], self.where)
 
+    def without_codes(self, missing: Sequence[str]) -> Self:
+        """`missing` is as `reading.missing`."""
+        codes = MissingCodes(missing, Account())
+        return type(self)(
+            self.cells.assign(**{it: codes.in_text(self.cells[it]) for it in self.cells}), self.where
+        )
+
     def find(self, *names: str) -> pd.Series | None:
         column = find_column(list(self.cells.columns), *names)
+        refuse_repeats(self.cells.columns, [column or ""], self.where)
         return None if column is None else self.cells[column]
 
     def column(self, name: str, advice: str) -> pd.Series:
@@ -90,6 +103,7 @@ class UserTable:
         except FairReFuseError as error:
             # The reader's advice names keys of params.yaml, which do not apply to this file.
             message = str(error).replace("`reading.positive_label` is", "the positive label is")
+            message = message.replace("in `reading.missing` (--missing)", "in --missing")
             raise FairReFuseError(re.sub(r"Use 0 and 1.*", lambda _: advice, message)) from None
 
     def _place(self, cells: pd.Series, line: object) -> str:

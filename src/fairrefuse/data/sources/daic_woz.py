@@ -1,5 +1,6 @@
 """DAIC-WOZ (AVEC 2017): a zip file or folder for each interview, and the split files."""
 
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ import pandas as pd
 
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.core.recording import Recording
-from fairrefuse.data.cohort import Cohort, unreadable_sample
+from fairrefuse.data.cohort import Cohort, Readings, read_each, unreadable_sample
 from fairrefuse.data.formats import limits
 from fairrefuse.data.formats.delimited import open_delimited, open_headerless
 from fairrefuse.data.formats.download import Download, whole_modalities
@@ -58,13 +59,15 @@ def open_cohort(params: IngestParams, *, labelled: bool) -> Cohort:
     recorded = download.sample_ids(pattern, "interview such as 300_P.zip", _ADVICE)
 
     @unreadable_sample()
-    def read(person: str) -> dict[str, Recording]:
+    def read(person: str) -> Readings:
         wanted = {name: [f"{person}_{member}" for member in own] for name, own in members.items()}
         transcript = [f"{person}_{_TRANSCRIPT}"] if settings.participant_only else []
         found = download.fetch(list(chain(transcript, *wanted.values())), f"{person}_P")
         files = whole_modalities(wanted, found)
         spans = _spans(found.get(transcript[0]), person) if transcript and files else None
-        return {name: _recording(own, RATES[name], settings, spans) for name, own in files.items()}
+        return read_each(
+            {name: partial(_recording, own, RATES[name], settings, spans) for name, own in files.items()}
+        )
 
     if not labelled:
         return Cohort(pd.DataFrame({"sample_id": recorded}), read, threaded=True)

@@ -1,5 +1,6 @@
 """E-DAIC (AVEC 2019): a tar file or folder for each interview, and the split files."""
 
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,7 +9,7 @@ import pandas as pd
 
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.core.recording import Recording
-from fairrefuse.data.cohort import Cohort, Finding, unreadable_sample
+from fairrefuse.data.cohort import Cohort, Finding, Readings, read_each, unreadable_sample
 from fairrefuse.data.formats.delimited import find_column, open_delimited
 from fairrefuse.data.formats.download import Download, whole_modalities
 from fairrefuse.data.formats.embeddings import read_matlab_frames, read_timed_vectors
@@ -71,10 +72,12 @@ def open_cohort(params: IngestParams, *, labelled: bool) -> Cohort:
     recorded = download.sample_ids(pattern, "interview such as 300_P.tar.gz", _ADVICE)
 
     @unreadable_sample()
-    def read(person: str) -> dict[str, Recording]:
+    def read(person: str) -> Readings:
         wanted = {modality: [f"{person}_{member.name}" for member in chosen[modality]] for modality in chosen}
         files = whole_modalities(wanted, download.fetch(list(chain(*wanted.values())), f"{person}_P"))
-        return {modality: _recording(own, chosen[modality], settings) for modality, own in files.items()}
+        return read_each(
+            {name: partial(_recording, own, chosen[name], settings) for name, own in files.items()}
+        )
 
     if not labelled:
         return Cohort(pd.DataFrame({"sample_id": recorded}), read, threaded=True)

@@ -1,5 +1,6 @@
 """LMVD: VGGish arrays, OpenFace tables and a label file for each vlog, with genders from the user."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -7,23 +8,26 @@ import pandas as pd
 
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.core.recording import Recording
-from fairrefuse.data.cohort import Cohort, Finding, unreadable_sample
+from fairrefuse.data.cohort import Cohort, Finding, Readings, read_each, unreadable_sample
 from fairrefuse.data.formats import openface
-from fairrefuse.data.formats.delimited import decode, open_delimited
+from fairrefuse.data.formats.columns import person_column
+from fairrefuse.data.formats.delimited import decode, find_column, open_delimited
 from fairrefuse.data.formats.download import Download, untracked
 from fairrefuse.data.formats.feature_names import LANDMARKS, numbered
 from fairrefuse.data.formats.files import File, on_disk, required_path
 from fairrefuse.data.formats.frames import at_rate
 from fairrefuse.data.formats.ids import loose_id
 from fairrefuse.data.formats.npy import read_frames
+from fairrefuse.data.formats.numbers import is_missing
 from fairrefuse.data.formats.presets import check_modalities, feature_sets, paper_settings
 from fairrefuse.data.formats.subjects import (
     ID_ADVICE,
     read_attributes,
-    refuse_repeated_columns,
+    refuse_twins,
     require_column,
     unique_ids,
 )
+from fairrefuse.data.formats.table_file import open_table
 from fairrefuse.params.ingest import IngestParams, ReadingSettings
 
 VISUAL_FEATURES = ["action_units", "gaze", "pose", "landmarks"]
@@ -64,9 +68,9 @@ def open_cohort(params: IngestParams, *, labelled: bool) -> Cohort:
         return frames.slowed_to(settings.rate)
 
     @unreadable_sample()
-    def read(vlog: str) -> dict[str, Recording]:
+    def read(vlog: str) -> Readings:
         files = {kind: download.find(names[kind][vlog]) for kind in params.modalities if vlog in names[kind]}
-        return {modality: recording(file, modality) for modality, file in files.items() if file}
+        return read_each({name: partial(recording, file, name) for name, file in files.items() if file})
 
     if not labelled:
         return Cohort(pd.DataFrame({"sample_id": vlogs}), read, threaded=True)
@@ -124,13 +128,17 @@ def _gender_file(download: Download, params: IngestParams, findings: list[Findin
 
 def _genders(file: File, settings: ReadingSettings, vlogs: pd.Series) -> pd.DataFrame:
     id_names = (settings.id_column, "sample_id", "id")
-    table = open_delimited(file, id_names, ID_ADVICE).text()
-    refuse_repeated_columns(table, file.where)
-    id_column = require_column(table, file.where, *id_names)
+    table = open_table(file, id_names, encoding=settings.encoding, keep_codes=id_names).text()
+    refuse_twins(table, list(table), file.where)
+    id_column = require_column(table, file.where, *id_names, advice=ID_ADVICE)
     ids = unique_ids(table[id_column].map(loose_id), file.where)
     if not ids.isin(vlogs).any():
         raise FairReFuseError(f"No id in {file.where} is a vlog's number. Write ids such as 1 or 001.")
-    genders = read_attributes(table.drop(columns=id_column), file.where).assign(sample_id=ids)
+    person = find_column(table.columns, settings.person_column or "") or person_column(table, [id_column])
+    genders = read_attributes(table.drop(columns=[id_column, person or id_column]), file.where)
+    genders["sample_id"] = ids
+    if person:
+        genders["person_id"] = table[person].mask(is_missing(table[person]))
     if "split" in genders and not vlogs.isin(ids).all():
         raise FairReFuseError(f"{file.where} gives a split, but not for every vlog. List them all.")
     return genders

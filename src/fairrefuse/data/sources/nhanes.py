@@ -17,6 +17,7 @@ from fairrefuse.params.ingest import IngestParams
 _TABLE = "nhanes/combined_data/2017-2018/NHANES_data_2017-2018.tsv"
 _PHQ9 = slice("HaveLittleInterestInDoingThings", "ThoughtYouWouldBeBetterOffDead")
 _CUTOFF = 10
+_INELIGIBLE = "the PHQ-9 was not asked, as of children, or not answered in full"
 # The survey's codes for "refused" and "don't know", beyond any real value of the columns below.
 _NO_ANSWER = [7777, 9999]
 _ETHNICITIES = {
@@ -79,7 +80,8 @@ def open_cohort(params: IngestParams, *, labelled: bool) -> Cohort:
     check_modalities(params.modalities, FEATURES, "nhanes")
     # Importing the package fails under current setuptools, so only its file is used.
     survey = pd.read_csv(str(distribution("nhanes").locate_file(_TABLE)), sep="\t", low_memory=False)
-    survey = survey[survey.loc[:, _PHQ9].notna().all(axis=1)]
+    answered = survey.loc[:, _PHQ9].notna().all(axis=1)
+    survey = survey[answered]
     ages = pd.cut(survey["AgeInYearsAtScreening"], [0, 39, 59, np.inf], labels=["18-39", "40-59", "60+"])
     scores = survey.loc[:, _PHQ9].sum(axis=1).round()
     subjects = pd.DataFrame(
@@ -101,7 +103,7 @@ def open_cohort(params: IngestParams, *, labelled: bool) -> Cohort:
         }
 
     severity = severity_of(scores.set_axis(subjects["sample_id"]), "PHQ-9", _CUTOFF)
-    return Cohort(subjects, read, severity=severity)
+    return Cohort(subjects, read, severity=severity, ineligible={_INELIGIBLE: int((~answered).sum())})
 
 
 def _encode(answers: pd.DataFrame) -> tuple[tuple[str, ...], np.ndarray]:

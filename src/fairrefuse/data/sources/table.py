@@ -1,162 +1,237 @@
-"""The user's own folder: subjects.csv, and for each modality one table or a folder of one file a sample."""
+"""The user's own folder: a table of people, and a table or a folder of files for each modality."""
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.core.errors import FairReFuseError, warn
 from fairrefuse.core.recording import Recording
-from fairrefuse.data.cohort import Cohort, Finding, unreadable_sample
+from fairrefuse.data.account import Account
+from fairrefuse.data.attributes import attribute_columns, choose_bands, read_groups
+from fairrefuse.data.choices import ChoiceNeededError
+from fairrefuse.data.cohort import Cohort, Readings, read_each
 from fairrefuse.data.formats import openface
-from fairrefuse.data.formats.delimited import abridge
-from fairrefuse.data.formats.files import listing, on_disk, required_path
+from fairrefuse.data.formats.delimited import abridge, find_column
+from fairrefuse.data.formats.feature_table import FeatureReader
+from fairrefuse.data.formats.files import listing, on_disk
+from fairrefuse.data.formats.groups import is_gender
 from fairrefuse.data.formats.ids import match_ids
-from fairrefuse.data.formats.layout import Entry, Modality
-from fairrefuse.data.formats.modality_table import read_modality_table
+from fairrefuse.data.formats.layout import PLAIN, Entry, Layout, Modality, files_by_sample, ignored_entries
+from fairrefuse.data.formats.modality_table import open_modality_table, read_modality_table
 from fairrefuse.data.formats.presets import check_modalities, feature_sets
-from fairrefuse.data.formats.sample_file import SUFFIXES, read_sample_file
-from fairrefuse.data.formats.subjects import read_subjects
+from fairrefuse.data.formats.sample_file import SampleFiles
+from fairrefuse.data.formats.subjects import Subjects, read_subjects
+from fairrefuse.data.media.inputs import SUFFIXES
 from fairrefuse.data.media.modalities import open_extractions
 from fairrefuse.data.media.presets import recordings_preset, taken_names
 from fairrefuse.params.ingest import IngestParams
 
-SUBJECTS = "subjects"
-_TABLES = (".csv", ".tsv", ".parquet")
-_MEDIA = "wav|flac|mp3|m4a|ogg|mp4|avi|mov|mkv|webm|jpg|jpeg|png"
-
 
 def preset(path: Path | None) -> dict[str, Any]:
-    entries, extract = _entries(path), recordings_preset(required_path(path, "table"))
-    taken = {SUBJECTS, *extract, *taken_names(required_path(path, "table"), extract)}
-    modalities = [*extract, *(name for name in entries if name not in taken)]
-    if not modalities:
-        raise FairReFuseError(f"{path} holds no modality. Add a table such as audio.csv beside subjects.csv.")
-    return {"modalities": modalities, "extract": extract}
+    layout = Layout(path)
+    extract, people = recordings_preset(layout.folder), layout.people_tables()
+    taken = {*extract, *taken_names(layout.folder, extract)}
+    tables = [
+        name for name, own in layout.entries.items() if name not in taken and not set(own) & set(people)
+    ]
+    if not extract and not tables:
+        others = [entry.name for entry in listing(layout.folder) if entry not in people]
+        raise FairReFuseError(
+            f"{path} holds no modality{f' that can be read, only {abridge(others)}' if others else ''}. "
+            "Add a table such as audio.csv beside subjects.csv, or a folder with a file for each sample."
+        )
+    return {"modalities": [*extract, *tables], "extract": extract}
+
+
+def refine(params: IngestParams) -> dict[str, Any]:
+    """What `use` adds to the preset, once the user's options are known."""
+    layout = Layout(params.data.path)
+    people = _people_tables(layout, params, labelled=True)
+    subjects = read_subjects(list(map(on_disk, people)), params, Account(), labelled=True)
+    columns, attribute = attribute_columns(subjects.table), params.data.attribute
+    genders = list(filter(is_gender, columns))
+    if attribute == "gender" and not find_column(columns, attribute) and len(genders) == 1:
+        (attribute,) = genders
+    params = params.model_copy(update={"data": params.data.model_copy(update={"attribute": attribute})})
+    read_groups(subjects.table, params, Account())
+    # Written down, so that another cohort gets the same bands.
+    bands = {
+        it: edges
+        for it, edges in choose_bands(subjects.table, params).items()
+        if not find_column(params.reading.bands, it)
+    }
+    unwanted = [*people, *ignored_entries(listing(layout.folder), params.reading.ignore)]
+    modalities = [it for it in params.modalities if _is_modality(it, layout, unwanted, params, subjects)]
+    return {
+        "modalities": modalities or params.modalities,
+        "attribute": attribute,
+        "bands": params.reading.bands | bands,
+    }
+
+
+def _is_modality(
+    name: str, layout: Layout, unwanted: list[Path], params: IngestParams, subjects: Subjects
+) -> bool:
+    """A workbook or a .txt file without ids is some other document."""
+    if name in params.extract:
+        return layout.folder / (params.extract[name].folder or name) not in unwanted
+    if (path := layout.path(name)) in unwanted:
+        return False
+    if path.is_file() and path.suffix.lower() not in PLAIN:
+        reader = FeatureReader(params.reading, (), Account())
+        try:
+            open_modality_table(on_disk(path), reader, _id_names(params, subjects))
+        except ChoiceNeededError as error:
+            warn(f"{path.name} is not taken as a modality. {error}")
+            return False
+    return True
+
+
+def _people_tables(layout: Layout, params: IngestParams, *, labelled: bool) -> list[Path]:
+    settings = params.reading
+    people = layout.people_tables(settings.subjects_file, params.modalities)
+    people = [path for path in people if path not in ignored_entries(people, settings.ignore)]
+    chosen = None if params.for_a_model else settings.subjects_file
+    if labelled and (not people or (chosen and people[0] != layout.folder / chosen)):
+        raise layout.no_people_table(chosen)
+    return people
+
+
+def _id_names(params: IngestParams, subjects: Subjects | None) -> list[str]:
+    return [params.reading.id_column, "sample_id", *([subjects.id_column] if subjects else [])]
 
 
 def open_cohort(params: IngestParams, *, labelled: bool) -> Cohort:
-    folder, settings = params.data.path, params.reading
+    settings, layout = params.reading, Layout(params.data.path)
     feature_sets(settings, "visual", openface.BLOCKS, ())
-    entries = _entries(folder)
-    subjects, severity = None, None
-    if SUBJECTS in entries:
-        file = on_disk(_single_file(entries.pop(SUBJECTS)))
-        subjects, severity = read_subjects(file, settings, labelled=labelled)
-    elif labelled:
-        raise FairReFuseError(f"{folder} has no subjects.csv. Add it: sample_id, label and gender.")
+    people = _people_tables(layout, params, labelled=labelled)
+    account = Account(people[0].name if people else "")
+    subjects = (
+        read_subjects(list(map(on_disk, people)), params, account, labelled=labelled) if people else None
+    )
 
-    findings: list[Finding] = []
     extractions = open_extractions(params, labelled=labelled)
     modalities = {name: Modality(it.place, it.entries) for name, it in extractions.items()}
     wanted = [name for name in params.modalities if name not in modalities]
+    offered = [name for name, own in layout.entries.items() if not set(own) & set(people)]
     if (labelled and not params.for_a_model) or not (
-        modalities or any(name.lower() in entries for name in wanted)
+        modalities or any(name.lower() in offered for name in wanted)
     ):
-        check_modalities([name.lower() for name in wanted], entries, str(folder))
+        check_modalities([name.lower() for name in wanted], offered, str(layout.folder))
+    id_names = _id_names(params, subjects)
     for name in wanted:
-        if name.lower() in entries:
-            path = _single_file(entries[name.lower()])
-            modalities[name] = Modality(path, _open_modality(name, path, params, findings))
+        if name.lower() in offered:
+            modalities[name] = _open_modality(name, layout.path(name), params, id_names, account)
     if subjects is None:
-        ids = _all_sample_ids((it.entries for it in modalities.values()), folder)
-        subjects = pd.DataFrame({"sample_id": ids}, dtype="str")
-    known = subjects["sample_id"].tolist()
-    matched = {name: _match(it.entries, known, it.path, findings) for name, it in modalities.items()}
+        ids = _all_sample_ids(modalities.values(), layout.folder)
+        subjects = Subjects(pd.DataFrame({"sample_id": ids}, dtype="str"), "sample_id", ())
+    matched = {name: _match(it, subjects, account) for name, it in modalities.items()}
+    for name in extractions:
+        role = f"recordings for {name}"
+        account.of(_shown(modalities[name].path)).use("file", len(matched[name]), role, "extract")
+    used = {*people, *(it.path for it in modalities.values()), *_extracted_from(layout.folder, params)}
+    layout.name_unused(used, settings.ignore, subjects.table["sample_id"], account)
 
-    def read(sample_id: str) -> dict[str, Recording]:
+    def read(sample_id: str) -> Readings:
         own = {name: by_id[sample_id] for name, by_id in matched.items() if sample_id in by_id}
-        with unreadable_sample():
-            return {name: entry() if callable(entry) else entry for name, entry in own.items()}
+        return read_each({name: partial(_recording, entry) for name, entry in own.items()})
 
     threaded = any(it.path.is_dir() for it in modalities.values())
-    return Cohort(subjects, read, findings, threaded, severity=severity, extractions=extractions)
+    return Cohort(
+        subjects.table,
+        read,
+        account.findings,
+        threaded,
+        account.uses,
+        subjects.severity,
+        extractions=extractions,
+    )
 
 
-def _all_sample_ids(modalities: Iterable[Mapping[str, Entry]], folder: Path) -> list[str]:
-    """Without subjects.csv, the first modality that has a sample spells its id."""
+def _recording(entry: Entry) -> Recording:
+    return entry() if callable(entry) else entry
+
+
+def _shown(path: Path) -> str:
+    return path.name + "/" * path.is_dir()
+
+
+def _extracted_from(folder: Path, params: IngestParams) -> list[Path]:
+    """The folder's entries that the extract stage reads."""
+    used = {name: it for name, it in params.extract.items() if name in params.modalities}
+    places = {Path(place) for name, it in used.items() for place in (it.folder or name, it.segments) if place}
+    entries = [folder / place.parts[0] for place in places if place.parts]
+    if Path() in places:
+        media = {suffix for suffixes in SUFFIXES.values() for suffix in suffixes}
+        entries += [it for it in listing(folder) if it.is_dir() or it.suffix.lower() in media - set(PLAIN)]
+    return entries
+
+
+def _all_sample_ids(modalities: Iterable[Modality], folder: Path) -> list[str]:
+    """Without a table of people, the first modality that has a sample spells its id."""
     known: list[str] = []
-    for found in modalities:
-        known += sorted(found.keys() - match_ids(found, known).keys())
+    for modality in modalities:
+        known += sorted(modality.entries.keys() - match_ids(modality.entries, known).keys())
     if not known:
         raise FairReFuseError(f"The tables in {folder} have no rows. Add the samples' features.")
     return known
 
 
 def _open_modality(
-    name: str, path: Path, params: IngestParams, findings: list[Finding]
-) -> Mapping[str, Entry]:
-    settings, not_features = params.reading, params.not_features
+    name: str, path: Path, params: IngestParams, id_names: Sequence[str], account: Account
+) -> Modality:
+    account = account.of(_shown(path))
+    reader = FeatureReader(params.reading, params.not_features, account, params.expected(name))
     if not path.is_dir():
-        table = read_modality_table(path, settings, not_features)
-        if table.ignored:
-            message = f"Not used as {name} features, as they describe the person: {abridge(table.ignored)}."
-            findings.append(Finding("ignored_columns", message))
-        return table.recordings
+        return Modality(path, read_modality_table(on_disk(path), reader, id_names))
+    files = {sample_id: on_disk(file) for sample_id, file in files_by_sample(path, account).items()}
+    alike = SampleFiles.survey(files.values(), reader)
 
-    def read(file: Path) -> Recording:
-        recording = read_sample_file(on_disk(file), settings, not_features)
+    def read(sample_id: str) -> Recording:
+        recording = alike.read(files[sample_id])
+        account.use("file", 1, "one for each sample")
         if recording.times is None and len(recording.values):
-            message = (
+            account.warn(
+                "summary_rows",
                 f"The {name} files hold one summary row each, not frames, so no dynamics can be learned. "
-                "For frames from openSMILE, use -lldcsvoutput or LowLevelDescriptors."
+                "For frames from openSMILE, use -lldcsvoutput or LowLevelDescriptors.",
             )
-            findings.append(Finding("summary_rows", message))
         return recording
 
-    files: dict[str, list[Path]] = {}
-    for file in _sample_files(path):
-        sample_id = re.sub(
-            rf"(?<=.)(\.({_MEDIA})|_{re.escape(path.name)})$", "", file.stem, flags=re.IGNORECASE
-        )
-        files.setdefault(sample_id, []).append(file)
-    return {sample_id: partial(read, _single_file(own)) for sample_id, own in files.items()}
+    return Modality(path, {sample_id: partial(read, sample_id) for sample_id in files})
 
 
-def _match(
-    found: Mapping[str, Entry], known: list[str], path: Path, findings: list[Finding]
-) -> dict[str, Entry]:
-    matches = match_ids(found, known)
+def _match(modality: Modality, subjects: Subjects, account: Account) -> Mapping[str, Entry]:
+    """The entries by sample id. Those under a person's id go to each sample of that person."""
+    found, table, listed = modality.entries, subjects.table, account.source
+    account = account.of(_shown(modality.path))
+    keys = table["sample_id"]
+    matches = match_ids(found, keys)
+    if not matches and "person_id" in table and (matches := match_ids(found, table["person_id"].dropna())):
+        keys = table["person_id"]
+        account.use("sample", int(keys.isin(matches.values()).sum()), "each is given its person's features")
     if found and not matches:
         raise FairReFuseError(
-            f"No id in {path} ({abridge(found, 3)}) is in subjects.csv ({abridge(known, 3)}). "
-            "Spell them alike."
+            f"No id in {modality.path} ({abridge(found, 3)}) is in {listed} ({abridge(keys, 3)}). "
+            "Spell them alike, or name another column in `reading.id_column` (--id-column)."
         )
-    if unlisted := sorted(found.keys() - matches.keys()):
-        message = f"Some ids in {path.name} are not in subjects.csv, so their features are not used."
-        findings.append(Finding("unlisted", message, samples=tuple(unlisted)))
-    matched = {}
-    for spelling, sample_id in matches.items():
-        if sample_id in matched:
-            raise FairReFuseError(f"{path} spells the id {sample_id!r} in two ways. Keep to one.")
-        matched[sample_id] = found[spelling]
-    return matched
-
-
-def _sample_files(folder: Path) -> list[Path]:
-    return [path for path in listing(folder) if path.suffix.lower() in SUFFIXES]
-
-
-def _entries(path: Path | None) -> dict[str, list[Path]]:
-    """The folder's tables and folders of features, by a lower-case name that is safe as a stage's name."""
-    folder = required_path(path, "table")
-    if not folder.is_dir():
-        raise FairReFuseError(f"{folder} is a file. Give the folder that holds the tables.")
-    entries: dict[str, list[Path]] = {}
-    for entry in listing(folder):
-        if _sample_files(entry) if entry.is_dir() else entry.suffix.lower() in _TABLES:
-            stem = entry.name if entry.is_dir() else entry.stem
-            name = re.sub(r"[^a-z0-9_-]+", "_", stem.lower()).strip("_-")
-            if not name:
-                raise FairReFuseError(f"{entry} cannot name a modality. Rename it with the letters a to z.")
-            entries.setdefault(name, []).append(entry)
-    return entries
-
-
-def _single_file(paths: list[Path]) -> Path:
-    if len(paths) > 1:
-        raise FairReFuseError(f"{paths[0]} and {paths[1]} have the same name. Rename one, or move it away.")
-    return paths[0]
+    unlisted = found.keys() - matches.keys()
+    deselected = match_ids(unlisted, subjects.deselected)
+    account.set_aside("sample", len(deselected), f"not among the chosen rows of {listed}", "reading.where")
+    if unlisted := unlisted - deselected.keys():
+        account.set_aside("sample", len(unlisted), f"the id is not in {listed}", "reading.id_column")
+        message = f"Some ids in {modality.path.name} are not in {listed}, so their features are not used."
+        account.warn("unlisted", message, unlisted)
+    by_key = {}
+    for spelling, key in matches.items():
+        if key in by_key:
+            raise FairReFuseError(f"{modality.path} spells the id {key!r} in two ways. Keep to one.")
+        by_key[key] = found[spelling]
+    return {
+        sample_id: by_key[key]
+        for sample_id, key in zip(table["sample_id"], keys, strict=True)
+        if key in by_key
+    }

@@ -1,0 +1,150 @@
+"""The columns of a user's own table of features: which are features, and which tells the time."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.data.account import Account
+from fairrefuse.data.formats import opensmile
+from fairrefuse.data.formats.categories import Encoding
+from fairrefuse.data.formats.columns import ID_COLUMNS, ORDER_COLUMNS, TIME_COLUMNS, bookkeeping, named
+from fairrefuse.data.formats.delimited import Delimited, abridge, find_column, name_key, refuse_repeats
+from fairrefuse.data.formats.missing import MissingCodes
+from fairrefuse.data.formats.times import are_clock_times, parse_times, past_midnight, without_clock_change
+from fairrefuse.data.formats.typed_table import FeatureFile, TypedTable
+from fairrefuse.params.ingest import ReadingSettings
+
+_DESCRIBES = "describes the person"
+
+
+@dataclass(frozen=True)
+class FeatureReader:
+    """Reads one modality's tables. `expected` are a model's features, if the people are new to it."""
+
+    settings: ReadingSettings
+    not_features: Collection[str]
+    account: Account
+    expected: Sequence[str] | None = None
+
+    @property
+    def missing(self) -> MissingCodes:
+        return MissingCodes(self.settings.missing, self.account)
+
+    def time_column(self, columns: Sequence[str]) -> str | None:
+        """The column that would order a sample's rows, if it has several."""
+        columns = [name for name in columns if name not in named(columns, self.settings.ignore)]
+        smile = ["start"] * opensmile.wrote(columns)
+        return find_column(
+            columns, *filter(None, [self.settings.time_column]), *TIME_COLUMNS, *smile, *ORDER_COLUMNS
+        )
+
+    def is_expected(self, column: str) -> bool:
+        return column.casefold() in map(str.casefold, self.expected or ())
+
+    def candidates(self, file: FeatureFile, keys: Collection[str | None]) -> list[str]:
+        """The columns that may be features, apart from the `keys`. The account names the others."""
+        columns = [name for name in file.columns if name not in keys]
+        describing = set(map(name_key, self.not_features))
+        ids = set(map(name_key, (*ID_COLUMNS, self.settings.id_column, "frame")))
+        reasons = dict.fromkeys(bookkeeping(file.columns), ("the survey tool's own", ""))
+        reasons |= {name: ("an id or a row's number", "") for name in columns if name_key(name) in ids}
+        if opensmile.wrote(file.columns):
+            reasons |= dict.fromkeys(opensmile.not_features(columns), ("openSMILE's own", ""))
+        reasons |= {name: (_DESCRIBES, "") for name in columns if name_key(name) in describing}
+        reasons |= dict.fromkeys(named(columns, self.settings.ignore), ("as you asked", "reading.ignore"))
+        unused = [name for name in columns if name in reasons and not self.is_expected(name)]
+        for name in unused:
+            self.account.set_aside("column", [name], *reasons[name])
+        if leaking := [it for it in unused if reasons[it][0] == _DESCRIBES and self.expected is None]:
+            message = f"Not used as features in {self.account.source}, as they describe the person"
+            self.account.warn("ignored_columns", f"{message}: {abridge(leaking)}.")
+        columns = [name for name in columns if name not in unused]
+        refuse_repeats(file.columns, [*columns, *filter(None, keys)], file.where)
+        _refuse_unnamed_values(file)
+        return columns
+
+    def read(
+        self,
+        file: FeatureFile,
+        columns: Sequence[str],
+        keys: Sequence[str],
+        time: str | None,
+        encoding: Encoding | None,
+    ) -> TypedTable:
+        """The `keys` are read as text. The user's missing codes apply to `columns` alone."""
+        categories = encoding.levels if encoding else named(columns, self.settings.categories)
+        dates = [it for it in file.columns if time and name_key(it) == "date" and it != time]
+        wanted = [name for name in columns if not (encoding and name in encoding.unused)]
+        text = [*keys, *(name for name in wanted if name in categories)]
+        text += [time] if time and self.settings.time_format else []
+        wanted = list(dict.fromkeys([*keys, *wanted, *filter(None, [time]), *dates]))
+        if not wanted:
+            raise no_features(file)
+        table = file.read(wanted, set(text), self.settings.decimal, self.missing)
+        return table.without_codes(self.missing, set(columns) - {time}) if self.settings.missing else table
+
+    def times(self, table: TypedTable, time: str, where: str) -> tuple[np.ndarray, bool]:
+        """Each row's seconds, and whether they are a clock's and so should count from the first."""
+        cells = table.column(time)
+        if time not in table.text:
+            self.account.use("column", [time], "time, in seconds", "reading.time_column")
+            seconds = cells.to_numpy(dtype=np.float64)
+            # REDCap numbers the repeats from 1, and leaves the record's own row empty.
+            return np.nan_to_num(seconds) if name_key(time).endswith("repeatinstance") else seconds, False
+        columns = [time]
+        if (date := find_column(table.text.columns, "date")) and date != time and are_clock_times(cells):
+            cells, columns = (
+                (table.text[date].str.removesuffix(" 00:00:00") + " " + cells).rename(time),
+                [date, time],
+            )
+        self.account.use("column", columns, "time, from each sample's first row", "reading.time_column")
+        return parse_times(cells.str.strip(), where, self.settings.time_format), True
+
+    def timeline(self, times: np.ndarray, clock: bool) -> np.ndarray:
+        """One sample's times, in the file's order, as seconds that have really passed."""
+        if clock and np.isfinite(times).any():
+            times = past_midnight(times) if np.nanmax(times) < 86400 else times
+            times = times - np.nanmin(times)
+        if (mended := without_clock_change(times)) is None:
+            return times
+        self.account.use("sample", 1, "an hour repeats, as at the end of summer time: both are kept")
+        return mended
+
+    def encode(
+        self, file: FeatureFile, table: TypedTable, columns: Sequence[str], encoding: Encoding
+    ) -> tuple[tuple[str, ...], np.ndarray]:
+        features, values = encoding.apply(table, columns, file.where, self.account)
+        if not features:
+            raise no_features(file)
+        # A stored table keeps the name `time` for the times of a sequence.
+        return tuple("Time" if name == "time" else name for name in features), values
+
+
+def once_a_sample(text: pd.DataFrame, samples: np.ndarray) -> dict[str, pd.Series]:
+    """Each column's values, with those that repeat within a sample given once."""
+    return {
+        name: text[name][~pd.DataFrame({"cell": text[name], "sample": samples}).duplicated()] for name in text
+    }
+
+
+def no_features(file: FeatureFile) -> FairReFuseError:
+    return FairReFuseError(
+        f"{file.where} has no feature columns among {abridge(file.columns)}. "
+        "Add some, or list the file in `reading.ignore` (--ignore)."
+    )
+
+
+def _refuse_unnamed_values(file: FeatureFile) -> None:
+    """An unnamed first column is a program's row numbers. Any other should have been a feature."""
+    table = file.content
+    if isinstance(table, Delimited) and (
+        places := [at for at, name in enumerate(table.header) if at and not name]
+    ):
+        for _, cells in table.rows():
+            if filled := [at for at in places if cells[at]]:
+                raise FairReFuseError(
+                    f"{file.where} has values but no name in column {filled[0] + 1}. Name or delete it."
+                )

@@ -1,0 +1,203 @@
+"""A user's table in any format, as delimited UTF-8 text, so that one reader parses them all."""
+
+import gzip
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import islice
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.data.account import Account
+from fairrefuse.data.formats import limits
+from fairrefuse.data.formats.columns import is_qualtrics
+from fairrefuse.data.formats.delimited import (
+    SEPARATORS,
+    Delimited,
+    find_column,
+    find_header,
+    header_names,
+    leading_lines,
+    name_key,
+    split_line,
+)
+from fairrefuse.data.formats.files import File
+from fairrefuse.data.formats.opensmile import is_arff, open_arff
+
+TEXT = (".csv", ".tsv", ".txt", ".arff")
+PARQUET = (".parquet", ".pq")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_LABELLED = {".sav": "SPSS", ".zsav": "SPSS", ".dta": "Stata"}
+_SUFFIXES = (*TEXT, *(f"{suffix}.gz" for suffix in TEXT), *PARQUET, *_WORKBOOKS, *_LABELLED)
+FORMATS = "CSV, TSV, Excel, SPSS, Stata, Parquet or gzipped text"
+
+
+def table_suffix(name: str) -> str:
+    """In lower case; empty if the file is not a table."""
+    return next((suffix for suffix in _SUFFIXES if name.lower().endswith(suffix)), "")
+
+
+def open_table(
+    file: File,
+    anchors: Sequence[str],
+    usual: Sequence[str] = (),
+    *,
+    encoding: str = "utf-8",
+    account: Account | None = None,
+    keep_codes: Collection[str] | None = None,
+) -> Delimited:
+    """The header names one of the `anchors`, or else one of the `usual` names, or is the first full line.
+
+    In SPSS and Stata files, codes become their labels in all columns but `keep_codes`. None keeps them all.
+    """
+    account = account or Account()
+    sheets = _sheets(file, encoding, keep_codes)
+    sheet, table = _locate_header(sheets, file.where, anchors, usual)
+    others = [name for name in sheets if name != sheet]
+    account.set_aside("sheet", others, f"only `{sheet}` is read; save each other as a file of its own")
+    if others:
+        account.warn("unused_sheets", f"Only the sheet `{sheet}` of {account.source} is read.")
+    converted = table_suffix(file.name) in (*PARQUET, *_WORKBOOKS, *_LABELLED)
+    extra = _question_rows(table)
+    account.set_aside("row", extra, "Qualtrics's further headers")
+    return replace(table.without_rows(extra) if extra else table, converted=converted)
+
+
+def _locate_header(
+    sheets: dict[str, bytes], where: str, anchors: Sequence[str], usual: Sequence[str]
+) -> tuple[str, Delimited]:
+    for sheet, data in sheets.items():
+        if is_arff(data):
+            return sheet, open_arff(data, where)
+        if table := find_header(data, where, anchors, repeats=True):
+            return sheet, table
+    first = None
+    for sheet, data in sheets.items():
+        if lines := list(_split_lines(data, where)):
+            widest = max(names for names, _ in lines)
+            # A title, such as `Subject: sleep`, fills fewer cells than the header.
+            if table := find_header(data, where, usual, repeats=True, least_names=widest // 2 + 1):
+                return sheet, table
+            first = first or (sheet, next(table for names, table in lines if names > 0.75 * widest - 0.5))
+    if first is None:
+        raise FairReFuseError(f"{where} is empty. Save or download it again.")
+    return first
+
+
+def _split_lines(data: bytes, where: str) -> Iterator[tuple[int, Delimited]]:
+    """Each leading line as a header, with the number of its names."""
+    head = data[: 2**20]
+    separator = max(SEPARATORS[::-1], key=lambda mark: head.count(mark.encode()) * (1 if mark == "," else 2))
+    for number, line, end in leading_lines(data, where):
+        cells = split_line(line, separator)
+        names = header_names(cells, where, repeats=True)
+        yield sum(map(bool, cells)), Delimited(where, separator, names, data, end, number + 1)
+
+
+def _question_rows(table: Delimited) -> int:
+    """Qualtrics follows the header with the questions' text and, in CSV, a row of their ids."""
+    if not is_qualtrics(table.header) and table.data.find(b"ImportId", table.start, table.start + 2**20) < 0:
+        return 0
+    rows = [cells for _, cells in islice(table.rows(pad=True), 2)]
+    for number, cells in enumerate(rows, 1):
+        if any(re.match(r"\{\W*ImportId", cell) for cell in cells):
+            return number
+    date = find_column(table.header, "StartDate", "RecordedDate")
+    return int(bool(rows and date and re.fullmatch("[^0-9]+", rows[0][table.header.index(date)])))
+
+
+def _sheets(file: File, encoding: str, keep_codes: Collection[str] | None) -> dict[str, bytes]:
+    suffix = table_suffix(file.name)
+    if suffix in _WORKBOOKS:
+        return _workbook(file)
+    if suffix in PARQUET:
+        frame = read_parquet(file).to_pandas(ignore_metadata=True, integer_object_nulls=True)
+        for name in frame.select_dtypes("timedelta"):
+            frame[name] = frame[name].dt.total_seconds()
+    elif suffix in _LABELLED:
+        frame = _labelled(file, suffix, keep_codes)
+    else:
+        return {"": read_text(file, encoding)}
+    return {"": _as_csv(frame, header=True)}
+
+
+def read_text(file: File, encoding: str) -> bytes:
+    """Unpacked, and in UTF-8."""
+    data = file.read()
+    if file.name.lower().endswith(".gz"):
+        most = min(limits.FILE_BYTES, max(limits.EXPANSION_FREE_BYTES, limits.EXPANSION * len(data)))
+        with _damaged(file, "gzip", OSError, EOFError, zlib.error):
+            packed, data = len(data), gzip.GzipFile(fileobj=io.BytesIO(data)).read(most + 1)
+        limits.check_expansion(packed, len(data), file.where)
+        limits.check_size(len(data), file.where)
+    try:
+        return data if name_key(encoding) == "utf8" and data.isascii() else data.decode(encoding).encode()
+    except (UnicodeError, LookupError):
+        raise FairReFuseError(
+            f"{file.where} is not {encoding.upper()} text. Name its encoding in `reading.encoding` "
+            "(--encoding), such as cp1252 for Excel on Windows or utf-16, or save it as 'CSV UTF-8'."
+        ) from None
+
+
+def read_parquet(file: File) -> pa.Table:
+    with _damaged(file, "Parquet", pa.ArrowException, OSError):
+        parquet = pq.ParquetFile(pa.BufferReader(file.read()))
+        limits.check_table(parquet.metadata.num_rows, parquet.metadata.num_columns, file.where)
+        table = parquet.read()
+    names = header_names(table.column_names, file.where, repeats=True)
+    kept = [index for index, name in enumerate(names) if name and not name.startswith("__index_level_")]
+    return table.rename_columns(names).select(kept)
+
+
+def _workbook(file: File) -> dict[str, bytes]:
+    from python_calamine import CalamineError
+
+    data = io.BytesIO(file.read())
+    with _damaged(file, "Excel", CalamineError, zipfile.BadZipFile):
+        if zipfile.is_zipfile(data):
+            unpacked = sum(member.file_size for member in zipfile.ZipFile(data).infolist())
+            limits.check_expansion(data.getbuffer().nbytes, unpacked, file.where)
+        data.seek(0)
+        sheets = pd.read_excel(data, None, header=None, dtype=object, na_filter=False, engine="calamine")
+    return {str(name): _as_csv(sheet, header=False) for name, sheet in sheets.items() if not sheet.empty}
+
+
+def _labelled(file: File, suffix: str, keep_codes: Collection[str] | None) -> pd.DataFrame:
+    """Values that the file itself declares missing are read as missing."""
+    import pyreadstat
+
+    read = pyreadstat.read_dta if suffix == ".dta" else pyreadstat.read_sav
+    with _damaged(
+        file, _LABELLED[suffix], pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError
+    ):
+        frame, details = read(io.BytesIO(file.read()))
+    if keep_codes is not None:
+        kept = set(map(name_key, keep_codes))
+        for name, labels in details.variable_value_labels.items():
+            if name_key(name) not in kept and frame[name].dropna().isin(labels).all():
+                frame[name] = frame[name].map(labels)
+    return frame
+
+
+def _as_csv(frame: pd.DataFrame, *, header: bool) -> bytes:
+    """One line a row, so that a message's line is the sheet's row. These formats store the id 7 as 7.0."""
+    frame = frame.replace(r"\s*[\r\n]\s*", " ", regex=True)
+    for name in frame.select_dtypes("floating"):
+        if ((frame[name].dropna() % 1 == 0) & (frame[name].dropna().abs() < 2**53)).all():
+            frame[name] = frame[name].astype("Int64")
+    return frame.to_csv(index=False, header=header).encode()
+
+
+@contextmanager
+def _damaged(file: File, kind: str, *errors: type[Exception]) -> Iterator[None]:
+    try:
+        yield
+    except errors as error:
+        raise FairReFuseError(f"{file.where} is not a whole {kind} file ({error}). Save it again.") from None
