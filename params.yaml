@@ -90,11 +90,24 @@ model:
   method: null  # null: fairrefuse_plus, or else fairrefuse
 
 reading:
+  subjects_file: null
   id_column: sample_id
+  person_column: null
   label_column: label
   positive_label: null
   cutoff: null
+  score_range: null
+  groups: {}  # as in {sex: {1: male, 2: female}}
   female_code: null
+  bands: {}  # as in {age: [40, 60]}
+  missing: []  # as in [-99, phq9=99]
+  categories: []
+  ignore: []  # columns and files
+  where: {}
+  time_column: null
+  time_format: null
+  trim_padding: false
+  encoding: utf-8
   decimal: auto
   label_rule: score
   audio_features: []

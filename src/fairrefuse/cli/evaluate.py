@@ -6,9 +6,10 @@ from typing import Annotated
 
 import typer
 
-from fairrefuse.cli.use import Cutoff, GenderFile, IdColumn, LabelColumn, PositiveLabel, reading_keys
+from fairrefuse.cli.choices import Choices, with_choices
 
 
+@with_choices
 def evaluate(
     model: Annotated[Path, typer.Argument(help="A model's folder, such as data/model.")],
     path: Annotated[Path, typer.Argument(help="The cohort's tables or recordings, with labels and groups.")],
@@ -19,25 +20,25 @@ def evaluate(
     source: Annotated[
         str | None, typer.Option(metavar="NAME", help="PATH's layout, if it is not the training data's.")
     ] = None,
-    attribute: Annotated[
-        str | None, typer.Option(metavar="COL", help="The attribute to audit. Default: the model's.")
-    ] = None,
     reference: Annotated[
         str | None, typer.Option(metavar="VALUE", help="The reference group. Default: the largest.")
     ] = None,
-    id_column: IdColumn = None,
-    label_column: LabelColumn = None,
-    positive_label: PositiveLabel = None,
-    cutoff: Cutoff = None,
-    gender_file: GenderFile = None,
+    *,
+    choices: Choices,
 ) -> None:
     """Judge a trained model, with its own threshold, on another labelled cohort."""
     from fairrefuse.pipeline.evaluate import cohort
 
-    reading = reading_keys(id_column, label_column, positive_label, cutoff, gender_file)
-    metrics = cohort.evaluate(
-        model, path, out=out, source=source, attribute=attribute, reference=reference, reading=reading
-    )
+    with choices.asking("evaluate", model, path):
+        metrics = cohort.evaluate(
+            model,
+            path,
+            out=out,
+            source=source,
+            attribute=choices.attribute,
+            reference=reference,
+            reading=choices.reading(),
+        )
     if as_json:
         print(json.dumps(metrics, indent=2, allow_nan=False))
     else:

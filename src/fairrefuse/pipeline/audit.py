@@ -36,11 +36,13 @@ def audit(
     threshold: float | None = None,
     where: Mapping[str, object] | None = None,
     html: str | Path | None = None,
+    missing: Sequence[object] = (),
+    encoding: str = "utf-8",
 ) -> Metrics:
     """Measure any model's fairness ratios and performance, each with a 95% interval.
 
     Args:
-        predictions: A DataFrame, a dict of columns, or a CSV or Parquet file. One row is one prediction.
+        predictions: A DataFrame, a dict of columns, or the file of a table. One row is one prediction.
         label: The column of true labels.
         prediction: The column of decisions or, with `threshold`, of scores.
         group: The attribute's column, or several. Pairs of attributes are audited too.
@@ -53,6 +55,8 @@ def audit(
         threshold: If `prediction` holds scores, the lowest that is positive.
         where: Keep only the rows with these values, as in `{"split": "test"}`.
         html: Also write the report page to this file.
+        missing: Codes for missing values, such as `-99`, or `"phq9=99"` for one column.
+        encoding: The encoding of a text file.
 
     Returns:
         What `fairrefuse audit --json` prints. Each ratio, such as `equalised_odds`, has a `value`, `low`,
@@ -74,9 +78,12 @@ def audit(
         name, table = "the model", UserTable.of(pd.DataFrame(predictions), "the table")
     else:
         name = Path(predictions).name
-        table = UserTable.read(Path(predictions), label, "Name the column of true labels with --label.")
+        table = UserTable.read(
+            Path(predictions), label, "Name the column of true labels with --label.", encoding
+        )
         if html is not None and Path(html).resolve() == Path(predictions).resolve():
             raise FairReFuseError(f"--html would overwrite {predictions}. Name another file.")
+    table = table.without_codes(list(map(str, missing)))
     positive = None if positive_label is None else str(positive_label)
     columns = Columns(label, prediction, score, person, seed, positive, cutoff, threshold)
     table, rows, notes = read_rows(select_rows(table, where or {}), columns)

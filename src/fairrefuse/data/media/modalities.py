@@ -1,11 +1,10 @@
 """Extracted modalities as part of a source's cohort."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 
 from fairrefuse.core.errors import FairReFuseError
-from fairrefuse.core.recording import Recording
-from fairrefuse.data.cohort import Cohort, Finding
+from fairrefuse.data.cohort import Cohort, Finding, Readings
 from fairrefuse.data.formats.ids import match_ids
 from fairrefuse.data.media.cache import study_cache
 from fairrefuse.data.media.extraction import Extraction
@@ -38,7 +37,7 @@ def with_extractions(open_cohort: Callable[..., Cohort], params: IngestParams, *
         for name, extraction in extractions.items()
     }
 
-    def read(sample_id: str) -> Mapping[str, Recording]:
+    def read(sample_id: str) -> Readings:
         found = dict(cohort.read(sample_id)) if others else {}
         for name, extraction in extractions.items():
             try:
