@@ -9,7 +9,7 @@ from media_files import extraction, voice, write
 from fairrefuse.data.media.corpora import corpus_inputs
 from fairrefuse.data.media.inputs import by_sample_id, folder_inputs
 from fairrefuse.data.media.turns import segments_of
-from fairrefuse.params.extract import ExtractSettings
+from fairrefuse.params.extract import ExtractSettings, FileReading
 
 TRANSCRIPTS = {
     "a.csv": "start,end,speaker,text\n0,1.5,Doctor,Well?\n"
@@ -27,7 +27,7 @@ TRANSCRIPTS = {
 
 
 def inputs(data, place, reads, **settings):
-    return folder_inputs(data, data / place, ExtractSettings(**settings), reads, "sample_id")
+    return folder_inputs(data, data / place, ExtractSettings(**settings), reads, FileReading())
 
 
 @pytest.mark.parametrize("name", TRANSCRIPTS)

@@ -5,6 +5,7 @@ import re
 import shutil
 import sys
 from contextlib import chdir
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -14,8 +15,13 @@ from media_files import SHARED, WHISPER, extraction, portrait, table, voice, wri
 from studies import Study, wait_until
 
 from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.core.recording import Recording
+from fairrefuse.data.checks import recording_quality
+from fairrefuse.data.cohort import Cohort
 from fairrefuse.data.media import extraction as extraction_module
+from fairrefuse.data.media.modalities import with_extractions
 from fairrefuse.data.media.presets import recordings_preset
+from fairrefuse.params.ingest import IngestParams
 from fairrefuse.pipeline.check import check_source
 from fairrefuse.pipeline.predict import predict_files
 from fairrefuse.study.use import preview_source, use_source
@@ -283,3 +289,44 @@ def test_real_speech_scores_alike_in_every_format(study, tmp_path):
     assert scores["score"].std() > 0.1
     assert scores["score"].groupby(scores["sample_id"].str.split("-").str[0]).agg(np.ptp).max() < 0.05
     assert predict_files(model, SHARED / "mp3")["score"].count() == 2
+
+
+def test_whatever_could_leak_or_is_left_unread_is_a_warning(tmp_path):
+    folder = write_voices(tmp_path / "data", people=12)
+    write(folder / "old/p00.wav", voice(0.5))
+    (folder / "transcripts").mkdir()
+    (folder / "transcripts/p00.txt").write_text("I sleep badly.")
+    with mock.patch.object(recording_quality, "INTERVIEW_SECONDS", 1):
+        warnings = " ".join(it["message"] for it in checked(folder)[0]["findings"] if it["warning"])
+    assert "old/ is not used: no modality reads these recordings" in warnings
+    assert "transcripts/ is not used: transcripts need the `text` extractor" in warnings
+    assert "are used whole" in warnings
+
+
+def test_a_folder_of_transcripts_asks_for_a_model_and_downloads_nothing(study, tmp_path, capsys):
+    folder = write_voices(tmp_path / "data", people=8, seconds=0.1)
+    shutil.rmtree(folder / "voice")
+    (folder / "transcripts").mkdir()
+    (folder / "transcripts/p00.csv").write_text("speaker,text\nparticipant,I sleep badly.\n")
+    with chdir(study.root):
+        assert use_source("table", folder).modalities == ["text"]
+    with pytest.raises(SystemExit, match="2"):
+        study.stage("extract", "text")
+    assert "`extract.text.model` must name a model" in capsys.readouterr().err
+
+
+def test_a_source_of_features_takes_an_extracted_modality_beside_its_own(tmp_path):
+    write(tmp_path / "voice/1.wav", voice())
+    (tmp_path / "voice/2.wav").touch()
+    subjects = pd.DataFrame({"sample_id": ["01", "02"]})
+    params = IngestParams(modalities=["labs", "voice"], data={"path": tmp_path}, extract={"voice": {}})
+
+    def open_cohort(params, *, labelled):
+        assert params.modalities == ["labs"]
+        return Cohort(subjects, lambda _: {"labs": Recording(("iron",), np.ones((1, 1)))})
+
+    cohort = with_extractions(open_cohort, params, labelled=True)
+    first, second = cohort.read("01"), cohort.read("02")
+    assert (first["labs"].features, len(first["voice"].times)) == (("iron",), 2)
+    assert second["labs"].features == ("iron",)
+    assert "2.wav is empty" in str(second["voice"])

@@ -1,7 +1,7 @@
 """What the extract stage reads."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -31,8 +31,13 @@ class DataPlace(View):
     path: Path = paths.NO_PATH
 
 
-class IdColumn(View):
+class FileReading(View):
+    """The keys of `reading` that apply to recordings, transcripts and segments."""
+
     id_column: str = "sample_id"
+    encoding: str = "utf-8"
+    decimal: Literal["auto", "point", "comma"] = "auto"
+    ignore: list[str] = Field(default=[])
 
 
 class ExtractorPlugins(View):
@@ -43,5 +48,5 @@ class ExtractParams(View):
     extract: dict[Name, ExtractSettings] = Field(default={})
     modalities: Modalities = Field(default=["audio", "visual"])
     data: DataPlace = DataPlace()
-    reading: IdColumn = IdColumn()
+    reading: FileReading = FileReading()
     plugins: ExtractorPlugins = ExtractorPlugins()

@@ -11,6 +11,7 @@ from fairrefuse.data.cohort import Finding
 from fairrefuse.data.formats.ids import match_ids
 from fairrefuse.data.scan import Scan
 from fairrefuse.data.wording import count
+from fairrefuse.params.extract import ExtractSettings
 
 # Over all the measures of one modality.
 SIGNIFICANCE = 0.01
@@ -18,6 +19,8 @@ LEAST_AUC = 0.55
 LEAST_FAILURE_GAP = 0.05
 # A row that describes fewer people could identify them.
 FEWEST_SHOWN = 5
+# Shorter recordings are usually a task, such as reading aloud.
+INTERVIEW_SECONDS = 60
 
 # Each measure's heading in the table, and its name in a sentence.
 _MEASURES = {
@@ -52,19 +55,42 @@ def check_recordings(scan: Scan) -> list[Result]:
     """One result for each extracted modality. Failed recordings count, and test labels are not looked at."""
     listed, tested, results = scan.listed, scan.samples["sample_id"][scan.sides == "test"], []
     for name, extraction in scan.cohort.extractions.items():
-        measured = extraction.files
-        matches = match_ids(measured.index, listed["sample_id"])
-        own = measured.loc[list(matches)].rename(index=matches)
+        own = _by_sample(extraction.files, listed)
         samples = listed.set_index("sample_id", drop=False).loc[own.index]
         samples = samples.assign(label=samples["label"].mask(samples["sample_id"].isin(tested)).map(_LABELS))
         if len(own):
             findings = [
                 *_notes(name, own),
+                *_whole_recordings(name, own, extraction.settings),
                 *_label_findings(name, own, samples),
                 *_failures(name, own, samples),
             ]
             results.append(Result(findings, _table(name, own, samples)))
     return results
+
+
+def _by_sample(files: pd.DataFrame, listed: pd.DataFrame) -> pd.DataFrame:
+    """Files that are named for people count for each of the person's samples, as in the `table` source."""
+    for key in ("sample_id", "person_id"):
+        if matches := match_ids(files.index, listed[key]):
+            break
+    spelling = listed[key].map({own: found for found, own in matches.items()})
+    return files.loc[spelling.dropna()].set_axis(listed["sample_id"][spelling.notna()].tolist())
+
+
+def _whole_recordings(name: str, files: pd.DataFrame, settings: ExtractSettings) -> Iterator[Finding]:
+    chosen = settings.segments or settings.channel or settings.speaker is None
+    if (
+        not chosen
+        and "speech_share" in files
+        and files["used_share"].min() == 1
+        and files["seconds"].median() >= INTERVIEW_SECONDS
+    ):
+        message = (
+            f"The {name} recordings are long and are used whole. An interviewer in them can give the label "
+            f"away: set `extract.{name}.segments` or `channel` or, if nobody else speaks, `speaker: null`."
+        )
+        yield Finding("whole_recordings", message)
 
 
 def _attributes(samples: pd.DataFrame) -> list[str]:

@@ -11,7 +11,7 @@ from fairrefuse.data.formats.files import File, required_path, walk
 from fairrefuse.data.formats.transcript import participant_spans
 from fairrefuse.data.media.inputs import Input, Inputs
 from fairrefuse.data.media.turns import read_turns, segments_of, split_by_speaker
-from fairrefuse.params.extract import ExtractSettings
+from fairrefuse.params.extract import ExtractSettings, FileReading
 
 CORPORA = ("daic-woz", "e-daic")
 _INTERVIEW = r"(\d+)_(?:p\.(?:zip|tar\.gz|tgz|tar)|transcript\.csv|audio\.wav)"
@@ -35,7 +35,9 @@ def corpus_inputs(source: str, path: Path, settings: ExtractSettings, reads: str
 
     def words(person: str) -> Input:
         file = transcript(person)
-        own = split_by_speaker(read_turns(file, ordered=False), settings.speaker, person, file.where)[0]
+        own = split_by_speaker(
+            read_turns(file, FileReading(), ordered=False), settings.speaker, person, file.where
+        )[0]
         turns = (replace(turn, text=" ".join(_NOT_WORDS.sub(" ", turn.text).split())) for turn in own)
         return Input(file.where, turns=tuple(turns))
 

@@ -12,9 +12,10 @@ import pandas as pd
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.core.errors import FairReFuseError, warn
 from fairrefuse.core.recording import Recording
 from fairrefuse.core.workers import fan_out
+from fairrefuse.data.formats.files import listing
 from fairrefuse.data.formats.ids import natural_order
 from fairrefuse.data.media.cache import Cache
 from fairrefuse.data.media.corpora import CORPORA, corpus_inputs
@@ -63,8 +64,14 @@ class Extraction:
         if self._rows or not self.inputs:
             return self.files
         self._cache = Cache(self._cache_folder)
-        for transcribe in {False, bool(self.settings.transcriber)}:
-            Step(self.settings, self._parameters, transcribe).versions()
+        step = Step(self.settings, self._parameters)
+        if (example := getattr(step.module(), "EXAMPLE_MODEL", None)) and not self.settings.model:
+            raise FairReFuseError(
+                f"`extract.{self.name}.model` must name a model for the {self.settings.extractor} extractor: "
+                f"a folder, or a hub name such as {example}."
+            )
+        for transcribe in (False, bool(self.settings.transcriber)):
+            replace(step, transcribe=transcribe).versions()  # a missing library, before any download
         self.settings = pin(self.settings)
         inputs = {}
         for sample_id in sorted(self.inputs, key=natural_order):
@@ -120,17 +127,13 @@ class Extraction:
 
 
 def _input_kind(name: str, step: Step) -> str:
-    """Refuses settings that the extractor would ignore or cannot do without."""
+    """Refuses settings that the extractor would ignore."""
     module, settings = step.module(), step.settings
     if module.READS not in SUFFIXES:
         raise FairReFuseError(
             f"The extractor {settings.extractor} must set READS to {' or '.join(SUFFIXES)}."
         )
-    if (example := getattr(module, "EXAMPLE_MODEL", None)) and not settings.model:
-        raise FairReFuseError(
-            f"`extract.{name}.model` must name a model for the {settings.extractor} extractor: "
-            f"a folder, or a hub name such as {example}."
-        )
+    example = getattr(module, "EXAMPLE_MODEL", None)
     reads = "audio" if settings.transcriber else module.READS
     applies = {
         "model": bool(example),
@@ -152,18 +155,16 @@ def _find_inputs(name: str, params: ExtractParams, reads: str, *, optional: bool
         return data, corpus_inputs(params.data.source, data, settings, reads)
     place = _place(data, name, settings)
     if optional and not place.exists():
-        # New people's recordings may lie directly in the folder, if it is clear which modality they are.
-        folders = {
-            it.folder or key for key, it in params.extract.items() if it.extractor != "text" or it.transcriber
-        }
-        if reads == "text" or len(folders) > 1 or not files_in_place(data, SUFFIXES[reads], nested=False):
+        if reads == "text" or not (other := _only_place(params, reads)):
             return place, {}
-        place = data
+        if other != data:
+            warn(f"{data} has no {place.name}/, so {other.name}/ is read for {name}.")
+        place = other
     if not place.exists():
         raise FairReFuseError(
             f"{place} does not exist. Correct `extract.{name}.folder`, or run `fairrefuse use`."
         )
-    inputs = folder_inputs(data, place, settings, reads, params.reading.id_column)
+    inputs = folder_inputs(data, place, settings, reads, params.reading)
     if not inputs and not optional:
         raise FairReFuseError(
             f"{place} holds nothing that the {settings.extractor} extractor reads, such as a "
@@ -172,6 +173,26 @@ def _find_inputs(name: str, params: ExtractParams, reads: str, *, optional: bool
             * (reads == "text")
         )
     return place, inputs
+
+
+def _only_place(params: ExtractParams, reads: str) -> Path | None:
+    """Where new people's recordings are, if both they and the training data have just one such place."""
+    data = params.data.path
+    if (
+        len(
+            {
+                it.folder or key
+                for key, it in params.extract.items()
+                if it.extractor != "text" or it.transcriber
+            }
+        )
+        > 1
+    ):
+        return None
+    if files_in_place(data, SUFFIXES[reads], nested=False):
+        return data
+    places = [it for it in listing(data) if it.is_dir() and files_in_place(it, SUFFIXES[reads])]
+    return places[0] if len(places) == 1 else None
 
 
 def _place(data: Path, name: str, settings: ExtractSettings) -> Path:

@@ -8,8 +8,9 @@ from functools import partial
 from pathlib import Path
 
 from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.data.formats.columns import named
 from fairrefuse.data.formats.files import listing, on_disk, walk
-from fairrefuse.data.formats.ids import match_ids
+from fairrefuse.data.formats.ids import loose_id, match_ids
 from fairrefuse.data.media.turns import (
     TRANSCRIPT_SUFFIXES,
     Turn,
@@ -19,7 +20,7 @@ from fairrefuse.data.media.turns import (
     segments_of,
     split_by_speaker,
 )
-from fairrefuse.params.extract import ExtractSettings
+from fairrefuse.params.extract import ExtractSettings, FileReading
 
 AUDIO_SUFFIXES = tuple(
     ".wav .flac .mp3 .m4a .opus .ogg .oga .aac .aif .aiff .amr .wma .caf .au .sph .w64 .mka".split()  # noqa: SIM905
@@ -76,35 +77,42 @@ def _one_file(files: list[Path]) -> Path:
     return files[0]
 
 
-def _turn_sources(place: Path, id_column: str) -> dict[str, _Turns]:
+def _turn_sources(place: Path, reading: FileReading) -> dict[str, _Turns]:
     """From a folder of one file a sample, or from one table for all."""
     if place.is_file():
-        table = read_turns_by_sample(on_disk(place), [id_column, "sample_id", "id", "file", "filename"])
-        return {_sample_id(key, place): (f"{place}, sample {key},", it.copy) for key, it in table.items()}
+        table = read_turns_by_sample(on_disk(place), reading)
+        spelled: dict[str, list[Turn]] = {}
+        first: dict[str, str] = {}
+        for key, turns in table.items():  # `P01` and `p01.wav` are one sample
+            sample_id = _sample_id(key, place)
+            spelled.setdefault(first.setdefault(loose_id(sample_id), sample_id), []).extend(turns)
+        return {key: (f"{place}, sample {key},", turns.copy) for key, turns in spelled.items()}
     return {
-        sample_id: (str(files[0]), partial(_read_turns, files))
+        sample_id: (str(files[0]), partial(_read_turns, files, reading))
         for sample_id, files in by_sample_id(files_in_place(place, TRANSCRIPT_SUFFIXES), place).items()
     }
 
 
-def _read_turns(files: list[Path]) -> list[Turn]:
-    return read_turns(on_disk(_one_file(files)))
+def _read_turns(files: list[Path], reading: FileReading) -> list[Turn]:
+    return read_turns(on_disk(_one_file(files)), reading)
 
 
-def within(turns: Iterable[Turn], segments: Iterable[tuple[float, float]]) -> list[Turn]:
+def _within(turns: Iterable[Turn], segments: Iterable[tuple[float, float]]) -> list[Turn]:
     """The turns whose middle lies in a segment."""
     middles = [(turn, (turn.start + turn.end) / 2) for turn in turns]  # type: ignore[operator]
     return [turn for turn, middle in middles if any(start <= middle <= end for start, end in segments)]
 
 
 def folder_inputs(
-    data: Path, place: Path, settings: ExtractSettings, reads: str, id_column: str
+    data: Path, place: Path, settings: ExtractSettings, reads: str, reading: FileReading
 ) -> dict[str, Callable[[], Input]]:
     """The recordings or transcripts at `place`. `settings.segments` is relative to `data`."""
-    transcripts = _turn_sources(place, id_column) if reads == "text" else {}
+    transcripts = _turn_sources(place, reading) if reads == "text" else {}
     # Beside subjects.csv, subfolders are other modalities, unless they hold all the recordings.
     nested = place != data or not files_in_place(place, SUFFIXES["audio"], nested=False)
     files = [] if reads == "text" else files_in_place(place, SUFFIXES[reads], nested=nested)
+    if place == data and (ignored := named([entry.name for entry in listing(data)], reading.ignore)):
+        files = [file for file in files if file.relative_to(data).parts[0] not in ignored]
     recordings = by_sample_id(files, place)
     marked: dict[str, _Turns] = {}
     if settings.segments:
@@ -112,7 +120,7 @@ def folder_inputs(
             raise FairReFuseError(
                 f"{data / settings.segments} is missing, so the participants' segments are unknown. Add it."
             )
-        sources = _turn_sources(data / settings.segments, id_column)
+        sources = _turn_sources(data / settings.segments, reading)
         marked = {own: sources[key] for key, own in match_ids(sources, [*transcripts, *recordings]).items()}
 
     def segments(sample_id: str) -> tuple[tuple[float, float], ...] | None:
@@ -136,7 +144,7 @@ def folder_inputs(
         if (kept := segments(sample_id)) is not None:
             if len(intervals(own)) < len(own):
                 raise FairReFuseError(f"{where} has no times, so `segments` cannot apply. Set that to null.")
-            own = within(own, kept)
+            own = _within(own, kept)
         return Input(where, turns=tuple(own))
 
     return {

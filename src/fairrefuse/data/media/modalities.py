@@ -2,9 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from fairrefuse.core.errors import FairReFuseError
-from fairrefuse.data.cohort import Cohort, Finding, Readings
+from fairrefuse.core.recording import Recording
+from fairrefuse.data.cohort import Cohort, Readings, UnreadableSampleError, read_each
+from fairrefuse.data.formats.delimited import abridge
 from fairrefuse.data.formats.ids import match_ids
 from fairrefuse.data.media.cache import study_cache
 from fairrefuse.data.media.extraction import Extraction
@@ -14,16 +17,19 @@ from fairrefuse.params.ingest import IngestParams
 
 
 def open_extractions(params: IngestParams, *, labelled: bool) -> dict[str, Extraction]:
-    """The modalities that `extract` describes. The features of people who are only scored are not kept."""
+    """The modalities that `extract` describes. The features of a model's new people are not kept."""
     names = [name for name in params.modalities if name in params.extract]
     section = {name: recorded_pins(name, params.extract[name]) for name in names}
     own = ExtractParams.model_validate(params.model_dump() | {"extract": section})
-    return {
-        name: Extraction(
-            name, own, study_cache() if labelled else None, optional=not labelled or params.for_a_model
+    new_people = not labelled or params.for_a_model
+    cache = None if new_people else study_cache()
+    found = {name: Extraction(name, own, cache, optional=new_people) for name in names}
+    if len(found) == len(params.modalities) and not any(it.inputs for it in found.values()):
+        places = sorted({str(it.place) for it in found.values()})
+        raise FairReFuseError(
+            f"The model reads recordings, and none is in {abridge(places)}. Put them there."
         )
-        for name in names
-    }
+    return found
 
 
 def with_extractions(open_cohort: Callable[..., Cohort], params: IngestParams, *, labelled: bool) -> Cohort:
@@ -38,16 +44,22 @@ def with_extractions(open_cohort: Callable[..., Cohort], params: IngestParams, *
     }
 
     def read(sample_id: str) -> Readings:
-        found = dict(cohort.read(sample_id)) if others else {}
-        for name, extraction in extractions.items():
-            try:
-                if sample_id in spellings[name]:
-                    found[name] = extraction.read(spellings[name][sample_id])
-            except FairReFuseError:
-                if params.reading.strict:
-                    raise
-                message = f"Some {name} files are unusable. data/extracted/{name}/files.csv says why."
-                cohort.findings.append(Finding("unusable_recording", message, samples=(sample_id,)))
-        return found
+        readers = {
+            name: partial(extraction.read, spellings[name][sample_id])
+            for name, extraction in extractions.items()
+            if sample_id in spellings[name]
+        }
+        own: Readings
+        try:
+            own = cohort.read(sample_id) if others else {}
+        except UnreadableSampleError as error:
+            own = dict.fromkeys(others, error)
+        return read_each({name: partial(_raised, it) for name, it in own.items()} | readers)
 
     return replace(cohort, read=read, extractions=extractions)
+
+
+def _raised(reading: Recording | UnreadableSampleError) -> Recording:
+    if isinstance(reading, UnreadableSampleError):
+        raise reading
+    return reading

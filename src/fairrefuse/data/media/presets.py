@@ -12,6 +12,7 @@ from fairrefuse.data.formats.files import listing, on_disk
 from fairrefuse.data.media.decoding import Contents, probe
 from fairrefuse.data.media.inputs import SUFFIXES, VIDEO_SUFFIXES, by_sample_id, files_in_place
 from fairrefuse.data.media.turns import TABLE_SUFFIXES, TRANSCRIPT_SUFFIXES, Turn, read_turns
+from fairrefuse.params.extract import FileReading
 
 RATES = (10.0, 5.0, 2.0, 1.0)
 # The rate is the highest at which most recordings have no more frames than this.
@@ -42,10 +43,27 @@ def recordings_preset(folder: Path) -> dict[str, dict[str, Any]]:
     return section
 
 
+def transcripts_preset(folder: Path) -> dict[str, dict[str, Any]]:
+    """For a folder that holds nothing but transcripts. The user names the model to download."""
+    places = [it.name for it in listing(folder) if it.stem.lower() in _TRANSCRIPTS]
+    return {"text": {"extractor": "text", "folder": places[0], "model": None}} if places else {}
+
+
+def unextracted(entry: Path) -> str | None:
+    """Why the entry is not used, if an extractor could read it."""
+    if entry.stem.lower() in _TRANSCRIPTS:
+        return "transcripts need the `text` extractor, and a model"
+    return "no modality reads these recordings" if files_in_place(entry, SUFFIXES["audio"]) else None
+
+
 def taken_names(folder: Path, section: dict[str, dict[str, Any]]) -> set[str]:
     """The names of the folder's recordings, segments and transcripts, which are no tables of features."""
     if not section:
-        return set()
+        return {
+            _name(it.name)
+            for it in listing(folder)
+            if it.name.lower() in _TRANSCRIPTS and _some_turns(files_in_place(it, TRANSCRIPT_SUFFIXES))
+        }
     places = {it["folder"] for it in section.values()} | {it.get("segments") for it in section.values()}
     named = {it.name if it.is_dir() else it.stem for it in listing(folder) if it.name in places}
     return {*map(_name, named), *_TRANSCRIPTS}
@@ -84,7 +102,9 @@ def _has_features(place: Path, recordings: list[Path]) -> bool:
 def _some_turns(files: list[Path]) -> list[Turn]:
     for file in files[:5]:
         with suppress(FairReFuseError):
-            if file.suffix.lower() in TRANSCRIPT_SUFFIXES and (turns := read_turns(on_disk(file))):
+            if file.suffix.lower() in TRANSCRIPT_SUFFIXES and (
+                turns := read_turns(on_disk(file), FileReading())
+            ):
                 return turns
     return []
 

@@ -9,20 +9,24 @@ import numpy as np
 import pandas as pd
 
 from fairrefuse.core.errors import FairReFuseError
-from fairrefuse.data.formats.delimited import abridge, decode, find_column, find_header
+from fairrefuse.data.formats.columns import ID_COLUMNS
+from fairrefuse.data.formats.delimited import abridge, decode, find_column
 from fairrefuse.data.formats.files import File
-from fairrefuse.data.formats.numbers import parse_numbers
+from fairrefuse.data.formats.numbers import Decimal, parse_numbers
+from fairrefuse.data.formats.table_file import open_table, read_text
+from fairrefuse.params.extract import FileReading
 
-TABLE_SUFFIXES = (".csv", ".tsv")
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
 TRANSCRIPT_SUFFIXES = (*TABLE_SUFFIXES, ".txt", ".srt", ".vtt")
-_START = ("start", "start_time", "begin", "begin_time", "onset")
-_END = ("end", "end_time", "stop", "stop_time", "offset")
-_TEXT = ("text", "transcript", "utterance", "value")
-_SPEAKER = ("speaker", "role")
+_UNITS = ("", "_time", "_s", "_sec", "_seconds", "_time_s")
+_START = tuple(word + unit for word in ("start", "begin", "onset") for unit in _UNITS)
+_END = tuple(word + unit for word in ("end", "stop", "offset") for unit in _UNITS)
+_TEXT = ("text", "transcript", "transcription", "utterance", "value")
+_SPEAKER = ("speaker", "speaker_id", "speaker_label", "speaker_name", "role", "who")
 _CLOCK = r"(?:\d+:)?\d+:\d+(?:[.,]\d+)?"
 _CUE = re.compile(rf"^[ \t]*({_CLOCK})\s*-->\s*({_CLOCK}).*((?:\n.*\S.*)*)", re.MULTILINE)
 _STAMP = rf"(?:[\[(]?{_CLOCK}[\])]?\s*)?"
-_NAMED = re.compile(rf"{_STAMP}(\w[\w .'-]{{0,30}}?)\s*{_STAMP}:(?!\d)\s*(.*)", re.DOTALL)
+_NAMED = re.compile(rf"{_STAMP}(\w[\w .,'()/@-]{{0,40}}?)\s*{_STAMP}:(?!\d)\s*(.*)", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -35,36 +39,38 @@ class Turn:
     speaker: str | None = None
 
 
-def read_turns(file: File, *, ordered: bool = True) -> list[Turn]:
+def read_turns(file: File, reading: FileReading, *, ordered: bool = True) -> list[Turn]:
     """One sample's transcript or segments. With `ordered`, a turn that ends before it starts is refused."""
     if file.name.lower().endswith(TABLE_SUFFIXES):
-        return _from_table(_open_table(file), file.where, ordered=ordered)
-    text = "\n".join(decode(file.read(), file.where).splitlines())
+        return _from_table(_open_table(file, reading), file.where, reading.decimal, ordered=ordered)
+    text = "\n".join(decode(read_text(file, reading.encoding), file.where).splitlines())
     if cues := _CUE.findall(text):
         return _with_speakers([_from_cue(*cue) for cue in cues])
     return _with_speakers([Turn(line.strip()) for line in text.split("\n") if line.strip()])
 
 
-def read_turns_by_sample(file: File, id_columns: Sequence[str]) -> dict[str, list[Turn]]:
+def read_turns_by_sample(file: File, reading: FileReading) -> dict[str, list[Turn]]:
     """One table for all samples."""
-    table = _open_table(file)
-    if not (ids := find_column(table.columns, *id_columns)):
-        raise FairReFuseError(f"{file.where} has no column `{id_columns[0]}`. Add each row's sample.")
+    table = _open_table(file, reading)
+    others = table.columns.drop(find_column(table.columns, *_SPEAKER) or [])
+    if not (ids := find_column(others, reading.id_column, *ID_COLUMNS)):
+        raise FairReFuseError(f"{file.where} has no column `{reading.id_column}`. Add each row's sample.")
+    if len(unnamed := table.index[table[ids] == ""]):
+        raise FairReFuseError(f"{file.where}, line {unnamed[0]}, has no `{ids}`. Fill it in.")
     by_sample: dict[str, list[Turn]] = {}
-    for sample_id, turn in zip(table[ids], _from_table(table, file.where), strict=True):
+    for sample_id, turn in zip(table[ids], _from_table(table, file.where, reading.decimal), strict=True):
         by_sample.setdefault(sample_id, []).append(turn)
     return by_sample
 
 
-def _open_table(file: File) -> pd.DataFrame:
-    if not (table := find_header(file.read(), file.where, (*_START, *_TEXT))):
-        raise FairReFuseError(f"{file.where} has no column `start` or `text`. Name its columns.")
+def _open_table(file: File, reading: FileReading) -> pd.DataFrame:
+    table = open_table(file, (*_START, *_TEXT), encoding=reading.encoding)
     # Between tabs, speech is usually not quoted, and a quotation mark may stand alone.
     unquoted = table.separator == "\t" and b'"' not in table.data[: table.start]
     return (replace(table, quote="\0") if unquoted else table).text()
 
 
-def _from_table(table: pd.DataFrame, where: str, *, ordered: bool = True) -> list[Turn]:
+def _from_table(table: pd.DataFrame, where: str, decimal: Decimal, *, ordered: bool = True) -> list[Turn]:
     start, end, text, speaker = (find_column(table.columns, *it) for it in (_START, _END, _TEXT, _SPEAKER))
     fields = {
         name: table[column].tolist() for name, column in (("text", text), ("speaker", speaker)) if column
@@ -73,17 +79,20 @@ def _from_table(table: pd.DataFrame, where: str, *, ordered: bool = True) -> lis
         cells = pd.concat([table[start], table[end]])
         clock = cells.str.fullmatch(_CLOCK).to_numpy(dtype=bool)
         seconds = parse_numbers(
-            cells.mask(clock, "0"), lambda cell: f"{where}, line {cells.index[cell]}"
+            cells.mask(clock, "0"), lambda cell: f"{where}, line {cells.index[cell]}", decimal=decimal
         ).copy()
         seconds[clock] = [_seconds(cell) for cell in cells[clock]]
         times = seconds.reshape(2, -1)
-        if len(faulty := table.index[np.isnan(times).any(axis=0) | (ordered & (times[0] > times[1]))]):
+        if len(faulty := table.index[~np.isfinite(times).all(axis=0) | (ordered & (times[0] > times[1]))]):
             raise FairReFuseError(
                 f"{where}, line {faulty[0]}, needs a start, and an end after it. Correct it."
             )
         fields |= {"start": times[0].tolist(), "end": times[1].tolist()}
     elif not text:
-        raise FairReFuseError(f"{where} has no column `end`. Add it, in seconds.")
+        raise FairReFuseError(
+            f"{where} needs the columns `start` and `end`, or `text`, but has {abridge(table.columns)}. "
+            "Rename them."
+        )
     return [Turn(**dict(zip(fields, row, strict=True))) for row in zip(*fields.values(), strict=True)]
 
 
