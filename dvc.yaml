@@ -18,7 +18,8 @@ stages:
     foreach: ${extract}
     do:
       cmd: sh stages/run extract ${key}
-      params: [extract, modalities, data.source, data.path, reading.id_column, plugins.extractors]
+      params: [extract, modalities, data.source, data.path, reading.id_column, reading.encoding, reading.decimal,
+        reading.ignore, plugins.extractors]
       deps: ["${data.path}", data/extracted/extractors.txt, stages/extract.py, stages/run,
         src/fairrefuse/core/cluster.py, src/fairrefuse/core/errors.py, src/fairrefuse/core/library.py,
         src/fairrefuse/core/paths.py, src/fairrefuse/core/recording.py, src/fairrefuse/core/registry.py,

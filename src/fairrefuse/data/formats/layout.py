@@ -16,6 +16,7 @@ from fairrefuse.data.formats.files import listing, required_path
 from fairrefuse.data.formats.ids import MEDIA, loose_id
 from fairrefuse.data.formats.sample_file import sample_suffix
 from fairrefuse.data.formats.table_file import FORMATS, table_suffix
+from fairrefuse.data.media.presets import unextracted
 
 # The first that is there lists the samples.
 PEOPLE_TABLES = ("subjects", "samples", "clips", "labels", "metadata", "participants", "patients", "people")
@@ -92,6 +93,8 @@ class Layout:
                 reason, parameter = "not data", ""
             elif readable.get(entry) in used_names:
                 reason, parameter = "a file of the same name is read instead", ""
+            elif why := unextracted(entry):
+                reason, parameter = why, "extract"
             elif entry in readable:
                 reason, parameter = "not among the modalities", "modalities"
             else:
@@ -111,6 +114,7 @@ class Layout:
 
 
 _FIXES = {
+    "extract": "Add a modality under `extract`, as docs/recordings.md shows",
     "modalities": "Add it to `modalities`",
     "reading.ignore": f"Save it as {FORMATS}, or as a folder of such files or of .npy files",
 }

@@ -26,7 +26,7 @@ from fairrefuse.data.formats.sample_file import SampleFiles
 from fairrefuse.data.formats.subjects import Subjects, read_subjects
 from fairrefuse.data.media.inputs import SUFFIXES
 from fairrefuse.data.media.modalities import open_extractions
-from fairrefuse.data.media.presets import recordings_preset, taken_names
+from fairrefuse.data.media.presets import recordings_preset, taken_names, transcripts_preset
 from fairrefuse.params.ingest import IngestParams
 
 
@@ -37,6 +37,7 @@ def preset(path: Path | None) -> dict[str, Any]:
     tables = [
         name for name, own in layout.entries.items() if name not in taken and not set(own) & set(people)
     ]
+    extract = extract if extract or tables else transcripts_preset(layout.folder)
     if not extract and not tables:
         others = [entry.name for entry in listing(layout.folder) if entry not in people]
         raise FairReFuseError(
