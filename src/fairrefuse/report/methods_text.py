@@ -108,7 +108,7 @@ def _model(results: Metrics) -> Iterator[str]:
     yield f"One encoder per modality was trained {_VARIANTS.get(model['variant'], 'as ' + model['variant'])}."
     if "lr" in settings:  # a model of format 1 did not store these
         yield from _training(settings, model)
-    yield f"Their outputs were joined by {_RULES.get(model['rule'], 'the rule ' + model['rule'])}."
+    yield f"The encoders' outputs were joined by {_RULES.get(model['rule'], 'the rule ' + model['rule'])}."
     if model["rule"] == "plus":
         yield from _plus(model, details.get("correction"))
     elif rule := _THRESHOLDS.get(settings.get("fusion", {}).get("threshold")):
@@ -121,10 +121,11 @@ def _training(settings: Metrics, model: Metrics) -> Iterator[str]:
         kind = _ENCODERS.get(encoder["sequences"], "the encoder {sequences}").format_map(encoder)
         if encoder["sequences"] != "summaries":
             kind += _LONG_SEQUENCES[encoder["long_sequences"]].format_map(encoder)
-        yield f"Sequences{f' ({listed(sequences)})' if sequences else ''} went through {kind}."
+        which = f"Sequences ({listed(sequences)})" if sequences else "Any sequences"
+        yield f"{which} went through {kind}."
     if sequences != list(model["features"]):
         kind = _ENCODERS.get(encoder["rows"], "the encoder {rows}").format_map(encoder)
-        yield f"Single rows went through {kind}."
+        yield f"Any single rows went through {kind}."
     loss = "a class-balanced" if train["balanced"] else "an unweighted"
     yield (
         f"Networks were fitted with Adam (learning rate {settings['lr']:g}, batches of "
