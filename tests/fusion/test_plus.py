@@ -13,7 +13,7 @@ from fairrefuse.core.fold import Targets
 from fairrefuse.core.pooled import Pooled
 from fairrefuse.fusion.evidence import Evidence
 from fairrefuse.fusion.plus import ridge
-from fairrefuse.fusion.plus.correction import further_attributes
+from fairrefuse.fusion.plus.correction import further_attributes, is_corrected
 from fairrefuse.fusion.rules import plus
 from fairrefuse.fusion.threshold import recall_threshold
 from fairrefuse.params.fusion import FusionSettings
@@ -104,7 +104,7 @@ def test_it_is_deterministic_and_fits_where_no_group_is_known():
     evidence, targets = draw(200, 0)
     np.testing.assert_equal(*(plus.fit(evidence, targets, FusionSettings()) for _ in range(2)))
     unknown = replace(targets, membership=0 * targets.membership)
-    assert not plus.fit(evidence, unknown, FusionSettings())["offsets"].any()
+    assert not is_corrected(plus.fit(evidence, unknown, FusionSettings()))
 
 
 @pytest.mark.parametrize("people", [np.arange(20), np.arange(20) ** 2 // 50])

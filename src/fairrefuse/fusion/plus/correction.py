@@ -23,4 +23,4 @@ def further_attributes(wanted: Sequence[str], samples: pd.DataFrame) -> list[str
 
 
 def is_corrected(state: Arrays) -> bool:
-    return bool(state["offsets"].any())
+    return bool(state["offsets"].any() or state["shortcut"].any())

@@ -17,6 +17,21 @@ TOLERANCE = 0.03
 SHRINKAGE = 0.5
 
 
+def base_rates(targets: Targets) -> np.ndarray:
+    """How much likelier each row's groups make the label: the shortcut that a model can learn.
+
+    It is shrunk by how much of it chance could explain, as the offsets are.
+    """
+    weights = targets.shares / targets.shares.mean()
+    groups, labels = (
+        it - np.average(it, 0, weights) for it in (np.hstack(targets.memberships), targets.labels)
+    )
+    gram = groups.T * weights @ groups + np.eye(groups.shape[1])  # the ridge holds a tiny group near 0
+    explained = groups @ np.linalg.solve(gram, groups.T @ (weights * labels))
+    gain = weights @ (explained * labels) / max(np.average(labels**2, weights=weights), 1e-12)
+    return explained * _beyond_chance(gain, targets)
+
+
 def fit_erasure(logits: np.ndarray, inferred: np.ndarray, targets: Targets, cut: float) -> np.ndarray:
     """Offsets b for which `logits - inferred @ b` passes `cut` equally often in each group, given the label.
 
@@ -53,8 +68,12 @@ def fit_erasure(logits: np.ndarray, inferred: np.ndarray, targets: Targets, cut:
 
     solution = least_squares(residuals, np.zeros(groups), jacobian, method="lm")
     gain = np.square(residuals(np.zeros(groups))).sum() - 2 * solution.cost
-    chance = SHRINKAGE * (groups - len(targets.memberships))
-    return scale * solution.x * (1 - chance / gain) if gain > max(chance, 1e-9) else np.zeros(groups)
+    return scale * solution.x * _beyond_chance(gain, targets)
+
+
+def _beyond_chance(chi_square: float, targets: Targets) -> float:
+    chance = SHRINKAGE * sum(max(it.any(axis=0).sum() - 1, 0) for it in targets.memberships)
+    return 1 - chance / chi_square if chi_square > chance > 0 else 0.0
 
 
 def _contrasts(passed: np.ndarray, membership: np.ndarray, label: int, targets: Targets) -> np.ndarray:

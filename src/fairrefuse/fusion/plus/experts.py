@@ -14,6 +14,7 @@ from fairrefuse.core.scaling import Scaler
 from fairrefuse.core.storage import Arrays, nest, unnest
 from fairrefuse.fusion.evidence import Evidence
 from fairrefuse.fusion.plus.blend import fit_logistic
+from fairrefuse.fusion.plus.erasure import base_rates
 from fairrefuse.fusion.plus.ridge import PENALTIES, fit_ridges
 from fairrefuse.fusion.pooled_model import fit_scalers
 
@@ -22,11 +23,12 @@ from fairrefuse.fusion.pooled_model import fit_scalers
 class Experts:
     """Ridge regressions on all columns, on the means, on the summaries and on each modality, in that order.
 
-    What they predict for a fitted row comes from fits that left out its person.
+    Each has two outcomes: the label, and the part of it that the groups' base rates explain. What they
+    predict for a fitted row comes from fits that left out its person.
     """
 
-    coefficients: np.ndarray  # [expert, penalty, column + 1]
-    predictions: np.ndarray  # [expert, penalty, row]
+    coefficients: np.ndarray  # [expert, penalty, column + 1, outcome]
+    predictions: np.ndarray  # [expert, penalty, row, outcome]
     inferred: np.ndarray  # [row, group], the chance of each group of each attribute
     state: Arrays  # the scalers, and the model of the groups
 
@@ -38,17 +40,16 @@ class Experts:
         blocks = _blocks(state, evidence)
         inputs, subsets = np.hstack(blocks), _subsets([block.shape[1] for block in blocks])
         del blocks
-        labels, membership = targets.labels[:, None], np.hstack(targets.memberships)
+        outcomes = np.column_stack([targets.labels, base_rates(targets)])
 
-        slopes, unseen = fit_ridges(inputs, np.hstack([labels, membership]), targets)
-        state["group_model"], inferred = _group_model(slopes[..., 1:], unseen[..., 1:], targets)
-        coefficients = np.zeros((1 + len(subsets), len(PENALTIES), inputs.shape[1] + 1))
-        predictions = np.zeros((*coefficients.shape[:2], len(inputs)))
-        coefficients[0], predictions[0] = slopes[..., 0], unseen[..., 0]
+        slopes, unseen = fit_ridges(inputs, np.hstack([outcomes, *targets.memberships]), targets)
+        state["group_model"], inferred = _group_model(slopes[..., 2:], unseen[..., 2:], targets)
+        coefficients = np.zeros((1 + len(subsets), len(PENALTIES), inputs.shape[1] + 1, 2))
+        predictions = np.zeros((*coefficients.shape[:2], *outcomes.shape))
+        coefficients[0], predictions[0] = slopes[..., :2], unseen[..., :2]
         for expert, columns in enumerate(subsets, start=1):
-            slopes, unseen = fit_ridges(inputs.compress(columns, axis=1), labels, targets)
-            coefficients[expert][:, np.append(columns, True)] = slopes[..., 0]
-            predictions[expert] = unseen[..., 0]
+            slopes, predictions[expert] = fit_ridges(inputs.compress(columns, axis=1), outcomes, targets)
+            coefficients[expert][:, np.append(columns, True)] = slopes
         return cls(coefficients, predictions, inferred, state)
 
 

@@ -53,12 +53,13 @@ def fit_each(
 
 
 def score(state: Arrays, evidence: Evidence) -> np.ndarray:
-    # A model of format 1 read the means alone.
+    # A model of format 1 read the means alone, and has no shortcut.
     inputs = (expert_inputs if "summary_scaler0/gain" in state else design)(state, evidence)
     parts = np.column_stack([_centred(state, evidence), predict(state["label_model"], inputs)])
     logits = smooth_new(state, predict(state["blend"], parts), evidence)
     inferred = expit(predict(state["group_model"], inputs)) - state["group_centres"]
-    return _probabilities(state["calibration"], logits - inferred @ state["offsets"])
+    shortcut = predict(state["shortcut"], inputs) if "shortcut" in state else 0
+    return _probabilities(state["calibration"], logits - shortcut - inferred @ state["offsets"])
 
 
 def _combine(
@@ -71,7 +72,7 @@ def _combine(
 ) -> Callable[[float], tuple[Arrays, np.ndarray]]:
     """Fit all that follows the linear models, on `rows`. The result scores every row at a strength."""
     targets, state = everyone.take(rows), dict(experts.state)
-    state["label_model"], linear = _blend_experts(experts, targets, rows)
+    (state["label_model"], shortcut_model), (linear, shortcut) = _blend_experts(experts, targets, rows)
     state["centres"], state["blend"] = fit_networks(
         linear[rows], evidence.logits[rows], evidence.held_out[rows], targets
     )
@@ -87,26 +88,36 @@ def _combine(
 
     state["group_centres"] = np.average(experts.inferred[rows], axis=0, weights=targets.shares)
     inferred, typical = experts.inferred - state["group_centres"], typical[rows]
-    offsets = fit_erasure(typical, inferred[rows], targets, _calibrate(typical, targets, plus)[1])
+    shortcut_model, shortcut = state["blend"][-2] * shortcut_model, state["blend"][-2] * shortcut
+    direct = typical - shortcut[rows]
+    offsets = fit_erasure(direct, inferred[rows], targets, _calibrate(direct, targets, plus)[1])
 
     def at_strength(strength: float) -> tuple[Arrays, np.ndarray]:
-        erased = inferred @ (strength * offsets)
+        erased = strength * (shortcut + inferred @ offsets)
         calibration, cut = _calibrate(typical - erased[rows], targets, plus)
         threshold = _probabilities(calibration, np.array(cut))
-        fitted = {"offsets": strength * offsets, "calibration": calibration, "threshold": threshold}
+        fitted = {"shortcut": strength * shortcut_model, "offsets": strength * offsets}
+        fitted |= {"calibration": calibration, "threshold": threshold}
         return state | fitted, _probabilities(calibration, logits - erased)
 
     return at_strength
 
 
 def _blend_experts(experts: Experts, targets: Targets, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The blend as coefficients of the inputs, and its held-out logit for every row."""
-    penalties = np.array([average_penalties(it[:, rows], targets) for it in experts.predictions])
-    parts = np.einsum("ep,epr->re", penalties, experts.predictions)
-    blend = fit_blend(parts[rows], targets)
-    coefficients = np.einsum("e,ep,epc->c", blend[:-1], penalties, experts.coefficients)
-    coefficients[-1] += blend[-1]
-    return coefficients, predict(blend, parts)
+    """The blend, then the shortcut that it has learnt: as coefficients, and held out for every row.
+
+    Ridge regression is linear in its outcome, so the same blend of the fits to the base rates is just
+    what they added. Among people of one label, the share 1 - R^2 of that remains as a gap.
+    """
+    penalties = np.array([average_penalties(it[:, rows, 0], targets) for it in experts.predictions])
+    parts = np.einsum("ep,epro->ore", penalties, experts.predictions)
+    blend = fit_blend(parts[0, rows], targets)
+    coefficients = np.einsum("e,ep,epco->oc", blend[:-1], penalties, experts.coefficients)
+    logits = parts @ blend[:-1]
+    moments = np.cov(logits[0, rows], targets.labels, aweights=targets.shares, ddof=0)
+    unexplained = 1 - max(moments[0, 1], 0) ** 2 / max(moments.diagonal().prod(), 1e-12)
+    coefficients[0, -1] += blend[-1]
+    return coefficients * [[1], [unexplained]], logits * [[1], [unexplained]] + [[blend[-1]], [0]]
 
 
 def _centred(state: Arrays, evidence: Evidence) -> np.ndarray:

@@ -1,0 +1,48 @@
+"""The settings that `use` chooses by a cohort's size."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from fairrefuse.core.recording import Recording
+from fairrefuse.data.cohort import Cohort
+from fairrefuse.data.formats.presets import paper_settings
+from fairrefuse.params.study import StudyParams
+from fairrefuse.study.sizing import settings_for
+
+
+def chosen(people, *, each=1, frames=50, preset=None, columns=None, **params):
+    person = np.arange(people * each) // each
+    samples = pd.DataFrame({"sample_id": range(len(person)), "person_id": person, "label": person % 2})
+    cohort = Cohort(samples, lambda _: {"m": Recording(("a",), np.zeros((frames, 1)), np.arange(frames))})
+    params = StudyParams(data={"source": "table"}, **params)
+    found = settings_for(cohort, samples.assign(**columns or {}), params, preset or {})
+    return {".".join(key): value for key, value in found.items()}
+
+
+@pytest.mark.parametrize(
+    ("cohort", "expected"),
+    [
+        ({"people": 8}, (0, False, "summaries")),
+        ({"people": 55}, (5, True, "summaries")),
+        ({"people": 55, "frames": 20_000}, (5, True, "transformer")),
+        ({"people": 90, "each": 24}, (5, False, "summaries")),
+        ({"people": 1000}, (0, False, "summaries")),
+        ({"people": 4000}, (0, False, "transformer")),
+        ({"people": 55, "columns": {"split": "test"}}, (0, True, "summaries")),
+    ],
+)
+def test_folds_cross_fitting_and_the_encoder_follow_the_size(cohort, expected):
+    settings = chosen(**cohort)
+    assert (settings["folds"], settings["train.cross_fit"], settings["encoder.sequences"]) == expected
+    assert (settings["encoder.long_sequences"], settings["fusion.plus.smoothing"]) == ("windows", 0)
+
+
+def test_the_papers_corpora_keep_the_papers_settings():
+    preset = paper_settings(lr=0.1, batch_size=8, long_sequences="cut", reference=None)
+    paper = {"folds": 0, "encoder.sequences": "transformer", "train.cross_fit": False}
+    assert chosen(55, preset=preset) == paper | {"fusion.rows": "validation"}
+
+
+def test_a_users_own_folds_and_encoder_stay():
+    assert not {"folds", "encoder.sequences"} & set(chosen(55, folds=3, encoder={"sequences": "mlp"}))
