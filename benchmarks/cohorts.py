@@ -1,63 +1,104 @@
-"""Cohorts with trained encoders, made by the stages' own code and kept between runs of a benchmark.
+"""The cohorts of benchmarks/plus.py, as studies with the settings that `fairrefuse use` gives them.
 
-They are kept in .fairrefuse/benchmarks; delete that folder to train again.
+They are kept in .fairrefuse/benchmarks. Delete that folder to start again.
 """
 
-import sys
-from contextlib import chdir, redirect_stdout
+import shutil
+from contextlib import chdir
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from fairrefuse.core import paths
-from fairrefuse.core.embedded import Embedded
-from fairrefuse.core.fold import Fold, Run, load_runs
-from fairrefuse.core.pooled import Pooled
-from fairrefuse.core.storage import atomically, read_table
-from fairrefuse.fusion.consistency import score_cohort
-from fairrefuse.fusion.evidence import Evidence
+from fairrefuse.core.storage import read_table
 from fairrefuse.params.study import StudyParams
+from fairrefuse.pipeline.extract import extract
 from fairrefuse.pipeline.ingest import ingest
-from fairrefuse.pipeline.train import embed_runs, train_runs
+from fairrefuse.study.use import use_source
 
-CACHE = Path(__file__).resolve().parents[1] / paths.LOCAL / "benchmarks"
+ROOT = Path(__file__).resolve().parents[1]
+CACHE = ROOT / paths.LOCAL / "benchmarks"
+FOLDS = 5
+# The planted link keeps every sad clip of a woman and every other clip of a man, and this share of the rest.
+PLANTED_SHARE = 0.4
+# Cut at random, a survey would leave four positive people in sixty. Small studies recruit cases.
+CASE_SHARE = 1 / 3
 
 
 @dataclass(frozen=True)
-class TrainedCohort:
-    folder: Path
-    params: StudyParams
-    samples: pd.DataFrame
-    pooled: dict[str, Pooled]
-    runs: list[tuple[Run, Fold]]
+class Cohort:
+    name: str
+    source: str
+    path: Path | None = None
+    planted: bool = False
+    people: int | None = None  # None: everyone
 
-    def embedded(self, modality: str, variant: str, run: Run) -> Embedded:
-        embeddings = self.folder / paths.EMBEDDINGS / modality / variant
-        if not embeddings.exists():
-            with chdir(self.folder), redirect_stdout(sys.stderr), atomically(embeddings) as draft:
-                train_runs(modality, [modality], variant, self.params)
-                embed_runs(modality, [variant], self.params.seeds, draft)
-        return Embedded.load(run.file(embeddings))
+    @property
+    def title(self) -> str:
+        return self.name + ", planted" * self.planted + f", {self.people} people" * bool(self.people)
 
-    def evidence(self, variant: str, run: Run, fold: Fold, *, scored: bool = False) -> Evidence:
-        """With consistency only if `scored`."""
-        embedded = {name: self.embedded(name, variant, run) for name in self.pooled}
-        consistency = {
-            name: score_cohort(embedded[name], pooled, fold, self.params.consistency)[1]["scores"]
-            for name, pooled in self.pooled.items()
-            if scored
-        }
-        return Evidence.of(embedded, consistency, self.pooled)
+    def study(self, draw: int) -> tuple[Path, StudyParams]:
+        """An ingested study. `draw` seeds the choice of people and clips, the folds and the training."""
+        folder = CACHE / f"{self.name}-{self.people or 'all'}{'-planted' * self.planted}-{draw}"
+        if self.source == "simulated" and not self.people:  # as a table, it would get another encoder
+            return folder, _ingested(folder, self.source, None, draw)
+        table = folder.with_name(f"{folder.name}-table")
+        if not (table / "subjects.csv").exists():
+            self._write_table(table, np.random.default_rng(draw))
+        return folder, _ingested(folder, "table", table, draw)
+
+    def _write_table(self, table: Path, random: np.random.Generator) -> None:
+        whole = CACHE / self.name
+        _ingested(whole, self.source, self.path, 0)
+        subjects = read_table(whole / paths.SAMPLES).drop(columns="group")
+        if self.planted:
+            goes_with_sex = (subjects["gender"] == "female") == (subjects["label"] == 1)
+            subjects = subjects[goes_with_sex | (random.random(len(subjects)) < PLANTED_SHARE)]
+        if self.people:
+            subjects = subjects[subjects["person_id"].isin(_choose(subjects, self.people, random))]
+        table.mkdir(exist_ok=True)
+        for file in (whole / paths.FEATURES).glob("*.parquet"):
+            features = read_table(file)
+            features[features["sample_id"].isin(subjects["sample_id"])].to_parquet(
+                table / file.name, index=False
+            )
+        subjects.drop(columns="severity", errors="ignore").to_csv(table / "subjects.csv", index=False)
 
 
-def open_cohort(name: str, **settings: Any) -> TrainedCohort:
-    """`settings` are changes to the default params.yaml. Encoders are trained when first asked for."""
-    params, folder = StudyParams(**settings), CACHE / name
+def voices_as_table(crema_d: Path) -> Path:
+    """`crema_d` has clips.csv (`clip`, `person`, `sex`, `sad`), and a file for each clip in audio/."""
+    folder = CACHE / "voices-recordings"
+    if not folder.exists():
+        shutil.copytree(crema_d / "audio", folder / "voice", copy_function=shutil.copyfile)
+        names = {"clip": "sample_id", "person": "person_id", "sad": "label", "sex": "gender"}
+        clips = pd.read_csv(crema_d / "clips.csv", usecols=list(names))
+        clips.rename(columns=names).to_csv(folder / "subjects.csv", index=False)
+    return folder
+
+
+def _choose(subjects: pd.DataFrame, people: int, random: np.random.Generator) -> pd.Index:
+    labels = subjects.groupby("person_id")["label"].mean().astype(float)
+    labels = labels.iloc[random.permutation(len(labels))]
+    if labels.mean() >= CASE_SHARE:
+        return labels.index[:people]
+    cases = round(CASE_SHARE * people)
+    return labels.index[labels == 1][:cases].append(labels.index[labels == 0][: people - cases])
+
+
+def _ingested(folder: Path, source: str, path: Path | None, draw: int) -> StudyParams:
     folder.mkdir(parents=True, exist_ok=True)
-    with chdir(folder), redirect_stdout(sys.stderr):
+    with chdir(folder):
+        shutil.copy(ROOT / paths.PARAMS, paths.PARAMS)
+        settings = use_source(source, path).model_dump() | {
+            "folds": FOLDS,
+            "seeds": [draw],
+            "split_seed": draw,
+        }
+        params = StudyParams(**settings)
         if not paths.FINDINGS.exists():
+            for modality in params.extract:
+                extract(modality, params)
             ingest(params)
-        pooled = {it: Pooled.load(paths.modality_table(paths.POOLED, it)) for it in params.modalities}
-        return TrainedCohort(folder, params, read_table(paths.SAMPLES), pooled, list(load_runs(params.seeds)))
+    return params
