@@ -213,3 +213,17 @@ def test_the_callers_torch_settings_change_nothing_and_stay(fitted, context):
         torch.set_default_dtype(torch.float32)
     np.testing.assert_array_equal(probabilities, fitted.predict_proba(features))
     assert torch.equal(torch.get_rng_state(), state)
+
+
+def test_settings_that_are_left_out_suit_the_cohort(fitted):
+    features, labels, genders = draw(60)
+    sized = FairReFuseClassifier(settings={"epochs": 1}).fit(features, labels, sensitive_features=genders)
+    chosen = [it.model_.settings["encoder"]["sequences"] for it in (sized, fitted)]
+    assert chosen == ["summaries", "transformer"]
+
+
+def test_a_cut_recording_is_a_warning():
+    features, labels, genders = draw()
+    classifier = FairReFuseClassifier("stacking", settings={"epochs": 1, "encoder": {"max_frames": 4}})
+    with pytest.warns(UserWarning, match="long_sequences"):
+        classifier.fit(features, labels, sensitive_features=genders)

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -36,6 +35,8 @@ from fairrefuse.params.ingest import IngestParams
 from fairrefuse.params.study import StudyParams
 from fairrefuse.pipeline.audit import audit
 from fairrefuse.pipeline.fit import fit_model
+from fairrefuse.study.params_file import assign
+from fairrefuse.study.sizing import settings_for
 
 
 class _InputError(FairReFuseError, ValueError):
@@ -117,10 +118,24 @@ class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
         groups = [None] * len(samples) if sensitive_features is None else sensitive_features
         subjects = _weighted(as_subjects(len(samples), labels, groups, person_ids), sample_weight)
         check_groups(subjects)
-        model = fit_model(Cohort(subjects, samples.__getitem__), params)
-        description = model.description.model_copy(update={"classes": classes.tolist()})
-        self.model_ = replace(model, description=description)
+        cohort = Cohort(subjects, samples.__getitem__)
+        self.model_ = fit_model(cohort, self._sized(params, cohort)).described(classes=classes.tolist())
+        for message in self.model_.description.warnings:
+            warnings.warn(message, stacklevel=3)
         return self
+
+    def _sized(self, params: StudyParams, cohort: Cohort) -> StudyParams:
+        """Ours gets what `init` would choose for this cohort, in the sections that `settings` leaves out."""
+        if self.method != "fairrefuse_plus":
+            return params
+        given = set(self.settings or {})
+        if given & {"train", "fusion"}:  # cross-fitting spans both
+            given |= {"train", "fusion"}
+        document = params.model_dump(mode="json")
+        for key, value in settings_for(cohort, cohort.subjects, params, {}).items():
+            if key[0] in MODEL_SETTINGS and key[0] not in given:
+                assign(document, key, value)
+        return parse_params(StudyParams, document, origin="settings")
 
     @property
     def n_features_in_(self) -> int:
@@ -149,7 +164,11 @@ class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
             raise FairReFuseError(f"`settings` has {unknown}, but takes only {', '.join(MODEL_SETTINGS)}.")
         variant, rule = parts_of(self.method)
         chosen: dict[str, Any] = {"methods": {variant: [rule]}, "baselines": [], "modalities": modalities}
-        chosen |= {"seeds": [self.seed], "split_seed": self.seed, "data": {"attribute": attribute}}
+        chosen |= {
+            "seeds": [self.seed],
+            "split_seed": self.seed,
+            "data": {"source": "table", "attribute": attribute},
+        }
         params = parse_params(StudyParams, {**(self.settings or {}), **chosen}, origin="settings")
         params.plugin_parameters("settings")
         choose_method(params, self.method)
