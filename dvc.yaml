@@ -5,12 +5,11 @@ stages:
     cmd: sh stages/run validate
     params:
       - params.yaml:
-    deps: [plugins, .gitignore, stages/validate.py, stages/run, src/fairrefuse/core/commands.py,
-      src/fairrefuse/core/errors.py, src/fairrefuse/core/ignoring.py, src/fairrefuse/core/library.py,
-      src/fairrefuse/core/paths.py, src/fairrefuse/core/registry.py, src/fairrefuse/core/storage.py,
-      src/fairrefuse/data/extractors, src/fairrefuse/data/sources, src/fairrefuse/debiasing,
-      src/fairrefuse/encoders/__init__.py, src/fairrefuse/encoders/mlp.py, src/fairrefuse/encoders/transformer.py,
-      src/fairrefuse/fusion/methods.py, src/fairrefuse/fusion/rules, src/fairrefuse/params,
+    deps: [plugins, .gitignore, stages/validate.py, stages/run, src/fairrefuse/core/commands.py, src/fairrefuse/core/errors.py,
+      src/fairrefuse/core/ignoring.py, src/fairrefuse/core/library.py, src/fairrefuse/core/paths.py, src/fairrefuse/core/registry.py,
+      src/fairrefuse/core/storage.py, src/fairrefuse/data/extractors, src/fairrefuse/data/sources, src/fairrefuse/debiasing,
+      src/fairrefuse/encoders/__init__.py, src/fairrefuse/encoders/mlp.py, src/fairrefuse/encoders/summaries.py,
+      src/fairrefuse/encoders/transformer.py, src/fairrefuse/fusion/methods.py, src/fairrefuse/fusion/rules, src/fairrefuse/params,
       src/fairrefuse/pipeline/validate.py]
     outs: [data/plan, data/extracted/extractors.txt]
 
@@ -20,13 +19,10 @@ stages:
       cmd: sh stages/run extract ${key}
       params: [extract, modalities, data.source, data.path, reading.id_column, reading.encoding, reading.decimal,
         reading.ignore, plugins.extractors]
-      deps: ["${data.path}", data/extracted/extractors.txt, stages/extract.py, stages/run,
-        src/fairrefuse/core/cluster.py, src/fairrefuse/core/errors.py, src/fairrefuse/core/library.py,
-        src/fairrefuse/core/paths.py, src/fairrefuse/core/recording.py, src/fairrefuse/core/registry.py,
-        src/fairrefuse/core/spreadsheet.py, src/fairrefuse/core/storage.py, src/fairrefuse/core/workers.py,
-        src/fairrefuse/data/cohort.py, src/fairrefuse/data/exclusions.py, src/fairrefuse/data/extractors,
-        src/fairrefuse/data/formats, src/fairrefuse/data/media, src/fairrefuse/data/stream.py,
-        src/fairrefuse/data/wording.py, src/fairrefuse/params/base.py, src/fairrefuse/params/extract.py,
+      deps: ["${data.path}", data/extracted/extractors.txt, stages/extract.py, stages/run, src/fairrefuse/core/cluster.py,
+        src/fairrefuse/core/errors.py, src/fairrefuse/core/library.py, src/fairrefuse/core/paths.py, src/fairrefuse/core/recording.py,
+        src/fairrefuse/core/registry.py, src/fairrefuse/core/spreadsheet.py, src/fairrefuse/core/storage.py,
+        src/fairrefuse/core/workers.py, src/fairrefuse/data, src/fairrefuse/params/base.py, src/fairrefuse/params/extract.py,
         src/fairrefuse/params/ingest.py, src/fairrefuse/params/simulated.py, src/fairrefuse/pipeline/extract.py]
       outs:
         - data/extracted/${key}: {push: false}
@@ -35,9 +31,9 @@ stages:
     cmd: sh stages/run ingest
     params: [modalities, folds, fold_by, split_seed, data.source, data.path, data.attribute, reading, extract, simulated,
       plugins.sources, plugins.extractors]
-    deps: ["${data.path}", data/plan/sources, data/extracted, stages/ingest.py, stages/run, src/fairrefuse/core,
-      src/fairrefuse/data, src/fairrefuse/params/base.py, src/fairrefuse/params/extract.py,
-      src/fairrefuse/params/ingest.py, src/fairrefuse/params/simulated.py, src/fairrefuse/pipeline/ingest.py]
+    deps: ["${data.path}", data/plan/sources, data/extracted, stages/ingest.py, stages/run, src/fairrefuse/core, src/fairrefuse/data,
+      src/fairrefuse/params/base.py, src/fairrefuse/params/extract.py, src/fairrefuse/params/ingest.py,
+      src/fairrefuse/params/simulated.py, src/fairrefuse/pipeline/ingest.py]
     outs:
       - data/samples.parquet: {push: false}
       - data/splits.parquet: {push: false}
@@ -51,19 +47,14 @@ stages:
       cmd: sh stages/run own_predictions ${key}
       params: [own_predictions]
       deps: ["${item}", data/samples.parquet, data/splits.parquet, stages/own_predictions.py, stages/run,
-        src/fairrefuse/core/errors.py, src/fairrefuse/core/neighbours.py, src/fairrefuse/core/paths.py,
-        src/fairrefuse/core/pooled.py, src/fairrefuse/core/recording.py, src/fairrefuse/core/scaling.py,
-        src/fairrefuse/core/storage.py, src/fairrefuse/core/summaries.py, src/fairrefuse/data/cohort.py,
-        src/fairrefuse/data/formats/delimited.py, src/fairrefuse/data/formats/files.py,
-        src/fairrefuse/data/formats/ids.py, src/fairrefuse/data/formats/instruments.py,
-        src/fairrefuse/data/formats/labels.py, src/fairrefuse/data/formats/limits.py,
-        src/fairrefuse/data/formats/numbers.py, src/fairrefuse/data/formats/subjects.py,
-        src/fairrefuse/data/formats/user_table.py, src/fairrefuse/evaluation/consistency.py,
-        src/fairrefuse/evaluation/effective_size.py, src/fairrefuse/evaluation/estimate.py,
-        src/fairrefuse/evaluation/groups.py, src/fairrefuse/evaluation/intervals.py,
-        src/fairrefuse/evaluation/predictions.py, src/fairrefuse/params/base.py, src/fairrefuse/params/extract.py,
-        src/fairrefuse/params/ingest.py, src/fairrefuse/params/report.py, src/fairrefuse/params/simulated.py,
-        src/fairrefuse/pipeline/own_predictions.py, src/fairrefuse/pipeline/results/artifacts.py]
+        src/fairrefuse/core/errors.py, src/fairrefuse/core/neighbours.py, src/fairrefuse/core/paths.py, src/fairrefuse/core/pooled.py,
+        src/fairrefuse/core/recording.py, src/fairrefuse/core/scaling.py, src/fairrefuse/core/storage.py,
+        src/fairrefuse/core/summaries.py, src/fairrefuse/data/account.py, src/fairrefuse/data/choices.py,
+        src/fairrefuse/data/cohort.py, src/fairrefuse/data/formats, src/fairrefuse/evaluation/consistency.py,
+        src/fairrefuse/evaluation/effective_size.py, src/fairrefuse/evaluation/estimate.py, src/fairrefuse/evaluation/groups.py,
+        src/fairrefuse/evaluation/intervals.py, src/fairrefuse/evaluation/predictions.py, src/fairrefuse/params/base.py,
+        src/fairrefuse/params/extract.py, src/fairrefuse/params/ingest.py, src/fairrefuse/params/report.py,
+        src/fairrefuse/params/simulated.py, src/fairrefuse/pipeline/own_predictions.py, src/fairrefuse/pipeline/results/artifacts.py]
       outs:
         - data/evaluation/own/${key}.parquet: {push: false}
 
@@ -72,10 +63,9 @@ stages:
     cmd: sh stages/run train ${item.modality} ${item.variant}
     params: [lr, batch_size, epochs, seeds, encoder, train, plugins.encoders, plugins.variants]
     deps: [data/samples.parquet, data/splits.parquet, "data/features/${item.modality}.parquet", data/plan/encoders,
-      "data/plan/variants/${item.variant}", stages/train.py, stages/run, src/fairrefuse/core,
-      src/fairrefuse/debiasing/cid.py, src/fairrefuse/debiasing/head.py, src/fairrefuse/encoders,
-      src/fairrefuse/params/base.py, src/fairrefuse/params/training.py, src/fairrefuse/pipeline/train.py,
-      src/fairrefuse/training]
+      "data/plan/variants/${item.variant}", stages/train.py, stages/run, src/fairrefuse/core, src/fairrefuse/debiasing/cid.py,
+      src/fairrefuse/debiasing/head.py, src/fairrefuse/encoders, src/fairrefuse/params/base.py, src/fairrefuse/params/training.py,
+      src/fairrefuse/pipeline/train.py, src/fairrefuse/training]
     outs:
       - data/checkpoints/${item.modality}/${item.variant}: {push: false}
       - data/curves/${item.modality}-${item.variant}.csv
@@ -84,11 +74,10 @@ stages:
     matrix: {modality: "${modalities}"}
     cmd: sh stages/run embed ${item.modality}
     params: [seeds, methods]
-    deps: [data/samples.parquet, data/splits.parquet, "data/features/${item.modality}.parquet",
-      "data/checkpoints/${item.modality}", data/plan/encoders, data/plan/variants, stages/embed.py, stages/run,
-      src/fairrefuse/core, src/fairrefuse/debiasing/cid.py, src/fairrefuse/debiasing/head.py, src/fairrefuse/encoders,
-      src/fairrefuse/params/base.py, src/fairrefuse/params/methods.py, src/fairrefuse/params/training.py,
-      src/fairrefuse/pipeline/train.py, src/fairrefuse/training]
+    deps: [data/samples.parquet, data/splits.parquet, "data/features/${item.modality}.parquet", "data/checkpoints/${item.modality}",
+      data/plan/encoders, data/plan/variants, stages/embed.py, stages/run, src/fairrefuse/core, src/fairrefuse/debiasing/cid.py,
+      src/fairrefuse/debiasing/head.py, src/fairrefuse/encoders, src/fairrefuse/params/base.py, src/fairrefuse/params/methods.py,
+      src/fairrefuse/params/training.py, src/fairrefuse/pipeline/train.py, src/fairrefuse/training]
     outs:
       - data/embeddings/${item.modality}: {push: false}
 
@@ -98,9 +87,9 @@ stages:
       cmd: sh stages/run cross_attention ${item}
       params: [lr, batch_size, epochs, seeds, modalities, encoder, train, plugins.encoders, plugins.variants]
       deps: [data/samples.parquet, data/splits.parquet, data/features, data/plan/encoders, "data/plan/variants/${item}",
-        stages/cross_attention.py, stages/run, src/fairrefuse/core, src/fairrefuse/debiasing/cid.py,
-        src/fairrefuse/debiasing/head.py, src/fairrefuse/encoders, src/fairrefuse/params/base.py,
-        src/fairrefuse/params/training.py, src/fairrefuse/pipeline/train.py, src/fairrefuse/training]
+        stages/cross_attention.py, stages/run, src/fairrefuse/core, src/fairrefuse/debiasing/cid.py, src/fairrefuse/debiasing/head.py,
+        src/fairrefuse/encoders, src/fairrefuse/params/base.py, src/fairrefuse/params/training.py, src/fairrefuse/pipeline/train.py,
+        src/fairrefuse/training]
       outs:
         - data/checkpoints/cross_attention/${item}: {push: false}
         - data/curves/cross_attention-${item}.csv
@@ -110,10 +99,9 @@ stages:
     matrix: {modality: "${modalities}"}
     cmd: sh stages/run consistency ${item.modality}
     params: [seeds, methods, consistency]
-    deps: [data/samples.parquet, data/splits.parquet, "data/pooled/${item.modality}.parquet",
-      "data/embeddings/${item.modality}", stages/consistency.py, stages/run, src/fairrefuse/core,
-      src/fairrefuse/fusion/consistency.py, src/fairrefuse/params/base.py, src/fairrefuse/params/methods.py,
-      src/fairrefuse/pipeline/consistency.py]
+    deps: [data/samples.parquet, data/splits.parquet, "data/pooled/${item.modality}.parquet", "data/embeddings/${item.modality}",
+      stages/consistency.py, stages/run, src/fairrefuse/core, src/fairrefuse/fusion/consistency.py, src/fairrefuse/params/base.py,
+      src/fairrefuse/params/methods.py, src/fairrefuse/pipeline/consistency.py]
     outs:
       - data/consistency/${item.modality}: {push: false}
 
@@ -133,18 +121,17 @@ stages:
     cmd: sh stages/run probe
     params: [lr, batch_size, epochs, seeds, folds, fold_by, split_seed, modalities, data.source, data.path, data.attribute,
       methods, cross_attention, baselines, encoder, train, consistency, fusion, plugins, model, reading, extract, simulated]
-    deps: [data/samples.parquet, data/splits.parquet, data/embeddings, data/features, data/pooled, data/checkpoints,
-      data/consistency, data/fusion, data/plan, data/extracted, stages/probe.py, stages/run, src/fairrefuse/__init__.py,
-      src/fairrefuse/core, src/fairrefuse/data/formats/delimited.py, src/fairrefuse/data/formats/files.py,
-      src/fairrefuse/data/formats/limits.py, src/fairrefuse/data/media/pretrained.py, src/fairrefuse/debiasing/cid.py,
-      src/fairrefuse/debiasing/head.py, src/fairrefuse/encoders, src/fairrefuse/evaluation/composition.py,
-      src/fairrefuse/evaluation/effective_size.py, src/fairrefuse/evaluation/estimate.py,
-      src/fairrefuse/evaluation/groups.py, src/fairrefuse/evaluation/importance.py,
-      src/fairrefuse/evaluation/intervals.py, src/fairrefuse/evaluation/predictions.py,
-      src/fairrefuse/evaluation/ranking.py, src/fairrefuse/fusion/consistency.py, src/fairrefuse/fusion/evidence.py,
-      src/fairrefuse/fusion/methods.py, src/fairrefuse/fusion/protocol.py, src/fairrefuse/fusion/threshold.py,
-      src/fairrefuse/model, src/fairrefuse/params, src/fairrefuse/pipeline/export.py,
-      src/fairrefuse/pipeline/importance, src/fairrefuse/pipeline/probe.py, src/fairrefuse/training]
+    deps: [data/samples.parquet, data/splits.parquet, data/embeddings, data/features, data/pooled, data/checkpoints, data/consistency,
+      data/fusion, data/plan, data/extracted, stages/probe.py, stages/run, src/fairrefuse/__init__.py, src/fairrefuse/core,
+      src/fairrefuse/data/formats/delimited.py, src/fairrefuse/data/formats/files.py, src/fairrefuse/data/formats/limits.py,
+      src/fairrefuse/data/media/pretrained.py, src/fairrefuse/debiasing/cid.py, src/fairrefuse/debiasing/head.py,
+      src/fairrefuse/encoders, src/fairrefuse/evaluation/composition.py, src/fairrefuse/evaluation/effective_size.py,
+      src/fairrefuse/evaluation/estimate.py, src/fairrefuse/evaluation/groups.py, src/fairrefuse/evaluation/importance.py,
+      src/fairrefuse/evaluation/intervals.py, src/fairrefuse/evaluation/predictions.py, src/fairrefuse/evaluation/ranking.py,
+      src/fairrefuse/fusion/consistency.py, src/fairrefuse/fusion/evidence.py, src/fairrefuse/fusion/methods.py,
+      src/fairrefuse/fusion/plus/correction.py, src/fairrefuse/fusion/protocol.py, src/fairrefuse/fusion/threshold.py,
+      src/fairrefuse/model, src/fairrefuse/params, src/fairrefuse/pipeline/export.py, src/fairrefuse/pipeline/importance,
+      src/fairrefuse/pipeline/probe.py, src/fairrefuse/training]
     outs:
       - data/evaluation/probe.parquet: {push: false}
       - data/evaluation/importance.json
@@ -155,11 +142,13 @@ stages:
       methods, cross_attention, baselines, encoder, train, consistency, fusion, plugins, model, reading, extract, simulated]
     deps: [data/samples.parquet, data/splits.parquet, data/features, data/pooled, data/checkpoints, data/consistency, data/fusion,
       data/plan, data/extracted, stages/export.py, stages/run, src/fairrefuse/__init__.py, src/fairrefuse/core,
-      src/fairrefuse/data/media/pretrained.py, src/fairrefuse/evaluation/composition.py,
+      src/fairrefuse/data/formats/delimited.py, src/fairrefuse/data/formats/files.py, src/fairrefuse/data/formats/limits.py,
+      src/fairrefuse/data/media/pretrained.py, src/fairrefuse/data/splits.py, src/fairrefuse/debiasing/cid.py,
+      src/fairrefuse/debiasing/head.py, src/fairrefuse/encoders, src/fairrefuse/evaluation/composition.py,
       src/fairrefuse/fusion/consistency.py, src/fairrefuse/fusion/evidence.py, src/fairrefuse/fusion/methods.py,
-      src/fairrefuse/fusion/protocol.py, src/fairrefuse/fusion/threshold.py, src/fairrefuse/model,
-      src/fairrefuse/params, src/fairrefuse/pipeline/export.py, src/fairrefuse/training/checkpoint.py,
-      src/fairrefuse/training/network_spec.py]
+      src/fairrefuse/fusion/plus/correction.py, src/fairrefuse/fusion/protocol.py, src/fairrefuse/fusion/threshold.py,
+      src/fairrefuse/model, src/fairrefuse/params, src/fairrefuse/pipeline/consistency.py, src/fairrefuse/pipeline/export.py,
+      src/fairrefuse/pipeline/fuse.py, src/fairrefuse/pipeline/refit.py, src/fairrefuse/pipeline/train.py, src/fairrefuse/training]
     outs:
       # It holds a neighbour bank. `fairrefuse share` sets this to true.
       - data/model: {push: false}
@@ -168,12 +157,11 @@ stages:
     cmd: sh stages/run report
     params: [modalities, lr, batch_size, epochs, split_seed, fold_by, data.attribute, data.reference, consistency.k, report,
       own_predictions]
-    deps: [data/samples.parquet, data/splits.parquet, data/findings.json, data/pooled, data/predictions.parquet,
-      data/evaluation, data/model, stages/report.py, stages/run, src/fairrefuse/__init__.py,
-      src/fairrefuse/core/errors.py, src/fairrefuse/core/neighbours.py, src/fairrefuse/core/paths.py,
-      src/fairrefuse/core/pooled.py, src/fairrefuse/core/recording.py, src/fairrefuse/core/scaling.py,
-      src/fairrefuse/core/spreadsheet.py, src/fairrefuse/core/storage.py, src/fairrefuse/core/summaries.py,
-      src/fairrefuse/evaluation, src/fairrefuse/params/base.py, src/fairrefuse/params/report.py,
+    deps: [data/samples.parquet, data/splits.parquet, data/findings.json, data/pooled, data/predictions.parquet, data/evaluation,
+      data/model, stages/report.py, stages/run, src/fairrefuse/__init__.py, src/fairrefuse/core/errors.py,
+      src/fairrefuse/core/neighbours.py, src/fairrefuse/core/paths.py, src/fairrefuse/core/pooled.py, src/fairrefuse/core/recording.py,
+      src/fairrefuse/core/scaling.py, src/fairrefuse/core/spreadsheet.py, src/fairrefuse/core/storage.py,
+      src/fairrefuse/core/summaries.py, src/fairrefuse/evaluation, src/fairrefuse/params/base.py, src/fairrefuse/params/report.py,
       src/fairrefuse/pipeline/report.py, src/fairrefuse/pipeline/results, src/fairrefuse/report]
     # What persists is not deleted before a run, as users keep files there too. See report/folder.py.
     outs: [reports/report.html, reports/results.json, reports/plots/roc.csv, reports/plots/calibration.csv,
@@ -191,10 +179,9 @@ stages:
       params: [cohorts, data.reference, report]
       deps: ["${item}", data/model, data/samples.parquet, stages/evaluate.py, stages/run, src/fairrefuse/__init__.py,
         src/fairrefuse/core, src/fairrefuse/data, src/fairrefuse/debiasing/cid.py, src/fairrefuse/debiasing/head.py,
-        src/fairrefuse/encoders, src/fairrefuse/evaluation, src/fairrefuse/fusion/consistency.py,
-        src/fairrefuse/fusion/evidence.py, src/fairrefuse/fusion/methods.py, src/fairrefuse/fusion/protocol.py,
-        src/fairrefuse/fusion/threshold.py, src/fairrefuse/model, src/fairrefuse/params,
-        src/fairrefuse/pipeline/evaluate, src/fairrefuse/pipeline/predict.py, src/fairrefuse/pipeline/report.py,
+        src/fairrefuse/encoders, src/fairrefuse/evaluation, src/fairrefuse/fusion/consistency.py, src/fairrefuse/fusion/evidence.py,
+        src/fairrefuse/fusion/methods.py, src/fairrefuse/fusion/protocol.py, src/fairrefuse/fusion/threshold.py, src/fairrefuse/model,
+        src/fairrefuse/params, src/fairrefuse/pipeline/evaluate, src/fairrefuse/pipeline/predict.py, src/fairrefuse/pipeline/report.py,
         src/fairrefuse/pipeline/results, src/fairrefuse/report, src/fairrefuse/training]
       outs: ["reports/cohorts/${key}/report.html", "reports/cohorts/${key}/results.json",
         "reports/cohorts/${key}/plots/roc.csv", "reports/cohorts/${key}/plots/calibration.csv",

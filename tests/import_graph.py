@@ -82,7 +82,7 @@ def with_code_deps(pipeline):
         before, stage, indent, deps = found.groups()
         data = [dep for dep in re.split(r",\s+", deps) if not dep.startswith(("src/", "stages/"))]
         line = f"{indent}deps: [{', '.join(data + code_deps(stage))}]"
-        return before + textwrap.fill(line, 120, subsequent_indent=f"{indent}  ", break_on_hyphens=False)
+        return before + textwrap.fill(line, 135, subsequent_indent=f"{indent}  ", break_on_hyphens=False)
 
     return re.sub(r"(?ms)(cmd: sh stages/run (\w+).*?)^( +)deps: \[(.*?)\]", rewrite, pipeline)
 
