@@ -8,8 +8,11 @@ from scipy.special import expit
 
 from fairrefuse.core import paths
 from fairrefuse.core.storage import read_json, read_table
+from fairrefuse.params.base import load_params
+from fairrefuse.params.report import ReportParams
 from fairrefuse.pipeline.report import write_cohort_report
 from fairrefuse.report.summary import summarise
+from fairrefuse.study.create import init_study
 
 
 @pytest.fixture
@@ -85,10 +88,17 @@ def test_metrics_validation_holds_the_chosen_keys_and_results_hold_them_all(tmp_
     assert every.items() <= read_json(root / "reports/results.json")["validation"]["stacking"].items()
 
 
+def test_a_new_studys_validation_metrics_fit_a_screen(tmp_path):
+    init_study(tmp_path)
+    settings = load_params(ReportParams, tmp_path / paths.PARAMS).report
+    assert len(settings.tracked) * len(settings.validation) <= 20
+
+
 def test_a_second_cohort_with_repeated_samples_and_a_group_that_needs_higher_scores(tmp_path):
     random, person = np.random.default_rng(0), np.repeat(np.arange(300), 3)
     severity, male = random.integers(0, 20, 300)[person].astype(float), person % 2 == 0
     severity[:6] = 25  # two people, who would be a band of their own
+    severity[(severity >= 15) & (severity < 20) & male & (person > 20)] = 14  # and too few men at 15 to 19
     ids = [f"person-{row}" for row in range(900)]
     samples = pd.DataFrame({"sample_id": ids, "person_id": person, "severity": severity})
     samples = samples.assign(label=(severity >= 10).astype(int), group=np.where(male, "male", "female"))
@@ -106,6 +116,7 @@ def test_a_second_cohort_with_repeated_samples_and_a_group_that_needs_higher_sco
     needed = 10 + gap["extra_points"]["value"]
     assert f"The male group needs a symptom score of {needed:.1f}" in said(found, "Whom it fails")
     assert {row["band"] for row in found["severity"]["bands"]} == {"0 to 4", "5 to 9", "10 to 14", "15 to 19"}
+    assert [row["group"] for row in found["severity"]["bands"] if row["band"] == "15 to 19"] == ["everyone"]
     flagged = pd.Series(score >= 0.5)[severity >= 10].groupby(person[severity >= 10]).mean() >= 0.5
     assert found["clinical"]["people"][0]["sensitivity"]["value"] == pytest.approx(flagged.mean(), abs=1e-6)
     page = (tmp_path / "out/report.html").read_text(encoding="utf-8")

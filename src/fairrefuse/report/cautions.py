@@ -57,7 +57,7 @@ def _missing_correction(results: Metrics) -> Iterator[str]:
     if model.get("corrected") == [] and (correction["runs_corrected"] or not skipped):
         yield "The exported fit has no correction for groups."
     elif model.get("corrected") and skipped:
-        yield "The exported fit has one."
+        yield "The exported fit does have a correction."
 
 
 def on_other_methods(results: Metrics) -> Iterator[str]:

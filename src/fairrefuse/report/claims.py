@@ -38,7 +38,7 @@ def against_baseline(results: Metrics) -> Iterator[str]:
         yield f"Its {title(figure)} is {ours}, against {theirs} for {name}."
         reading = "is within chance"
         if not found["low"] <= 0 <= found["high"]:
-            reading = f"favours {method if found['value'] > 0 else 'the baseline'}, before any adjustment"
+            reading = f"favours {method if found['value'] > 0 else 'the baseline'}, but is exploratory"
         yield f"The difference, {with_interval(found, 3)}, {reading}."
         if (odds := rival["equalised_odds"])["value"] is not None:
             verdict = odds["verdict"] + " the band" * (odds["verdict"] != "undecided")
@@ -50,7 +50,7 @@ def _against_constant(method: str, methods: Mapping[str, Metrics]) -> Iterator[s
     for constant in (it for it in methods.values() if it["details"]["rule"] == "constant"):
         ours, trivial = (it["performance"]["f1"]["value"] for it in (methods[method], constant))
         if None not in (ours, trivial) and ours < trivial + CLOSE_F1:
-            yield f"Calling everyone positive has an F1 of {number(trivial)}, and {method} {number(ours)}."
+            yield f"Calling everyone positive has an F1 of {number(trivial)}, against its {number(ours)}."
 
 
 def primary(results: Metrics) -> Iterator[str]:

@@ -143,21 +143,23 @@ def _fairness(method: str, metrics: Metrics, results: Metrics) -> Iterator[str]:
         "undefined": f"Equalised odds is undefined for {method}: {odds['reason']}.",
     }[odds["verdict"]]
     if without := uncorrected(results):
-        yield from _price(metrics, results["methods"][without])
+        yield from _price(metrics, results["methods"][without], results["attribute"])
     for name in _attributes_that_are("outside", metrics):
         yield f"By {name}, it is outside the band: {_rates_outside(metrics['attributes'][name], most=1)}."
     if within := _attributes_that_are("within", metrics):
         yield f"By {listed(within)}, it is within the band."
 
 
-def _price(corrected: Metrics, before: Metrics) -> Iterator[str]:
+def _price(corrected: Metrics, before: Metrics, attribute: str) -> Iterator[str]:
     ratio, areas = (
         before["equalised_odds"]["value"],
         [it["performance"]["auc"]["value"] for it in (before, corrected)],
     )
-    if corrected["details"]["correction"]["runs_corrected"] and None not in (ratio, *areas):
+    correction = corrected["details"]["correction"]
+    attributes = listed([attribute, *correction["further_attributes"]])
+    if correction["runs_corrected"] and None not in (ratio, *areas):
         yield (
-            f"Without its correction, that ratio would be {number(ratio)}, "
+            f"Without its correction for {attributes}, that ratio would be {number(ratio)}, "
             f"and the AUC {number(areas[0], 3)} in place of {number(areas[1], 3)}."
         )
 

@@ -57,18 +57,16 @@ def severity_results(
         return None
     main, grouping = next(iter(attributes.items()))
     codes = grouping.of_rows(predictions)
-    members = [("", EVERYONE, np.True_), *((main, name, codes == n) for n, name in enumerate(grouping.names))]
+    members = {name: codes == code for code, name in enumerate(grouping.names)}
     bands = [
-        {
-            "band": band,
-            "attribute": attribute,
-            "group": name,
-            "people": predictions.size(rows & member).people,
-        }
-        | _plain(severity.band_rates(predictions, rows & member))
+        {"band": band, "attribute": attribute, "group": name, "people": predictions.size(cell).people}
+        | _plain(severity.band_rates(predictions, cell))
         for band, rows in severity.severity_bands(scores, predictions.label).items()
-        for attribute, name, member in members
-        if predictions.size(rows & member).people >= FEWEST_IN_A_BAND
+        if predictions.size(rows).people >= FEWEST_IN_A_BAND
+        for attribute, name, cell in [
+            ("", EVERYONE, rows),
+            *((main, name, rows & members[name]) for name in _safe_groups(predictions, rows, members)),
+        ]
     ]
     cutoff = scale.get("cutoff")
     if cutoff is None:
@@ -80,6 +78,15 @@ def severity_results(
         for row in _gaps(predictions, grouping, scores - cutoff)
     ]
     return {"instrument": scale.get("instrument"), "cutoff": cutoff, "bands": bands, "gaps": gaps}
+
+
+def _safe_groups(predictions: Predictions, band: np.ndarray, members: Mapping[str, np.ndarray]) -> list[str]:
+    """The groups to show in a band. Neither they nor the rest, which subtraction gives, may be too few."""
+    sizes = {name: predictions.size(band & rows).people for name, rows in members.items()}
+    shown = [name for name, people in sizes.items() if people >= FEWEST_IN_A_BAND]
+    if 0 < predictions.size(band).people - sum(sizes[name] for name in shown) < FEWEST_IN_A_BAND:
+        shown.remove(min(shown, key=sizes.__getitem__))
+    return shown
 
 
 def _gaps(predictions: Predictions, grouping: Grouping, scores: np.ndarray) -> Iterator[Metrics]:
