@@ -122,7 +122,7 @@ def hiss(sound):
         (lambda sound: (sound, {"rate": 44_100}), "sampling rate"),
         (lambda sound: (sound, {"suffix": "mp3"}), "codec"),
         (lambda sound: (hiss(sound), {}), "noise level"),
-        (lambda sound: ((sound * 8).clip(-1, 1), {}), "clipping"),
+        (lambda sound: ((sound * 8).clip(-1, 1), {}), "share of clipped samples"),
     ],
 )
 def test_a_device_that_differs_between_labels_is_flagged(tmp_path, device, flagged):
@@ -143,12 +143,9 @@ def test_extraction_that_fails_for_one_group_is_flagged_and_counted(tmp_path):
     assert "voice fails more where gender is male: 47% of files are unusable, against 0%" in message
     (quality,) = (it for it in findings["tables"] if it["title"].startswith("Quality of voice"))
     rows = pd.DataFrame(quality["rows"], columns=quality["columns"]).set_index(quality["columns"][0])
-    assert rows.loc["gender: male", ["files", "failed", "seconds"]].tolist() == [30, 14, 1.5]
-    assert rows.loc["depressed", ["files", "failed", "noise dB"]].tolist() == [
-        30,
-        7,
-        pytest.approx(-60, abs=2),
-    ]
+    assert rows["male"][["files", "unusable files", "duration, seconds"]].tolist() == [30, 14, 1.5]
+    assert rows["depressed"][["files", "unusable files", "codec"]].tolist() == [30, 7, "pcm_s16le"]
+    assert rows["depressed"]["noise level, dB"] == pytest.approx(-60, abs=2)
     assert not re.search(r"p\d\d", json.dumps(quality))
 
 

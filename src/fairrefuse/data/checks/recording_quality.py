@@ -17,21 +17,24 @@ from fairrefuse.params.extract import ExtractSettings
 SIGNIFICANCE = 0.01
 LEAST_AUC = 0.55
 LEAST_FAILURE_GAP = 0.05
-# A row that describes fewer people could identify them.
+# A column that describes fewer people could identify them.
 FEWEST_SHOWN = 5
+MOST_GROUPS_SHOWN = 6
 # Shorter recordings are usually a task, such as reading aloud.
 INTERVIEW_SECONDS = 60
 
-# Each measure's heading in the table, and its name in a sentence.
 _MEASURES = {
-    "seconds": ("seconds", "duration"),
-    "used_share": ("used %", "share that was used"),
-    "speech_share": ("speech %", "share of speech"),
-    "clipped_share": ("clipped %", "clipping"),
-    "speech_db": ("speech dB", "speech level"),
-    "noise_db": ("noise dB", "noise level"),
-    "face_share": ("face %", "share of frames with a face"),
+    "seconds": "duration",
+    "used_share": "share that was used",
+    "speech_share": "share of speech",
+    "clipped_share": "share of clipped samples",
+    "speech_db": "speech level",
+    "noise_db": "noise level",
+    "face_share": "share of frames with a face",
+    "words": "number of words",
 }
+# By the last word of a measure's key: the unit in the table, and the factor to it.
+_UNITS = {"seconds": (", seconds", 1), "share": (", %", 100), "db": (", dB", 1)}
 _FORMATS = {
     "sample_rate": "sampling rate",
     "channels": "number of channels",
@@ -107,22 +110,25 @@ def _formats(files: pd.DataFrame) -> pd.DataFrame:
 
 
 def _table(name: str, files: pd.DataFrame, samples: pd.DataFrame) -> Table:
-    numbers, formats = _numbers(files), _formats(files)
-    shares = [column for column in numbers if column.endswith("_share")]
-    numbers[shares] *= 100
-    sets = [("everyone", files.index)]
-    for column in ["label", *_attributes(samples)]:
-        for value, members in samples.groupby(column):
-            if members["person_id"].nunique() >= FEWEST_SHOWN:
-                sets.append((str(value) if column == "label" else f"{column}: {value}", members.index))
-    rows: list[list[Cell]] = []
-    for title, members in sets:
-        means = [None if pd.isna(it) else round(it, 1) for it in numbers.loc[members].mean().tolist()]
-        failed = int(files["error"][members].notna().sum())
-        rows.append([title, len(members), failed, *means, *(_mix(formats[it][members]) for it in formats)])
-    headings = [_MEASURES.get(column, (column,))[0] for column in numbers]
-    columns = ["", "files", "failed", *headings, *(column.replace("sample_rate", "Hz") for column in formats)]
-    return Table(f"Quality of {name} (means)", columns, rows)
+    """A column for each label, and for the largest groups of the attribute that is trained on."""
+    titles, parts = ["everyone"], [files]
+    for column in ("label", "group"):
+        people = samples.groupby(column)["person_id"].nunique()
+        for value in sorted(people[people >= FEWEST_SHOWN].nlargest(MOST_GROUPS_SHOWN).index):
+            titles.append(value)
+            parts.append(files[samples[column] == value])
+    rows: list[list[Cell]] = [
+        ["files", *map(len, parts)],
+        ["unusable files", *(int(part["error"].count()) for part in parts)],
+    ]
+    for measure in _numbers(files):
+        unit, factor = _UNITS.get(measure.rpartition("_")[2], ("", 1))
+        means = [factor * float(part[measure].astype(float).mean()) for part in parts]
+        rows.append(
+            [_MEASURES.get(measure, measure) + unit, *(None if pd.isna(it) else round(it, 1) for it in means)]
+        )
+    rows += [[_FORMATS[kind], *(_mix(_formats(part)[kind]) for part in parts)] for kind in _formats(files)]
+    return Table(f"Quality of {name}", ["mean or count", *titles], rows)
 
 
 def _mix(values: pd.Series) -> str | None:
@@ -165,7 +171,7 @@ def _label_findings(name: str, files: pd.DataFrame, samples: pd.DataFrame) -> It
         if row.measure in _FORMATS:
             what, how = _FORMATS[row.measure], f"{row.Index.partition('=')[2]} is more common"
         else:
-            what, how = _MEASURES.get(row.measure, (row.measure,))[-1], "it is higher"
+            what, how = _MEASURES.get(row.measure, row.measure), "it is higher"
         cause = (
             "That may be behaviour, or how they were recorded."
             if row.measure in _ALSO_BEHAVIOUR
