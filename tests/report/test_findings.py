@@ -75,8 +75,8 @@ def test_the_models_own_warnings_reach_the_findings(tmp_path):
 
 
 def test_a_feature_that_carries_both_is_named_as_a_possible_proxy(found):
-    assert "relies most on pauses (audio) and pitch (audio)." in said(found, "Inputs")
-    assert said(found, "Inputs").endswith("possible proxy: pitch (audio).")
+    assert "relies most on pauses in audio and pitch in audio." in said(found, "Inputs")
+    assert said(found, "Inputs").endswith("possible proxy: pitch in audio.")
 
 
 def test_metrics_validation_holds_the_chosen_keys_and_results_hold_them_all(tmp_path):

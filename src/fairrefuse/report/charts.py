@@ -1,16 +1,13 @@
 """The report's figures, each with the data that it shows."""
 
-import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from itertools import cycle
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
-from fairrefuse.core.errors import printable
 from fairrefuse.evaluation.attributes import CROSS
 from fairrefuse.evaluation.metrics import Metrics
 from fairrefuse.evaluation.verdicts import BAND
@@ -19,15 +16,15 @@ from fairrefuse.report.figures import (
     DASHES,
     FAINT,
     INK,
-    WIDTH,
     Chart,
     axes_with_legend,
     dot_plot,
     series_style,
     short,
 )
+from fairrefuse.report.flow_chart import flow_chart
 from fairrefuse.report.tables import Table, leading_inputs, main_methods, pick
-from fairrefuse.report.wording import EVERYONE, counted, people
+from fairrefuse.report.wording import EVERYONE
 
 # More lines or rows than these cannot be read at a column's width. The largest groups are drawn.
 MOST_LINES, MOST_ROWS = 7, 16
@@ -55,7 +52,7 @@ def charts_of(results: Metrics, tables: Mapping[str, Table]) -> dict[str, Chart]
         "decision_curve": _decision_curve(results["clinical"]["decision_curve"], groups),
         "severity": _severity(rows("severity"), groups),
         "importance": _importance(rows("importance"), results["attribute"]),
-        "flow": _flow(rows("flow")),
+        "flow": flow_chart(rows("flow")),
     }
     return {name: chart for name, chart in charts.items() if chart.rows}
 
@@ -223,10 +220,9 @@ def _decision_curve(rows: list[Metrics], groups: list[str]) -> Chart:
 
 def _severity(rows: list[Metrics], groups: list[str]) -> Chart:
     bands = list(dict.fromkeys(row["band"] for row in rows))
-    # Small cells are withheld, so a small cohort may have only the line for everyone.
     lines = {name: [row for row in rows if row["attribute"] and row["group"] == name] for name in groups}
     lines = {name: own for name, own in lines.items() if own}
-    if len(lines) < 2:
+    if all(len(own) < len(bands) for own in lines.values()):  # small cells are withheld
         lines[EVERYONE] = [row for row in rows if not row["attribute"]]
 
     def draw(figure: Figure) -> None:
@@ -272,57 +268,3 @@ def _importance(rows: list[Metrics], attribute: str) -> Chart:
     return Chart(
         "The drop in AUC when a modality or a leading feature is permuted, with 95% intervals.", rows, draw
     )
-
-
-def _flow(rows: list[Metrics]) -> Chart:
-    repeated = any(row["samples"] != row["people"] for row in rows)
-
-    def size(row: Metrics) -> Iterator[str]:
-        yield people(row["people"])
-        if row["positive_people"] is not None:
-            yield f"{row['positive_people']:,} positive"
-        if repeated:
-            yield counted(row["samples"], "sample")
-
-    def draw(figure: Figure) -> None:
-        source, analysed, *parts = (row for row in rows if row["step"] != "left out")
-        reasons = [
-            line
-            for row in rows
-            if row["step"] == "left out"
-            for line in textwrap.wrap(
-                printable(f"{', '.join(size(row))}: {row['reason']}"), 36, subsequent_indent="  "
-            )
-        ]
-        axes = figure.add_axes((0, 0, 1, 1))
-
-        def box(left: float, width: float, top: float, lines: list[str], align: str = "center") -> float:
-            height = 0.125 * len(lines) + 0.1
-            axes.add_patch(
-                Rectangle((left, top), width, height, facecolor="white", edgecolor=INK, lw=0.7, zorder=3)
-            )
-            x = left + (width / 2 if align == "center" else 0.06)
-            axes.text(x, top + height / 2, "\n".join(lines), ha=align, va="center", zorder=4)
-            return top + height
-
-        def arrow(x: float, start: float, end: float) -> None:
-            axes.plot([x, x], [start, end - 0.03], color=INK, lw=0.7, marker="v", markevery=[1], markersize=3)
-
-        spine, width = 0.6, (WIDTH - 0.1) / len(parts)
-        first = box(0.1, WIDTH - 0.2, 0.16, ["In the source", ", ".join(size(source))])
-        aside = box(
-            0.9, WIDTH - 1, first + 0.12, ["Left out", *reasons] if reasons else ["Nobody left out"], "left"
-        )
-        axes.plot([spine, 0.9], [(first + 0.12 + aside) / 2] * 2, color=INK, lw=0.7)
-        arrow(spine, first, aside + 0.12)
-        second = box(0.1, WIDTH - 0.2, aside + 0.12, ["Analysed", ", ".join(size(analysed))])
-        for index, row in enumerate(parts):
-            arrow(0.05 + width * (index + 0.5), second, second + 0.2)
-            bottom = box(
-                0.1 + width * index, width - 0.1, second + 0.2, [row["step"].capitalize(), *size(row)]
-            )
-        figure.set_size_inches(WIDTH, bottom + 0.05)
-        axes.set(xlim=(0, WIDTH), ylim=(bottom + 0.05, 0))
-        axes.set_axis_off()
-
-    return Chart("The flow of participants.", rows, draw)

@@ -120,7 +120,7 @@ def _inputs(results: Metrics) -> Iterator[str]:
             row for row in results["importance"]["rows"] if row["feature"] and (row[target]["low"] or 0) > 0
         ]
         return [
-            f"{row['feature']} ({row['modality']})"
+            f"{row['feature']} in {row['modality']}"
             for row in sorted(rows, key=lambda row: -row[target]["value"])
         ]
 
@@ -128,7 +128,7 @@ def _inputs(results: Metrics) -> Iterator[str]:
     if label:
         yield f"{results['main']} relies most on {listed(label[:3])}."
     if attribute:
-        yield f"A person's {results['attribute']} shows most in {listed(attribute[:3])}."
+        yield f"A person's {results['attribute']} shows most through {listed(attribute[:3])}."
     if both := [name for name in label if name in attribute]:
         yield f"Among the first five for both, and so a possible proxy: {listed(both)}."
 
