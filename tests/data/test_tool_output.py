@@ -184,3 +184,66 @@ def test_summaries_throughout_are_a_one_row_modality_and_named_as_such(tmp_path)
     outputs = ingested("table", folders(rest=SUMMARY), tmp_path)
     assert outputs.recordings("voice")["p0"].times is None
     assert len(outputs.of_kind("summary_rows")) == 1
+
+
+def test_a_face_that_returns_under_a_new_id_is_kept_and_a_bystander_is_not():
+    rows = [[n + 1, n // 2, n, 1, 1, n] for n in range(6)]
+    rows += [[1, 9, 0, 1, 1, 70], [2, 9, 1, 0.1, 0, 70], [4, 8, 3, 0.1, 0, 70]]
+    header = ["frame", "face_id", "timestamp", "confidence", "success", "x_0"]
+    assert read(lines([header, *sorted(rows)])).values[:, 0].tolist() == [0, 1, 2, 3, 4, 5]
+
+
+def test_a_sequence_of_images_is_timed_by_its_frames():
+    rows = [["frame", "timestamp", "confidence", "success", "x_0"], *([n + 1, 0, 1, 1, n] for n in range(4))]
+    assert read(lines(rows), array_rate=2).values[:, 0].tolist() == [0.5, 2.5]
+
+
+def vowel(seconds, pitch=150):
+    return (0.3 * np.sin(2 * np.pi * pitch * np.arange(int(16000 * seconds)) / 16000)).astype(np.float32)
+
+
+@pytest.mark.parametrize(
+    ("feature_set", "level"),
+    [
+        pytest.param(name, level, marks=[pytest.mark.slow] * (name != "IS09"))
+        for name in ("IS09", "IS10", "IS11", "IS12", "IS13", "ComParE_2016", "emobase")
+        for level in ("LowLevelDescriptors", "LowLevelDescriptors_Deltas")
+    ],
+)
+def test_the_real_librarys_frames_are_read_though_their_last_times_repeat(feature_set, level):
+    opensmile = pytest.importorskip("opensmile")
+    smile = opensmile.Smile(opensmile.FeatureSet[feature_set], opensmile.FeatureLevel[level])
+    table = smile.process_signal(vowel(1.2), 16000, file="a.wav")
+    seconds = table.index.get_level_values("start").total_seconds()
+    first = ~seconds.duplicated()
+    expected = table[first].astype(float).groupby(seconds[first] // 1).mean()
+    assert_allclose(read(table.to_csv()).values, expected, rtol=1e-4, atol=1e-7)
+
+
+@pytest.mark.parametrize("form", ["python", "command line", "arff", "frames"])
+def test_one_opensmile_table_holds_every_sample(form, tmp_path):
+    people, frames = range(PEOPLE), ((0, 0), (0.5, 1), (0.5, 99))
+    name, text = {
+        "python": (
+            "csv",
+            "file,start,end,a_sma3_amean\n"
+            + lines([f"in/p{n}.wav", "0 days", "0 days 00:00:09", n + 0.5] for n in people),
+        ),
+        "command line": (
+            "csv",
+            "name;frameTime;a_sma3_amean\n" + lines(([f"'p{n}'", 0.0, n + 0.5] for n in people), ";"),
+        ),
+        "arff": (
+            "arff",
+            ARFF.format("@attribute a_sma3_amean numeric\n")
+            + lines([f"'p{n}'", n + 0.5, "?"] for n in people),
+        ),
+        "frames": (
+            "csv",
+            "name;frameTime;a_sma3\n"
+            + lines(([f"'p{n}'", t, n + x] for n in people for t, x in frames), ";"),
+        ),
+    }[form]
+    files = {"subjects.csv": table_files()["subjects.csv"], f"voice.{name}": text}
+    recording = ingested("table", files, tmp_path).recordings("voice")["p3"]
+    assert (recording.values.tolist(), recording.times is not None) == ([[3.5]], form == "frames")

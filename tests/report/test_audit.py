@@ -172,3 +172,41 @@ def test_a_broken_file_or_a_page_over_the_input_is_refused(tmp_path):
     drawn().to_csv(tmp_path / "model.csv")
     with pytest.raises(FairReFuseError, match="would overwrite"):
         audit(tmp_path / "model.csv", html=tmp_path / "model.csv")
+
+
+def test_people_are_found_by_any_usual_name_and_in_any_case():
+    table = drawn()[["person_id", *PLAIN]].astype({"person_id": "str"})
+    table["person_id"] = "s" + table["person_id"]
+    twice = pd.concat([table, table.assign(person_id=table["person_id"].str.upper())])
+    assert figures(audit(twice.rename(columns={"person_id": "Speaker"}))) == figures(audit(table))
+    assert (
+        "--person talker"
+        in audit(pd.concat([table] * 2).rename(columns={"person_id": "talker"}))["notes"][-1]
+    )
+
+
+def test_a_score_of_the_other_class_is_reversed_with_the_positive_label():
+    table = drawn()
+    flipped = table.assign(**{name: 1 - table[name] for name in ("label", "prediction", "score")})
+    auc = [
+        audit(*it[:1], **it[1])["performance"]["auc"]["value"]
+        for it in ((table, {}), (flipped, {"positive_label": 0}))
+    ]
+    assert auc[0] == auc[1] > 0.5
+
+
+def test_two_models_under_any_column_are_refused_or_noted():
+    table = drawn().drop(columns="method", errors="ignore")
+    with pytest.raises(FairReFuseError, match="--where Model=a"):
+        audit(pd.concat([table.assign(Model=name) for name in "ab"])[[*PLAIN, "Model"]])
+    assert "--where arch=VALUE" in audit(pd.concat([table.assign(arch=name) for name in "ab"]))["notes"][-1]
+
+
+def test_a_cutoff_needs_scores_and_a_code_is_not_one():
+    table = drawn()
+    with pytest.raises(FairReFuseError, match="leave --cutoff out"):
+        audit(table, cutoff=10)
+    coded = table.assign(label=(table["label"] * 10 + table.index % 9).mask(table.index < 2, 99))
+    with pytest.raises(FairReFuseError, match="'99' is not a score"):
+        audit(coded, cutoff=10)
+    assert figures(audit(coded, cutoff=10, missing=[99])) == figures(audit(table[2:]))

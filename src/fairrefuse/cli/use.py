@@ -1,39 +1,11 @@
 """`fairrefuse use`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from fairrefuse.cli.choices import SOURCES, Choices, DataPath, with_choices
-
-IdColumn = Annotated[str | None, typer.Option(metavar="COL", help="table: the column of ids.")]
-LabelColumn = Annotated[
-    str | None, typer.Option(metavar="COL", help="table: the column of labels or scores.")
-]
-PositiveLabel = Annotated[
-    str | None, typer.Option(metavar="VALUE", help="table: the label that means depressed.")
-]
-Cutoff = Annotated[float | None, typer.Option(help="The lowest score that counts as depressed.")]
-GenderFile = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="lmvd: your table of sample_id and gender.")
-]
-
-
-def reading_keys(
-    id_column: str | None,
-    label_column: str | None,
-    positive_label: str | None,
-    cutoff: float | None,
-    gender_file: Path | None,
-) -> dict[str, Any]:
-    return {
-        "id_column": id_column,
-        "label_column": label_column,
-        "positive_label": positive_label,
-        "cutoff": cutoff,
-        "gender_file": gender_file and gender_file.expanduser().resolve().as_posix(),
-    }
 
 
 @with_choices

@@ -13,6 +13,7 @@ class Account:
     source: str = ""
     uses: list[Use] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    _named: set[Use] = field(default_factory=set)  # a folder's files each report the same columns
 
     def of(self, source: str) -> "Account":
         """The same account, for another file."""
@@ -30,8 +31,11 @@ class Account:
 
     def _add(self, unit: str, which: Collection[str] | int, role: str, used: bool, parameter: str) -> None:
         number, names = (which, ()) if isinstance(which, int) else (len(which), tuple(which))
-        if number:
-            self.uses.append(Use(self.source, unit, number, names, role, used, parameter))
+        entry = Use(self.source, unit, number, names, role, used, parameter)
+        if number and entry not in self._named:
+            self.uses.append(entry)
+            if names:
+                self._named.add(entry)
 
 
 def merged(uses: Iterable[Use]) -> list[Use]:

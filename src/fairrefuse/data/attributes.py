@@ -73,17 +73,20 @@ def read_groups(subjects: pd.DataFrame, params: IngestParams, account: Account) 
     return attributes
 
 
+def is_demographic(column: str) -> bool:
+    return bool(_SOCIAL.search(column) or _AGE.search(column))
+
+
 def is_social(groups: pd.Series, column: str) -> bool:
     """Whether to audit it unasked. Numbers are counts or answers, unless their name says otherwise."""
-    numbers = _numbers(groups)
-    return bool(_SOCIAL.search(column) or _AGE.search(column)) or numbers.count() <= groups.count() / 2
+    return is_demographic(column) or _numbers(groups).count() <= groups.count() / 2
 
 
 def audited_by_default(samples: pd.DataFrame) -> list[str]:
     """The attributes of a samples table that are groups of people, with the usual ones first."""
     columns = [name for name in attribute_columns(samples) if name not in ("group", "severity")]
     social = [name for name in columns if is_social(samples[name], name)]
-    return sorted(social, key=lambda name: not (_SOCIAL.search(name) or _AGE.search(name)))
+    return sorted(social, key=lambda name: not is_demographic(name))
 
 
 def _by_column(
@@ -102,7 +105,7 @@ def _trained_column(subjects: pd.DataFrame, params: IngestParams) -> str:
     if trained := find_column(columns, params.data.attribute):
         return trained
     candidates = [it for it in columns if 2 <= subjects[it].nunique() <= MOST_GROUPS or _AGE.search(it)]
-    candidates.sort(key=lambda name: (not is_gender(name), not (_SOCIAL.search(name) or _AGE.search(name))))
+    candidates.sort(key=lambda name: (not is_gender(name), not is_demographic(name)))
     raise ChoiceNeededError(
         f"`data.attribute` is {params.data.attribute!r}, but the attributes in the {params.data.source} "
         f"data are: {abridge(candidates or columns) or 'none'}. "
@@ -186,7 +189,8 @@ def _edges(numbers: pd.Series, *, age: bool) -> list[float]:
 def _in_bands(groups: pd.Series, edges: Sequence[float], column: str, account: Account) -> pd.Series:
     numbers = _numbers(groups)
     codes = [code for code in suspected_codes(numbers.to_numpy()) if is_usual_code(code)]
-    unusable = ~numbers.between(0, _OLDEST) if _AGE.search(column) else numbers.isna() | numbers.isin(codes)
+    in_years = _AGE.search(column) and numbers.median() <= _OLDEST
+    unusable = ~numbers.between(0, _OLDEST) if in_years else numbers.isna() | numbers.isin(codes)
     if lost := int((unusable & groups.notna()).sum()):
         account.warn(
             "missing_code",

@@ -5,8 +5,8 @@ import re
 import pandas as pd
 
 from fairrefuse.data.account import Account
-from fairrefuse.data.attributes import MOST_GROUPS, attribute_columns
-from fairrefuse.data.formats.delimited import abridge
+from fairrefuse.data.attributes import MOST_GROUPS, attribute_columns, is_demographic
+from fairrefuse.data.formats.delimited import abridge, find_column
 from fairrefuse.data.formats.numbers import is_missing
 from fairrefuse.data.formats.times import are_dates
 
@@ -38,14 +38,16 @@ def repeats_like_people(cells: pd.Series, people: pd.Series, groups: pd.Series) 
 
 
 def warn_of_unnamed_people(
-    subjects: pd.DataFrame, people: pd.Series, groups: pd.Series, account: Account
+    subjects: pd.DataFrame, people: pd.Series, groups: pd.Series, attribute: str, account: Account
 ) -> None:
     if "person_id" in subjects and not people.is_unique:
         return
     effect = "so one person may be on both sides of a split, which inflates every figure"
-    columns = [
-        name for name in attribute_columns(subjects) if repeats_like_people(subjects[name], people, groups)
+    # An age tells its band, and a town its region, though neither is a person.
+    others = [
+        it for it in attribute_columns(subjects) if not (is_demographic(it) or find_column([it], attribute))
     ]
+    columns = [name for name in others if repeats_like_people(subjects[name], people, groups)]
     if columns:
         columns.sort(key=lambda name: not _ID_LIKE.search(name))
         account.warn(

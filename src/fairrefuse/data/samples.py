@@ -31,7 +31,7 @@ def build_samples(cohort: Cohort, params: IngestParams) -> pd.DataFrame:
         "label": subjects["label"].astype("Int8"),
         "group": attributes[params.data.attribute],
     }
-    warn_of_unnamed_people(subjects, columns["person_id"], columns["group"], account)
+    warn_of_unnamed_people(subjects, columns["person_id"], columns["group"], params.data.attribute, account)
     official = {"split": subjects["split"].astype("str")} if "split" in subjects else {}
     if cohort.severity is not None:
         columns["severity"] = subjects["sample_id"].map(cohort.severity.scores).astype(float)

@@ -12,11 +12,13 @@ import pyarrow as pa
 from fairrefuse.core import registry
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.core.recording import Recording
+from fairrefuse.data.account import Account
 from fairrefuse.data.cohort import Cohort, Readings, UnreadableSampleError
 from fairrefuse.data.exclusions import Exclusions
 from fairrefuse.data.formats import limits
 from fairrefuse.data.formats.delimited import abridge
 from fairrefuse.data.formats.ids import natural_order
+from fairrefuse.data.formats.missing import MissingCodes
 from fairrefuse.params.ingest import IngestParams
 
 MOST_THREADS = 3
@@ -41,7 +43,19 @@ def open_source(params: IngestParams, *, labelled: bool) -> Cohort:
     if ids.empty or ids.isna().any() or ids.duplicated().any():
         raise FairReFuseError(f"The source {source} must give at least one sample, and each its own id.")
     order = sorted(range(len(ids)), key=[natural_order(sample_id) for sample_id in ids].__getitem__)
+    if params.reading.missing and source != "table":  # which applies them before it averages frames
+        missing = MissingCodes(params.reading.missing, Account(source, cohort.account))
+        cohort = replace(cohort, read=partial(_without_codes, cohort.read, missing))
     return replace(cohort, subjects=cohort.subjects.assign(sample_id=ids).iloc[order].reset_index(drop=True))
+
+
+def _without_codes(read: Callable[[str], Readings], missing: MissingCodes, sample_id: str) -> Readings:
+    return {
+        name: replace(it, values=missing.in_numbers(np.asarray(it.values), it.features))
+        if isinstance(it, Recording)
+        else it
+        for name, it in read(sample_id).items()
+    }
 
 
 def read_samples(

@@ -109,11 +109,14 @@ class IngestParams(View):
     simulated: SimulatedSettings = SimulatedSettings()
     plugins: SourcePlugins = SourcePlugins()
     _expected: Mapping[str, Sequence[str]] = PrivateAttr(default={})
+    _sequences: Mapping[str, bool] = PrivateAttr(default={})
 
-    def expecting(self, features: Mapping[str, Sequence[str]]) -> Self:
+    def expecting(
+        self, features: Mapping[str, Sequence[str]], sequences: Mapping[str, bool] | None = None
+    ) -> Self:
         """The parameters for reading new people, whose columns must become a model's `features`."""
         params = self.model_copy()
-        params._expected = features
+        params._expected, params._sequences = features, sequences or {}
         return params
 
     @property
@@ -123,6 +126,9 @@ class IngestParams(View):
 
     def expected(self, modality: str) -> Sequence[str] | None:
         return self._expected.get(modality)
+
+    def expects_sequence(self, modality: str) -> bool | None:
+        return self._sequences.get(modality)
 
     @property
     def cross_validated(self) -> bool:

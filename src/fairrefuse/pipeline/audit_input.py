@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.data.attributes import is_demographic
 from fairrefuse.data.formats.columns import person_column
 from fairrefuse.data.formats.delimited import abridge, find_column
 from fairrefuse.data.formats.groups import normalise_groups
@@ -205,7 +206,7 @@ def _repeat_notes(table: UserTable, rows: pd.DataFrame, columns: Columns) -> lis
         f"These rows repeat `{name}` like a person's id. If it is one, give --person {name}, or the "
         "intervals are too narrow."
         for name in others
-        if repeats_like_people(cells[name], people, same)
+        if not is_demographic(name) and repeats_like_people(cells[name], people, same)
     ][:1]
 
 

@@ -12,6 +12,7 @@ from fairrefuse.data.wording import count
 UNEQUAL_SECONDS = 20
 # A modality that is this many times as long as another was not recorded with it.
 _APART = 200
+_MOST_OF_IT, _SERIOUS_GAP_SECONDS = 0.8, 120
 
 
 def describe_modalities(scan: Scan) -> Result:
@@ -47,7 +48,9 @@ def _gaps(name: str, scan: Scan) -> list[Finding]:
         f"Some {name} recordings have a long gap with no usable frame, of up to {gaps.max():,.0f} s: "
         f"{count(len(named), 'sample')}. The model sees only the rest."
     )
-    return [Finding("long_gaps", message, samples=named)]
+    # Seconds without a face are ordinary. Minutes, or most of a recording, can change a result.
+    serious = (gaps > scan.stats[name]["seconds"] * _MOST_OF_IT) | (gaps >= _SERIOUS_GAP_SECONDS)
+    return [Finding("long_gaps", message, warning=bool(serious.any()), samples=named)]
 
 
 def _padding(name: str, scan: Scan) -> list[Finding]:

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 
 import numpy as np
@@ -23,6 +23,7 @@ _LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _ROW_NUMBERS = re.compile(r"Unnamed: \d+|\.\.\.1")
 
 
+@lru_cache(maxsize=2 * limits.COLUMNS)
 def name_key(name: str) -> str:
     """`Sample ID`, `sample-id` and `SampleId` are one name."""
     return re.sub(r"[\W_]+", "", name.casefold())

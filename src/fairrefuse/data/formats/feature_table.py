@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -17,17 +18,19 @@ from fairrefuse.data.formats.times import are_clock_times, parse_times, past_mid
 from fairrefuse.data.formats.typed_table import FeatureFile, TypedTable
 from fairrefuse.params.ingest import ReadingSettings
 
+TimeKind = Literal["seconds", "clock", "dates"]
 _DESCRIBES = "describes the person"
 
 
 @dataclass(frozen=True)
 class FeatureReader:
-    """Reads one modality's tables. `expected` are a model's features, if the people are new to it."""
+    """Reads one modality's tables. For a model's new people, `expected` and `sequence` are what it takes."""
 
     settings: ReadingSettings
     not_features: Collection[str]
     account: Account
     expected: Sequence[str] | None = None
+    sequence: bool | None = None
 
     @property
     def missing(self) -> MissingCodes:
@@ -86,14 +89,14 @@ class FeatureReader:
         table = file.read(wanted, set(text), self.settings.decimal, self.missing)
         return table.without_codes(self.missing, set(columns) - {time}) if self.settings.missing else table
 
-    def times(self, table: TypedTable, time: str, where: str) -> tuple[np.ndarray, bool]:
-        """Each row's seconds, and whether they are a clock's and so should count from the first."""
+    def times(self, table: TypedTable, time: str, where: str) -> tuple[np.ndarray, TimeKind]:
+        """Each row's seconds, and how they were written."""
         cells = table.column(time)
         if time not in table.text:
             self.account.use("column", [time], "time, in seconds", "reading.time_column")
             seconds = cells.to_numpy(dtype=np.float64)
             # REDCap numbers the repeats from 1, and leaves the record's own row empty.
-            return np.nan_to_num(seconds) if name_key(time).endswith("repeatinstance") else seconds, False
+            return np.nan_to_num(seconds) if name_key(time).endswith("repeatinstance") else seconds, "seconds"
         columns = [time]
         if (date := find_column(table.text.columns, "date")) and date != time and are_clock_times(cells):
             cells, columns = (
@@ -101,14 +104,17 @@ class FeatureReader:
                 [date, time],
             )
         self.account.use("column", columns, "time, from each sample's first row", "reading.time_column")
-        return parse_times(cells.str.strip(), where, self.settings.time_format), True
+        kind: TimeKind = "clock" if are_clock_times(cells) else "dates"
+        return parse_times(cells.str.strip(), where, self.settings.time_format), kind
 
-    def timeline(self, times: np.ndarray, clock: bool) -> np.ndarray:
+    def timeline(self, times: np.ndarray, kind: TimeKind) -> np.ndarray:
         """One sample's times, in the file's order, as seconds that have really passed."""
-        if clock and np.isfinite(times).any():
-            times = past_midnight(times) if np.nanmax(times) < 86400 else times
+        if kind != "seconds" and np.isfinite(times).any():
+            times = past_midnight(times) if kind == "clock" else times
             times = times - np.nanmin(times)
-        if (mended := without_clock_change(times)) is None:
+        mended = without_clock_change(times)
+        # Among hourly numbers, one repeat is likelier a repeated row.
+        if mended is None or (kind == "seconds" and len(times) - len(np.unique(times)) == 1):
             return times
         self.account.use("sample", 1, "an hour repeats, as at the end of summer time: both are kept")
         return mended

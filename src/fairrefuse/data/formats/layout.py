@@ -24,8 +24,8 @@ PEOPLE_TABLES = ("subjects", "samples", "clips", "labels", "metadata", "particip
 PLAIN = (".csv", ".tsv", ".parquet", ".arff", ".npy")
 _DOCUMENT = re.compile(
     r"(.*[\W_])?(readme|licen[cs]e|notes?|codebook|(data_?)?dictionary|changelog|of_details)([\W_].*)?"
-    r"|.*\.(md|rst|pdf|docx?|odt|rtf|pptx?|html?|py|r|rmd|ipynb|sh|do|sps|log|ya?ml|cff|dvc|hog)|.*_aligned"
-    r"|docs?|code|scripts|thumbs\.db|desktop\.ini",
+    r"|.*\.(md|rst|pdf|docx?|odt|rtf|pptx?|html?|py|r|rmd|ipynb|sh|do|sps|log|ya?ml|cff|dvc|hog)"
+    r"|.*_aligned|.*\.(png|svg)|docs?|code|scripts|thumbs\.db|desktop\.ini",
     re.IGNORECASE,
 )
 

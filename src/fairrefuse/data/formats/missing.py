@@ -89,5 +89,5 @@ def _is_far(value: float, times: int, rest: np.ndarray) -> bool:
     if value < 0 <= lowest:
         return value <= -7 or (times > 1 and len(rest) > 3 and value < lowest - 0.5 and lowest % 1 == 0)
     if abs(value) < 10:  # also an ordinary count
-        return times > 1 and gap > 0.5 and abs(value) >= 7 and highest <= 6
+        return times > 1 and gap >= 0.5 and abs(value) >= 7 and highest <= 6
     return gap > (0.5 if times > 1 else 2)

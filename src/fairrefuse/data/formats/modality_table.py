@@ -1,6 +1,7 @@
 """One table that holds a modality for every sample."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from fairrefuse.core.recording import Recording
 from fairrefuse.data.choices import ChoiceNeededError
 from fairrefuse.data.formats import opensmile
 from fairrefuse.data.formats.categories import Encoding
-from fairrefuse.data.formats.columns import EVENT_COLUMNS, ID_COLUMNS, is_redcap, named
+from fairrefuse.data.formats.columns import EVENT_COLUMNS, ID_COLUMNS, named
 from fairrefuse.data.formats.delimited import abridge, find_column, name_key
 from fairrefuse.data.formats.feature_table import FeatureReader, once_a_sample
 from fairrefuse.data.formats.files import File
@@ -52,33 +53,41 @@ def read_modality_table(file: File, reader: FeatureReader, id_names: Sequence[st
         if len(keys) > 1
         else table
     )
-    if is_redcap(opened.columns):
-        table = _without_other_instruments(table, [it for it in columns if it != time], reader)
+    if events := named(opened.columns, EVENT_COLUMNS):
+        table = _without_other_instruments(
+            table, [it for it in (*columns, time) if it and it not in events], reader
+        )
 
     codes, sample_ids = _samples(table.text[id_column], file.where)
     repeated = len(sample_ids) < len(codes)
-    if not (repeated or _is_one_frame(table, time, reader)):
-        time = None
+    if not (repeated if reader.sequence is None else reader.sequence):
+        time = None  # an ordinary column
     columns = [name for name in columns if name != time]
     if encoding is None:
         text = table.text[[name for name in columns if name in table.text]]
         encoding = Encoding.learn(once_a_sample(text, codes), named(columns, settings.categories))
     features, values = reader.encode(opened, table, columns, encoding)
 
-    order = np.argsort(codes, kind="stable")
-    rows = dict(zip(sample_ids, np.split(order, np.cumsum(np.bincount(codes))[:-1]), strict=False))
-    if repeated and is_redcap(opened.columns) and (merged := _merged(values, codes)) is not None:
+    rows = dict(zip(sample_ids, _rows_of_each(codes), strict=True))
+    if (
+        repeated
+        and events
+        and not reader.sequence
+        and time in (None, *events)
+        and (merged := _merged(values, codes)) is not None
+    ):
         return {it: Recording(features, merged[code : code + 1]) for code, it in enumerate(sample_ids)}
     if time is None:
         if repeated:
-            raise _repeated_rows(opened, next(it for it, own in rows.items() if len(own) > 1))
+            raise _repeated_rows(opened, sample_ids[np.bincount(codes).argmax()])
         return {sample_id: Recording(features, values[own]) for sample_id, own in rows.items()}
-    times, clock = reader.times(table, time, file.where)
+    times, kind = reader.times(table, time, file.where)
     from_tool = opensmile.wrote(opened.columns) and name_key(time) in ("start", "frametime")
     recordings = {}
     for sample_id, own in rows.items():
-        own = own[opensmile.distinct_frames(times[own])] if from_tool else own
-        frames = _in_order(file.where, sample_id, features, values[own], reader.timeline(times[own], clock))
+        kept = opensmile.distinct_frames(times[own]) if from_tool else slice(None)
+        seconds = reader.timeline(times[own][kept], kind)
+        frames = _in_order(file.where, sample_id, features, values[own][kept], seconds)
         frames = without_padding(frames, account) if settings.trim_padding else frames
         recordings[sample_id] = frames.slowed_to(settings.rate) if from_tool else frames.as_recording()
     return recordings
@@ -94,11 +103,14 @@ def _samples(ids: pd.Series, where: str) -> tuple[np.ndarray, list[str]]:
     return codes, [it[1:-1] if len(it) > 2 and it[0] == it[-1] == "'" else it for it in spellings]
 
 
-def _is_one_frame(table: TypedTable, time: str | None, reader: FeatureReader) -> bool:
-    """With one row a sample, `time` is a feature, unless a model was trained with it as the time."""
-    if time is None or reader.expected is None or time in table.text:
-        return False
-    return name_key(time) == "time" and not reader.is_expected(time)
+def _rows_of_each(codes: np.ndarray) -> Sequence[slice | np.ndarray]:
+    """Slices where each sample's rows are adjacent, so that a large table is not copied."""
+    edges = np.append(0, np.cumsum(np.bincount(codes)))
+    slices = [slice(start, stop) for start, stop in pairwise(edges)]
+    if (np.diff(codes) >= 0).all():
+        return slices
+    order = np.argsort(codes, kind="stable")
+    return [order[own] for own in slices]
 
 
 def _without_other_instruments(

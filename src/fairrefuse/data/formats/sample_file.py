@@ -46,10 +46,12 @@ class SampleFiles:
     @classmethod
     def survey(cls, files: Iterable[File], reader: FeatureReader) -> Self:
         """Find the files' categories. The first file is enough if it has only numbers and dates."""
+        if reader.expected is not None:
+            return cls(reader, timed=reader.sequence is not False)
         trial = replace(reader, account=Account())
         text: dict[str, list[pd.Series]] = {}
         numbers, timed = Counter[str](), False
-        for file in files if reader.expected is None else ():
+        for file in files:
             with suppress(FairReFuseError):  # reading it will say why
                 if file.name.lower().endswith(".npy") or _tool(opened := _open(file, trial), trial):
                     return cls(reader)
@@ -64,7 +66,7 @@ class SampleFiles:
                 settled = all(are_dates(parts[0]) for name, parts in text.items() if name != time)
                 if settled and filled.all() and len(table.values) and (timed or not time):
                     return cls(reader, cls._learn(text, numbers, reader))
-        return cls(reader, cls._learn(text, numbers, reader), timed or reader.expected is not None)
+        return cls(reader, cls._learn(text, numbers, reader), timed)
 
     @staticmethod
     def _learn(text: dict[str, list[pd.Series]], numbers: Counter[str], reader: FeatureReader) -> Encoding:
@@ -102,15 +104,12 @@ class SampleFiles:
     def _read_plain(self, file: FeatureFile) -> Recording:
         reader = self.reader
         time = reader.time_column(file.columns) if self.timed else None
-        time = None if time and reader.is_expected(time) else time
         columns = reader.candidates(file, [time])
         encoding = (
             self.encoding if reader.expected is None else Encoding.of_features(reader.expected, columns)
         )
         table = reader.read(file, columns, (), time, encoding)
         limits.check_recording(len(table.values), len(columns), file.where)
-        if time and len(table.values) == 1 and find_column([time], *ORDER_COLUMNS) and reader.expected:
-            time = None  # the date of a summary
         features, values = reader.encode(file, table, columns, encoding)
         if time:
             times = reader.timeline(*reader.times(table, time, file.where))

@@ -61,9 +61,14 @@ def open_table(
     sheets = _sheets(file, encoding, keep_codes)
     sheet, table = _locate_header(sheets, file.where, anchors, usual)
     others = [name for name in sheets if name != sheet]
-    account.set_aside("sheet", others, f"only `{sheet}` is read; save each other as a file of its own")
+    # A sheet may be named for a person, so only the terminal shows the names.
+    account.set_aside("sheet", len(others), "only the first with ids or times is read")
     if others:
-        account.warn("unused_sheets", f"Only the sheet `{sheet}` of {account.source} is read.")
+        account.warn(
+            "unused_sheets",
+            f"Some sheets in {account.source} are not read. Save each that holds data as a file of its own.",
+            others,
+        )
     converted = table_suffix(file.name) in (*PARQUET, *_WORKBOOKS, *_LABELLED)
     extra = _question_rows(table)
     account.set_aside("row", extra, "Qualtrics's further headers")

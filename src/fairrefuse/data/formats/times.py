@@ -77,7 +77,8 @@ def _day_or_month_first(text: pd.Series, where: str) -> pd.Series:
         dates = pd.to_datetime(
             year + "-" + parts[month] + "-" + parts[day], format="%Y-%m-%d", errors="coerce"
         )
-        readings.append(_since_first(dates) + _clock_seconds(clock))
+        seconds = _since_first(dates) + _clock_seconds(clock)
+        readings.append(seconds - seconds.min())
     one, other = sorted(readings, key=pd.Series.count, reverse=True)
     if other.notna().all() and not one.equals(other):
         # Days in a row, read the wrong way, are months apart.
@@ -108,7 +109,10 @@ def without_clock_change(times: np.ndarray) -> np.ndarray | None:
     back = np.flatnonzero(steps <= 0)
     if usual > HOUR or times[back[0] + 1] <= times.min():  # a second run of a tool starts again from 0
         return None
-    if len(back) == 1 and 0 < steps[back[0]] + HOUR <= slack:
+    # Two rows that are merely out of order do not cover the same time twice.
+    before, after = times[: back[0] + 1], times[back[0] + 1]
+    covered = after in before or (before > after).sum() >= 5
+    if len(back) == 1 and covered and 0 < steps[back[0]] + HOUR <= slack:
         return times + HOUR * (np.arange(len(times)) > back[0])
     # A file that was sorted by its local times has each of that hour's times twice in a row.
     twice = times[back]

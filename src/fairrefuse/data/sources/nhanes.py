@@ -20,6 +20,7 @@ _CUTOFF = 10
 _INELIGIBLE = "the PHQ-9 was not asked, as of children, or not answered in full"
 # The survey's codes for "refused" and "don't know", beyond any real value of the columns below.
 _NO_ANSWER = [7777, 9999]
+_OVER_21_MEALS = 5555
 _ETHNICITIES = {
     "Mexican American": "Hispanic",
     "Other Hispanic": "Hispanic",
@@ -109,7 +110,7 @@ def open_cohort(params: IngestParams, *, labelled: bool) -> Cohort:
 def _encode(answers: pd.DataFrame) -> tuple[tuple[str, ...], np.ndarray]:
     """One-hot the categories. An unanswered question is missing in all of its columns."""
     columns = [
-        column.mask(column.isin(_NO_ANSWER))
+        column.mask(column.isin(_NO_ANSWER)).replace(_OVER_21_MEALS, 22)
         if pd.api.types.is_numeric_dtype(column)
         else pd.get_dummies(column, prefix=name, prefix_sep="=", dtype=float).mask(column.isna(), axis=0)
         for name, column in answers.items()

@@ -185,7 +185,9 @@ def _open_modality(
     name: str, path: Path, params: IngestParams, id_names: Sequence[str], account: Account
 ) -> Modality:
     account = account.of(_shown(path))
-    reader = FeatureReader(params.reading, params.not_features, account, params.expected(name))
+    reader = FeatureReader(
+        params.reading, params.not_features, account, params.expected(name), params.expects_sequence(name)
+    )
     if not path.is_dir():
         return Modality(path, read_modality_table(on_disk(path), reader, id_names))
     files = {sample_id: on_disk(file) for sample_id, file in files_by_sample(path, account).items()}
