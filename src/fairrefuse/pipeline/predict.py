@@ -63,7 +63,10 @@ def reading_params(model: Model, model_folder: Path, path: Path, source: str | N
         model.description.require_plugins("sources")
     model.description.require_plugins("extractors")
     params = parse_params(IngestParams, settings, origin=str(model_folder))
-    return params.expecting({name: it.input.features for name, it in model.modalities.items()})
+    return params.expecting(
+        {name: it.input.features for name, it in model.modalities.items()},
+        {name: it.input.sequence for name, it in model.modalities.items()},
+    )
 
 
 def predict_files(model_folder: Path, path: Path, source: str | None = None) -> pd.DataFrame:
