@@ -24,7 +24,10 @@ def extract(name: str, params: ExtractParams) -> None:
         files = extraction.run()
         errors = files["error"].dropna()
         if len(errors) == len(files):
-            raise FairReFuseError(f"No file gives {name} features. The first: {errors.iloc[0]}")
+            raise FairReFuseError(
+                f"No file gives {name} features. Correct them, or remove it from `modalities`. "
+                f"The first: {errors.iloc[0]}"
+            )
         record_pins(params.extract[name], extraction.settings, draft)
         _write_account(extraction, draft)
     share = ""

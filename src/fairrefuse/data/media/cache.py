@@ -1,5 +1,6 @@
 """Outcomes stored by the content of their input, so that no recording is extracted twice."""
 
+import hashlib
 import os
 from contextlib import suppress
 from dataclasses import astuple
@@ -40,11 +41,11 @@ class Cache:
 
     def _file_digest(self, path: Path) -> str:
         """A file is hashed again only once the file system says that it has changed."""
-        status = path.stat()
+        status, name = path.stat(), hashlib.sha256(bytes(path)).hexdigest()[:32]
         state = [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
-        if self._digests.get(str(path), [])[1:] != state:
-            self._digests[str(path)] = [digest([path]), *state]
-        return self._digests[str(path)][0]
+        if self._digests.get(name, [])[1:] != state:
+            self._digests[name] = [digest([path]), *state]
+        return self._digests[name][0]
 
     def save_digests(self) -> None:
         if self._folder:

@@ -1,6 +1,6 @@
 """Audio and video from any container that FFmpeg reads, streamed and timed by the file's own timestamps."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import reduce
@@ -65,8 +65,10 @@ def _opened(path: Path) -> Iterator[Any]:
             if (container.duration or 0) / av.time_base > 3600 * LONGEST_HOURS:
                 raise MediaError(f"lasts over the limit of {LONGEST_HOURS} hours. Split it.")
             yield container
-    except av.FFmpegError as error:
-        raise MediaError(f"cannot be decoded ({error.strerror}). Copy or export it again.") from None
+    # PyAV meets some damage, such as a stream that appears midway, with Python's own errors.
+    except (av.FFmpegError, ArithmeticError, LookupError, ValueError) as error:
+        reason = getattr(error, "strerror", error)
+        raise MediaError(f"cannot be decoded ({reason}). Copy or export it again.") from None
 
 
 def _moving_pictures(container: Any) -> list[Any]:
@@ -92,7 +94,7 @@ def _frames(container: Any, stream: Any, facts: Facts) -> Iterator[tuple[float |
     for packet in container.demux(stream):
         try:
             frames = packet.decode()
-        except av.InvalidDataError:
+        except av.FFmpegError:
             facts.notes.add("has damaged parts, which were skipped")
             continue
         for frame in frames:
@@ -171,8 +173,10 @@ def _one_channel(samples: np.ndarray, channel: int | None, facts: Facts) -> np.n
     return (reduce(np.add, samples.T) / np.float32(samples.shape[1]))[np.newaxis]
 
 
-def decode_video(path: Path, rate: float, facts: Facts) -> Iterator[tuple[float, Any]]:
-    """The first frame in each 1 / `rate` seconds: its time, and a function that gives it as upright RGB."""
+def decode_video(
+    path: Path, rate: float, wanted: Callable[[float], bool], facts: Facts
+) -> Iterator[tuple[float, np.ndarray]]:
+    """The first `wanted` frame in each 1 / `rate` seconds, with its time."""
     with _opened(path) as container:
         if not (streams := _moving_pictures(container)):
             raise MediaError("has no picture.")
@@ -182,9 +186,9 @@ def decode_video(path: Path, rate: float, facts: Facts) -> Iterator[tuple[float,
             time = facts.seconds if stamp is None else max(stamp, 0.0)
             facts.seconds = max(facts.seconds, time + period)
             facts.resolution = f"{frame.width}x{frame.height}"
-            if (step := int(time * rate + 1e-6)) > last_step:
+            if (step := int(time * rate + 1e-6)) > last_step and wanted(time):
                 last_step = step
-                yield time, lambda frame=frame: _upright(frame, float(stream.sample_aspect_ratio or 1))
+                yield time, _upright(frame, float(stream.sample_aspect_ratio or 1))
 
 
 def _upright(frame: Any, pixel_aspect: float) -> np.ndarray:

@@ -19,7 +19,7 @@ from fairrefuse.data.formats.files import listing
 from fairrefuse.data.formats.ids import natural_order
 from fairrefuse.data.media.cache import Cache
 from fairrefuse.data.media.corpora import CORPORA, corpus_inputs
-from fairrefuse.data.media.inputs import SUFFIXES, Input, Inputs, files_in_place, folder_inputs
+from fairrefuse.data.media.inputs import SUFFIXES, Input, Inputs, files_in_place, folder_inputs, share_no_id
 from fairrefuse.data.media.pretrained import pin
 from fairrefuse.data.media.running import Step, run_batch
 from fairrefuse.data.media.turns import Turn
@@ -37,17 +37,17 @@ class Extraction:
         name: The modality, a key of `params.extract`.
         params: Where the data is, and the settings.
         cache: The folder for outcomes. None keeps them in memory.
-        optional: Whether these are new people, who may lack the modality or have it in another place.
+        new_people: Whether a model is to score them. They may lack the modality, or have it elsewhere.
     """
 
     def __init__(
-        self, name: str, params: ExtractParams, cache: Path | None, *, optional: bool = False
+        self, name: str, params: ExtractParams, cache: Path | None, *, new_people: bool = False
     ) -> None:
         self.name, self.settings = name, params.extract[name]
         self._parameters = params.plugins.extractors.get(self.settings.extractor, {})
-        self._cache_folder = cache
+        self._cache_folder, self._new_people = cache, new_people
         reads = _input_kind(name, Step(self.settings, self._parameters))
-        self.place, self.inputs = _find_inputs(name, params, reads, optional=optional)
+        self.place, self.inputs = _find_inputs(name, params, reads, new_people=new_people)
         self.files = pd.DataFrame()
         self.transcripts: dict[str, tuple[Turn, ...]] = {}
         self.extracted = 0
@@ -85,6 +85,9 @@ class Extraction:
             self.transcripts = {sample_id: found.turns for sample_id, found in inputs.items()}
         self._run_step(Step(self.settings, self._parameters), inputs)
         self.files = pd.DataFrame(self._rows.values(), index=list(self._rows))
+        if self._new_people:  # a study's notes become findings instead
+            for sample_id, note in self.files["notes"].explode().dropna().items():
+                warn(f"the {self.name} recording of {sample_id} {note}.")
         return self.files
 
     def read(self, sample_id: str) -> Recording:
@@ -149,12 +152,12 @@ def _input_kind(name: str, step: Step) -> str:
     return reads
 
 
-def _find_inputs(name: str, params: ExtractParams, reads: str, *, optional: bool) -> tuple[Path, Inputs]:
+def _find_inputs(name: str, params: ExtractParams, reads: str, *, new_people: bool) -> tuple[Path, Inputs]:
     data, settings = params.data.path, params.extract[name]
     if params.data.source in CORPORA:
         return data, corpus_inputs(params.data.source, data, settings, reads)
     place = _place(data, name, settings)
-    if optional and not place.exists():
+    if new_people and not place.exists():
         if reads == "text" or not (other := _only_place(params, reads)):
             return place, {}
         if other != data:
@@ -165,7 +168,7 @@ def _find_inputs(name: str, params: ExtractParams, reads: str, *, optional: bool
             f"{place} does not exist. Correct `extract.{name}.folder`, or run `fairrefuse use`."
         )
     inputs = folder_inputs(data, place, settings, reads, params.reading)
-    if not inputs and not optional:
+    if not inputs and not new_people:
         raise FairReFuseError(
             f"{place} holds nothing that the {settings.extractor} extractor reads, such as a "
             f"{SUFFIXES[reads][0]} file. Correct `extract.{name}`."
@@ -191,8 +194,10 @@ def _only_place(params: ExtractParams, reads: str) -> Path | None:
         return None
     if files_in_place(data, SUFFIXES[reads], nested=False):
         return data
-    places = [it for it in listing(data) if it.is_dir() and files_in_place(it, SUFFIXES[reads])]
-    return places[0] if len(places) == 1 else None
+    places = {it: files for it in listing(data) if (files := files_in_place(it, SUFFIXES[reads]))}
+    if len(places) == 1:
+        return next(iter(places))
+    return data if places and share_no_id(places) else None
 
 
 def _place(data: Path, name: str, settings: ExtractSettings) -> Path:

@@ -1,6 +1,8 @@
 """Finding each sample's recording or transcript in the user's folder, with the participant's segments."""
 
+import os
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -52,6 +54,11 @@ def files_in_place(place: Path, suffixes: Collection[str], *, nested: bool = Tru
     return [file for file in files if file.suffix.lower() in suffixes and not file.is_dir()]
 
 
+def _as_text(name: str | Path) -> str:
+    """A file's name need not be valid text, and macOS stores an accent apart from its letter."""
+    return unicodedata.normalize("NFC", os.fsencode(name).decode(errors="replace"))
+
+
 def _sample_id(stem: str, place: Path) -> str:
     return re.sub(rf"(?<=.)({_MEDIA_SUFFIX}|_{re.escape(place.name)}|_transcript)$", "", stem, flags=re.I)
 
@@ -65,8 +72,14 @@ def by_sample_id(files: Collection[Path], place: Path) -> dict[str, list[Path]]:
         ids = {file: "/".join(own[:-1] if alone and own[:-1] else own) for file, own in parts.items()}
     found: dict[str, list[Path]] = {}
     for file, sample_id in ids.items():
-        found.setdefault(sample_id, []).append(file)
+        found.setdefault(_as_text(sample_id), []).append(file)
     return found
+
+
+def share_no_id(places: Mapping[Path, Collection[Path]]) -> bool:
+    """Such folders sort people, as `patients` and `controls` do, and are one modality."""
+    ids = [sample_id for place, files in places.items() for sample_id in by_sample_id(files, place)]
+    return len(set(ids)) == len(ids)
 
 
 def _one_file(files: list[Path]) -> Path:
@@ -88,7 +101,7 @@ def _turn_sources(place: Path, reading: FileReading) -> dict[str, _Turns]:
             spelled.setdefault(first.setdefault(loose_id(sample_id), sample_id), []).extend(turns)
         return {key: (f"{place}, sample {key},", turns.copy) for key, turns in spelled.items()}
     return {
-        sample_id: (str(files[0]), partial(_read_turns, files, reading))
+        sample_id: (_as_text(files[0]), partial(_read_turns, files, reading))
         for sample_id, files in by_sample_id(files_in_place(place, TRANSCRIPT_SUFFIXES), place).items()
     }
 
@@ -136,7 +149,7 @@ def folder_inputs(
 
     def recording(sample_id: str) -> Input:
         file = _one_file(recordings[sample_id])
-        return Input(str(file), file.resolve(), segments(sample_id))
+        return Input(_as_text(file), file.resolve(), segments(sample_id))
 
     def transcript(sample_id: str) -> Input:
         where, read = transcripts[sample_id]

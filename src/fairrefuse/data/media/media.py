@@ -77,10 +77,9 @@ class Media:
     def pictures(self, rate: float) -> Iterator[tuple[float, np.ndarray]]:
         """Upright RGB pictures [row, column, colour] with their times, at most `rate` a second."""
         self._facts, shown = Facts(), 0
-        for time, picture in decode_video(self._recording(), rate, self._facts):
-            if np.searchsorted(self._segments.ravel(), time, "right") % 2:
-                shown += 1
-                yield time, picture()
+        for time, picture in decode_video(self._recording(), rate, self._in_a_segment, self._facts):
+            shown += 1
+            yield time, picture
         self._require_content(shown, "picture")
 
     def note(self, remark: str) -> None:
@@ -116,6 +115,9 @@ class Media:
             )
         if self._facts.seconds + 1 < self._segments[-1, 1] < _WHOLE[0][1]:
             self.note("ends before its last segment, so the segments' times may be wrong")
+
+    def _in_a_segment(self, time: float) -> bool:
+        return bool(np.searchsorted(self._segments.ravel(), time, "right") % 2)
 
     def _in_segments(self, pieces: Iterable[tuple[int, np.ndarray]]) -> Iterator[tuple[int, np.ndarray]]:
         edges = np.round(self._segments * SAMPLE_RATE).astype(np.int64)

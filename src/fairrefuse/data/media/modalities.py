@@ -23,7 +23,7 @@ def open_extractions(params: IngestParams, *, labelled: bool) -> dict[str, Extra
     own = ExtractParams.model_validate(params.model_dump() | {"extract": section})
     new_people = not labelled or params.for_a_model
     cache = None if new_people else study_cache()
-    found = {name: Extraction(name, own, cache, optional=new_people) for name in names}
+    found = {name: Extraction(name, own, cache, new_people=new_people) for name in names}
     if len(found) == len(params.modalities) and not any(it.inputs for it in found.values()):
         places = sorted({str(it.place) for it in found.values()})
         raise FairReFuseError(

@@ -10,7 +10,7 @@ import numpy as np
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.data.formats.files import listing, on_disk
 from fairrefuse.data.media.decoding import Contents, probe
-from fairrefuse.data.media.inputs import SUFFIXES, VIDEO_SUFFIXES, by_sample_id, files_in_place
+from fairrefuse.data.media.inputs import SUFFIXES, VIDEO_SUFFIXES, files_in_place, share_no_id
 from fairrefuse.data.media.turns import TABLE_SUFFIXES, TRANSCRIPT_SUFFIXES, Turn, read_turns
 from fairrefuse.params.extract import FileReading
 
@@ -19,7 +19,7 @@ RATES = (10.0, 5.0, 2.0, 1.0)
 _FRAMES = 300
 # Of the largest folder's files. Fewer are strays, and too few to train on.
 _LEAST_SHARE = 0.1
-_MOST_MODALITIES = 8
+_MOST_MODALITIES = 8  # more folders than this are one for each person
 _PROBED = 40
 _FEATURE_SUFFIXES = (*TABLE_SUFFIXES, ".arff", ".npy")
 _SEGMENTS = ("segments", "turns")
@@ -84,11 +84,10 @@ def _places(folder: Path) -> dict[str, list[Path]]:
     }
     if beside_subjects := files_in_place(folder, SUFFIXES["audio"], nested=False):
         places["."] = beside_subjects
-    elif len(places) > 1:
-        ids = [key for place, files in places.items() for key in by_sample_id(files, folder / place)]
-        # Folders that share no id sort people, as `patients` and `controls` do. So do very many folders.
-        if len(places) > _MOST_MODALITIES or len(set(ids)) == len(ids):
-            return {".": [file for files in places.values() for file in files]}
+    elif len(places) > _MOST_MODALITIES or (
+        len(places) > 1 and share_no_id({folder / place: files for place, files in places.items()})
+    ):
+        return {".": [file for files in places.values() for file in files]}
     most = max(map(len, places.values()), default=0)
     return {place: files for place, files in places.items() if len(files) >= _LEAST_SHARE * most}
 

@@ -10,9 +10,11 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 import pytest
+from data.builders import PEOPLE, write_files
+from data.corpora import DOWNLOADS
 from manual import blocks
-from media_files import SHARED, WHISPER, extraction, portrait, table, voice, write, write_voices
-from studies import Study, wait_until
+from media_files import SENTENCES, SHARED, WHISPER, extraction, portrait, table, voice, write, write_voices
+from studies import TINY, Study, wait_until
 
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.core.recording import Recording
@@ -21,6 +23,7 @@ from fairrefuse.data.cohort import Cohort
 from fairrefuse.data.media import extraction as extraction_module
 from fairrefuse.data.media.modalities import with_extractions
 from fairrefuse.data.media.presets import recordings_preset
+from fairrefuse.params.extract import ExtractParams
 from fairrefuse.params.ingest import IngestParams
 from fairrefuse.pipeline.check import check_source
 from fairrefuse.pipeline.predict import predict_files
@@ -187,8 +190,9 @@ def trained(study, tmp_path):
     return study.run_stages(last="export"), data
 
 
-def test_the_model_scores_recordings_as_its_study_did(trained, tmp_path):
+def test_the_model_scores_recordings_as_its_study_did(trained, tmp_path, capsys):
     study, data = trained
+    capsys.readouterr()
     shutil.copytree(data / "voice", tmp_path / "new")  # with no subjects.csv, and no folder `voice`
     cached = set((study.root / ".fairrefuse").rglob("*"))
     with chdir(study.root):
@@ -198,6 +202,7 @@ def test_the_model_scores_recordings_as_its_study_did(trained, tmp_path):
     own = study.table("data/predictions.parquet").query(f"method == {stored['method']!r} and split == 'test'")
     np.testing.assert_allclose(scores[own["sample_id"]], own["score"], atol=1e-5)
     assert stored["settings"]["extract"]["voice"]["rate"] == 10
+    assert "warning" not in capsys.readouterr().err
     with pytest.raises(FairReFuseError, match=r"extractors/size\.py is missing"):
         predict_files(study.root / "data/model", data)
 
@@ -327,3 +332,31 @@ def test_a_source_of_features_takes_an_extracted_modality_beside_its_own(tmp_pat
     assert (first["labs"].features, len(first["voice"].times)) == (("iron",), 2)
     assert second["labs"].features == ("iron",)
     assert "2.wav is empty" in str(second["voice"])
+
+
+@pytest.mark.parametrize(
+    ("files", "found"),
+    [
+        (["voice/a.wav", "old/b.wav"], ["a"]),
+        (["Audio/a.wav"], ["a"]),
+        (["monday/a.wav", "tuesday/b.wav"], ["a", "b"]),
+        (["reading/a.wav", "interview/a.wav"], []),
+    ],
+)
+def test_new_peoples_recordings_are_found_unless_their_place_is_ambiguous(tmp_path, files, found):
+    for file in files:
+        write(tmp_path / file, voice(0.1))
+    params = ExtractParams(data={"source": "table", "path": tmp_path}, extract={"voice": {}})
+    assert list(extraction_module.Extraction("voice", params, None, new_people=True).inputs) == found
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("source", ["daic-woz", "e-daic"])
+def test_an_interview_corpus_gets_a_text_modality_from_its_archives(study, tmp_path, source):
+    download = write_files(tmp_path / "download", DOWNLOADS[source]())
+    use_source(source, download, params_file=study.root / "params.yaml")
+    study.set(TINY | {"train.threads": 1, "modalities": ["audio", "text"]})
+    study.set({"extract": {"text": {"extractor": "text", "model": SENTENCES}}}).run_stages(last="export")
+    assert study.table("data/features/text.parquet").shape == (PEOPLE, 2 + 384)
+    assert pd.read_csv(study.root / "data/extracted/text/files.csv")["words"].tolist() == [1] * PEOPLE
+    assert predict_files(study.root / "data/model", download)["text_probability"].count() == PEOPLE

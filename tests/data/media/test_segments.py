@@ -80,6 +80,7 @@ def test_segments_are_joined_and_others_speech_is_cut_out():
     ("files", "ids"),
     [
         (["p1.WAV", "P2_voice.mp3", "site/p3.m4a"], ["p1", "P2", "p3"]),
+        (["Jose\u0301.wav", "Ren\udce9.wav"], ["Jos\u00e9", "Ren\ufffd"]),
         (["p1/audio.wav", "p2/audio.wav"], ["p1", "p2"]),
         (["p1/1.wav", "p1/2.wav", "p2/1.wav"], ["p1/1", "p1/2", "p2/1"]),
     ],

@@ -97,6 +97,13 @@ def test_a_bad_file_is_named_and_costs_only_itself(tmp_path):
         assert f"voice/{name}." in errors[name]
 
 
+def test_a_stream_that_appears_midway_costs_only_its_file(tmp_path):
+    file = write(tmp_path / "voice/a.flv", voice(100), rate=44_100, codec="libmp3lame")
+    video_tag = bytes([9, 0, 0, 2, 1, 134, 160, 0, 0, 0, 0, 0x12, 0, 0, 0, 0, 13])
+    file.write_bytes(file.read_bytes() + video_tag)
+    assert "a.flv cannot be decoded" in extraction(tmp_path).files["error"]["a"]
+
+
 def test_a_file_that_is_cut_short_is_used_with_a_note(tmp_path):
     file = write(tmp_path / "voice/a.flac", voice(8))
     file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
