@@ -133,7 +133,7 @@ def open_cohort(params: IngestParams, *, labelled: bool) -> Cohort:
     for name in extractions:
         role = f"recordings for {name}"
         account.of(_shown(modalities[name].path)).use("file", len(matched[name]), role, "extract")
-    used = {*people, *(it.path for it in modalities.values()), *_extracted_from(layout.folder, params)}
+    used = {*people, *(it.path for it in modalities.values()), *_extracted_from(layout.folder, extractions)}
     layout.name_unused(used, settings.ignore, subjects.table["sample_id"], account)
 
     def read(sample_id: str) -> Readings:
@@ -160,10 +160,10 @@ def _shown(path: Path) -> str:
     return path.name + "/" * path.is_dir()
 
 
-def _extracted_from(folder: Path, params: IngestParams) -> list[Path]:
+def _extracted_from(folder: Path, extractions: Mapping[str, Any]) -> list[Path]:
     """The folder's entries that the extract stage reads."""
-    used = {name: it for name, it in params.extract.items() if name in params.modalities}
-    places = {Path(place) for name, it in used.items() for place in (it.folder or name, it.segments) if place}
+    places = {it.place.relative_to(folder) for it in extractions.values() if it.place.is_relative_to(folder)}
+    places |= {Path(it.settings.segments) for it in extractions.values() if it.settings.segments}
     entries = [folder / place.parts[0] for place in places if place.parts]
     if Path() in places:
         media = {suffix for suffixes in SUFFIXES.values() for suffix in suffixes}
