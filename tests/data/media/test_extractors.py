@@ -210,3 +210,5 @@ def test_similar_sentences_lie_close_and_a_long_one_is_not_cut(tmp_path):
     assert sleep @ insomnia > 0.6 > 0.3 > sleep @ bus
     assert found.files["words"].tolist() == [12, 1000]
     assert len(found.read("long").values) > 10
+    with pytest.raises(FairReFuseError, match="not a text encoder"):
+        extraction(tmp_path, extractor="text", model=WHISPER)

@@ -27,8 +27,9 @@ def load(name: str, revision: str | None, kind: str, preprocessor: str) -> tuple
             folder, use_safetensors=True, dtype=torch.float32, **local
         )
     except (OSError, ValueError, TypeError) as error:
+        reason = str(error).strip().splitlines()[0].partition(". ")[0]
         raise FairReFuseError(
-            f"The model {name} cannot be loaded for this extractor ({str(error).strip().splitlines()[0]}). "
+            f"The model {name} cannot be loaded for this extractor ({reason}). "
             "Name a model of the right kind, with safetensors weights."
         ) from None
     return model.eval(), prepare

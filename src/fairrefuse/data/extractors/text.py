@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.core.recording import Recording
 from fairrefuse.core.storage import read_json
 from fairrefuse.data.extractors import _models
@@ -31,6 +32,8 @@ def extract(media: Media, settings: ExtractSettings) -> Recording:
         raise MediaError("has no words of the participant.")
     media.measures["words"] = sum(len(text.split()) for _, text in sentences)
     model, tokenizer = _models.load(str(settings.model), settings.revision, "AutoModel", "AutoTokenizer")
+    if model.main_input_name != "input_ids" or model.config.is_encoder_decoder:
+        raise FairReFuseError(f"{settings.model} is not a text encoder. Name one such as {EXAMPLE_MODEL}.")
     pooling = model_folder(str(settings.model), settings.revision) / "1_Pooling/config.json"
     first_token = pooling.exists() and read_json(pooling).get("pooling_mode_cls_token", False)
 
