@@ -105,3 +105,13 @@ def test_counts_are_not_audited_unasked(tmp_path):
 def test_too_many_groups_are_refused_before_training():
     with pytest.raises(FairReFuseError, match=r"has 60 values\. There can be 50 groups at most"):
         described(gender=[f"g{n // 2}" for n in MANY])
+
+
+def test_a_tables_ids_are_found_by_their_values_or_by_the_persons_column(tmp_path):
+    renamed = folder(labs=labs().rename(columns={"sample_id": "PatientNr"}))
+    assert ingested("table", renamed, tmp_path).recordings("labs")["p0"].features == ("iron",)
+    # The people's numbers are the samples' in another order.
+    files = folder(
+        subjects=subjects(sample_id=N, participant=23 - N), labs=pd.DataFrame({"participant": N, "iron": N})
+    )
+    assert ingested("table", files, tmp_path).recordings("labs")["3"].values.item() == 20

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from data.builders import npy, write_files
 from data.lab import IDS, N, folder, labs, subjects
-from data.outputs import ingested, params_for
+from data.outputs import ingested, params_for, read_one
 from numpy.testing import assert_array_equal
 
 from fairrefuse.core.errors import FairReFuseError
@@ -89,7 +89,10 @@ def test_copies_of_the_label_and_the_attribute_are_warned_of(tmp_path):
 
 def test_text_becomes_features_and_new_people_get_the_same_columns(tmp_path):
     table = labs(
-        smoker=np.where(N % 3, "No", "Yes"), diet=np.where(N == 4, "", DIET), ward=N % 2 + 1, time=N / 2
+        smoker=np.where(N % 3, "No", "Yes"),
+        diet=np.select([N == 4, N == 3], ["", "VEGAN."], DIET),
+        ward=N % 2 + 1,
+        time=N / 2,
     )
     reading = {"categories": ["ward"]}
     trained = ingested("table", folder(labs=table), tmp_path, reading=reading).recordings("labs")
@@ -142,6 +145,7 @@ def test_a_folders_categories_are_those_of_all_its_files_and_a_bad_file_costs_on
         (["12/31/23 11:59 PM", "1/1/24 12:01 AM"], None, [0, 120]),
         (["01/02/2024 10:00", "01/02/2024 10:05"], None, [0, 300]),
         (["01/02/2024", "02/02/2024"], "%d/%m/%Y", [0, 86400]),
+        (["31 May 2024 23:59", "1 Jun 2024 00:01"], None, [0, 120]),
         (["0 days 00:00:01.5", "1 days"], None, [1.5, 86400]),
         (["01/02/2024", "02/02/2024"], None, "may start with the day or the month"),
         (["2024-02-28", "2024-02-30"], None, "'2024-02-30' is not a time"),
@@ -180,3 +184,24 @@ def test_padding_gaps_and_a_modality_that_is_short_for_everyone_are_reported(tmp
     assert "face lasts a median of 29 s, and voice 299 s" in warned(outputs, "unequal_lengths")
     trimmed = ingested("table", files, tmp_path, reading={"trim_padding": True})
     assert (len(trimmed.recordings("voice")["p0"].values), trimmed.named("zero_padding")) == (291, [])
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        {"Zeit": ["2024-05-01 10:00", "2024-05-01 10:01"]},
+        {"start": ["2024-05-01 10:00", "2024-05-01 10:01"], "end": ["2024-05-01 10:01", "2024-05-01 10:02"]},
+        {"timestamp": [1714557600000, 1714557660000]},
+    ],
+)
+def test_a_wearables_file_is_timed_whatever_its_columns_are_called(times, tmp_path):
+    content = pd.DataFrame(times | {"pulse": [60, 70], "confidence": [2, 3]}).to_csv(index=False)
+    watch = read_one("table", {"watch/p0.csv": content}, tmp_path, "p0")["watch"]
+    assert (watch.features, np.diff(watch.times).tolist()) == (("pulse", "confidence"), [60])
+
+
+def test_a_mistyped_setting_is_warned_of(tmp_path):
+    outputs = ingested(
+        "table", folder(), tmp_path, reading={"ignore": ["irn"], "missing": ["iron=9", "zinc=9"]}
+    )
+    assert [it["message"].split()[2] for it in outputs.of_kind("unused_setting")] == ["irn,", "zinc,"]

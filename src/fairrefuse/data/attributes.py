@@ -11,6 +11,7 @@ import pandas as pd
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.data.account import Account
 from fairrefuse.data.choices import ChoiceNeededError
+from fairrefuse.data.formats.columns import is_remarks
 from fairrefuse.data.formats.delimited import abridge, find_column
 from fairrefuse.data.formats.groups import is_gender, normalise_groups, unnamed_codes
 from fairrefuse.data.formats.missing import is_usual_code, suspected_codes
@@ -61,6 +62,8 @@ def read_groups(subjects: pd.DataFrame, params: IngestParams, account: Account) 
             _warn_of_codes(groups, column, account, trained=True)
         elif groups.isna().all():
             account.set_aside("column", [column], "empty")
+        elif is_remarks(column):
+            account.set_aside("column", [column], "free text")
         elif varied and not find_column([column], params.fold_by or ""):
             account.set_aside("column", [column], "too many values for groups", "reading.bands")
         else:

@@ -7,7 +7,7 @@ from typing import Any
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.core.storage import FORMAT_VERSION
 from fairrefuse.data.attributes import audited_by_default
-from fairrefuse.data.checks.account import account_of, describe_account, flow
+from fairrefuse.data.checks.account import account_of, describe_account, find_unused_settings, flow
 from fairrefuse.data.checks.counts import count_samples
 from fairrefuse.data.checks.coverage import describe_modalities
 from fairrefuse.data.checks.duplicates import find_duplicates
@@ -41,6 +41,7 @@ def gather_findings(scan: Scan, params: IngestParams) -> dict[str, Any]:
         *scan.exclusions.findings(),
         *find_linked_folders(params.data.path),
         *_merged(scan.cohort.findings),
+        *([] if params.for_a_model else find_unused_settings(scan, params.reading)),
         *sample_findings(scan.samples, params.data.attribute),
     ]
     if scan.official_split == "dissolved":

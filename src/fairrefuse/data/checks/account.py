@@ -6,11 +6,13 @@ import pandas as pd
 
 from fairrefuse.data.account import merged
 from fairrefuse.data.checks.result import Cell, Result, Table
-from fairrefuse.data.cohort import Use
+from fairrefuse.data.cohort import Finding, Use
 from fairrefuse.data.exclusions import EXPLANATIONS
+from fairrefuse.data.formats.columns import named
 from fairrefuse.data.formats.delimited import abridge
 from fairrefuse.data.scan import Scan
 from fairrefuse.data.wording import count
+from fairrefuse.params.ingest import ReadingSettings
 
 MOST_USED_NAMES, MOST_UNUSED_NAMES = 4, 8
 
@@ -59,6 +61,23 @@ def account_of(scan: Scan) -> list[Use]:
         for name, lacking in scan.exclusions.unreadable.items()
     ]
     return merged([*scan.cohort.account, *people])
+
+
+def find_unused_settings(scan: Scan, settings: ReadingSettings) -> list[Finding]:
+    """A mistyped name would otherwise leave a column in use, or a code unread, without a word."""
+    seen = {name.rstrip("/") for use in scan.cohort.account for name in (use.source, *use.names)}
+    seen |= {name for pooled in scan.pooled.values() for name in pooled.features}
+    wanted = {
+        "ignore": [name.rstrip("/") for name in settings.ignore if "*" not in name],
+        "categories": settings.categories,
+        "missing": [entry.rpartition("=")[0] for entry in settings.missing],
+        "time_column": [settings.time_column or ""],
+    }
+    return [
+        Finding("unused_setting", f"`reading.{key}` names {abridge(absent)}, which is not in the data.")
+        for key, names in wanted.items()
+        if (absent := [name for name in names if name and not named(seen, [name])])
+    ]
 
 
 def describe_account(scan: Scan) -> Result:

@@ -1,6 +1,6 @@
 """Columns of text into features. Yes and No are 1 and 0, and a category is a column `name=level` a level."""
 
-import re
+import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Self
@@ -10,6 +10,7 @@ import pandas as pd
 
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.data.account import Account
+from fairrefuse.data.formats.columns import is_remarks
 from fairrefuse.data.formats.delimited import abridge
 from fairrefuse.data.formats.ids import loose_id
 from fairrefuse.data.formats.numbers import MISSING, NOT_A_NUMBER, YES_NO, is_missing
@@ -18,7 +19,6 @@ from fairrefuse.data.formats.typed_table import TypedTable
 
 MOST_LEVELS, MOST_NAMED_LEVELS = 20, 200
 DATES, FREE_TEXT, WITH_UNITS = "dates or durations", "free text", "numbers mixed with text"
-_REMARKS = re.compile(r"(.*[\W_])?(remarks?|notes?|comments?|text)([\W_].*)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -42,11 +42,11 @@ class Encoding:
                         f"A category has {MOST_NAMED_LEVELS} at most."
                     )
                 levels[name] = found
-            elif set(found) <= YES_NO.keys() and (len(found) != 1 or not _REMARKS.fullmatch(name)):
+            elif set(found) <= YES_NO.keys() and (len(found) != 1 or not is_remarks(name)):
                 continue
             elif are_dates(filled):
                 unused[name] = DATES
-            elif _REMARKS.fullmatch(name):
+            elif is_remarks(name):
                 unused[name] = FREE_TEXT
             elif len(found) <= min(MOST_LEVELS, len(filled) / 2):
                 levels[name] = found
@@ -123,7 +123,8 @@ class Encoding:
 
 
 def _level(cell: str) -> str:
-    return loose_id(" ".join(cell.split()))
+    words = " ".join(unicodedata.normalize("NFKC", cell).split())
+    return loose_id(words if words.lower() in MISSING else words.removesuffix("."))
 
 
 def _yes_or_no(cells: pd.Series, where: str) -> np.ndarray:

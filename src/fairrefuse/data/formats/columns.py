@@ -37,6 +37,10 @@ def person_column(table: pd.DataFrame, other_than: Collection[str] = ()) -> str 
     return None
 
 
+def is_remarks(column: str) -> bool:
+    return bool(re.fullmatch(r"(.*[\W_])?(remarks?|notes?|comments?|text)([\W_].*)?", column, re.IGNORECASE))
+
+
 def is_qualtrics(columns: Collection[str]) -> bool:
     return bool(find_column(columns, "ResponseId") and find_column(columns, "StartDate", "RecordedDate"))
 

@@ -36,16 +36,23 @@ class FeatureReader:
     def missing(self) -> MissingCodes:
         return MissingCodes(self.settings.missing, self.account)
 
-    def time_column(self, columns: Sequence[str]) -> str | None:
-        """The column that would order a sample's rows, if it has several."""
-        columns = [name for name in columns if name not in named(columns, self.settings.ignore)]
-        smile = ["start"] * opensmile.wrote(columns)
-        return find_column(
-            columns, *filter(None, [self.settings.time_column]), *TIME_COLUMNS, *smile, *ORDER_COLUMNS
-        )
-
-    def is_expected(self, column: str) -> bool:
-        return column.casefold() in map(str.casefold, self.expected or ())
+    def time_column(self, file: FeatureFile, other_than: str | None = None) -> str | None:
+        """The column that would order a sample's rows: one with a usual name, or the only one of dates."""
+        unwanted = {other_than, *named(file.columns, self.settings.ignore)}
+        columns = [name for name in file.columns if name not in unwanted]
+        names = [
+            *filter(None, [self.settings.time_column]),
+            *TIME_COLUMNS,
+            *["start"] * opensmile.wrote(columns),
+        ]
+        if column := find_column(columns, *names):
+            return column
+        dated = [
+            name for name in file.dated_columns() if name not in unwanted and name not in bookkeeping(columns)
+        ]
+        if len(dated) == 1:
+            return dated[0]
+        return find_column(dated, "start", "start_time") or find_column(columns, *ORDER_COLUMNS)
 
     def candidates(self, file: FeatureFile, keys: Collection[str | None]) -> list[str]:
         """The columns that may be features, apart from the `keys`. The account names the others."""
@@ -58,7 +65,8 @@ class FeatureReader:
             reasons |= dict.fromkeys(opensmile.not_features(columns), ("openSMILE's own", ""))
         reasons |= {name: (_DESCRIBES, "") for name in columns if name_key(name) in describing}
         reasons |= dict.fromkeys(named(columns, self.settings.ignore), ("as you asked", "reading.ignore"))
-        unused = [name for name in columns if name in reasons and not self.is_expected(name)]
+        expected = set(map(str.casefold, self.expected or ()))
+        unused = dict.fromkeys(it for it in columns if it in reasons and it.casefold() not in expected)
         for name in unused:
             self.account.set_aside("column", [name], *reasons[name])
         if leaking := [it for it in unused if reasons[it][0] == _DESCRIBES and self.expected is None]:
@@ -93,8 +101,16 @@ class FeatureReader:
         """Each row's seconds, and how they were written."""
         cells = table.column(time)
         if time not in table.text:
-            self.account.use("column", [time], "time, in seconds", "reading.time_column")
             seconds = cells.to_numpy(dtype=np.float64)
+            unit, scale = _unit(seconds)
+            seconds = seconds / scale
+            self.account.use("column", [time], f"time, in {unit}", "reading.time_column")
+            if name_key(time) != "time" and _are_spreadsheet_dates(seconds):
+                self.account.warn(
+                    "serial_dates",
+                    f"`{time}` in {self.account.source} is read as seconds, but looks like a spreadsheet's "
+                    "count of days. If it is, save the column formatted as a date and time.",
+                )
             # REDCap numbers the repeats from 1, and leaves the record's own row empty.
             return np.nan_to_num(seconds) if name_key(time).endswith("repeatinstance") else seconds, "seconds"
         columns = [time]
@@ -127,6 +143,20 @@ class FeatureReader:
             raise no_features(file)
         # A stored table keeps the name `time` for the times of a sequence.
         return tuple("Time" if name == "time" else name for name in features), values
+
+
+def _unit(times: np.ndarray) -> tuple[str, float]:
+    """Devices count from 1970 in any of these, and the size of the number tells which."""
+    first = next((time for time in times[:10] if time > 0), 0.0)
+    for unit, scale in (("milliseconds", 1e3), ("microseconds", 1e6), ("nanoseconds", 1e9)):
+        if 9e8 < first / scale < 4e9:
+            return unit, scale
+    return "seconds", 1.0
+
+
+def _are_spreadsheet_dates(times: np.ndarray) -> bool:
+    """Days since 1900, for the years from 1995 to 2050."""
+    return bool(len(times) and ((times > 34700) & (times < 54800)).all())
 
 
 def once_a_sample(text: pd.DataFrame, samples: np.ndarray) -> dict[str, pd.Series]:

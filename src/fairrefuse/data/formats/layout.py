@@ -39,6 +39,7 @@ class Modality:
 
     path: Path
     entries: Mapping[str, Entry]
+    by_person: bool = False  # the ids are known to be people's, whichever samples' they resemble
 
 
 class Layout:
@@ -127,7 +128,7 @@ def _parts(name: str) -> set[str]:
 
 
 def ignored_entries(entries: Collection[Path], ignore: Collection[str]) -> list[Path]:
-    names = named([entry.name for entry in entries], ignore)
+    names = named([entry.name for entry in entries], [name.rstrip("/") for name in ignore])
     return [entry for entry in entries if entry.name in names]
 
 

@@ -16,18 +16,31 @@ from fairrefuse.data.formats.delimited import abridge, find_column, name_key
 from fairrefuse.data.formats.feature_table import FeatureReader, once_a_sample
 from fairrefuse.data.formats.files import File
 from fairrefuse.data.formats.frames import Frames, without_padding
+from fairrefuse.data.formats.ids import match_ids
 from fairrefuse.data.formats.selection import selected_rows, where_columns
+from fairrefuse.data.formats.subjects import Subjects
 from fairrefuse.data.formats.typed_table import FeatureFile, TypedTable
 
 
 def open_modality_table(
-    file: File, reader: FeatureReader, id_names: Sequence[str]
+    file: File, reader: FeatureReader, subjects: Subjects | None
 ) -> tuple[FeatureFile, str]:
-    """The table and its column of ids, which has one of the `id_names` or else a usual name."""
-    opened = FeatureFile.open(file, id_names, ID_COLUMNS, reader.settings.encoding, reader.account)
-    if (id_column := find_column(opened.columns, *id_names, *ID_COLUMNS)) is None:
+    """The table and its column of ids: one with a known name, or else the first if it holds the ids."""
+    own = [subjects.id_column, subjects.person_column] if subjects else []
+    names = [reader.settings.id_column, "sample_id", *filter(None, own)]
+    opened = FeatureFile.open(file, names, ID_COLUMNS, reader.settings.encoding, reader.account)
+    id_column = find_column(opened.columns, *names, *ID_COLUMNS)
+    if id_column is None and subjects and opened.columns:
+        first = opened.columns[0]
+        ids = opened.read([first], [first], "auto", reader.missing).text[first].unique()
+        # Small numbers may be counts or row numbers, which match ids by chance.
+        matched = [
+            it for it in match_ids(ids, subjects.table["sample_id"]) if not it.isdecimal() or len(it) > 3
+        ]
+        id_column = first if 2 * len(matched) > len(ids) else None
+    if id_column is None:
         raise ChoiceNeededError(
-            f"{file.where} has no column `{id_names[0]}`, only {abridge(opened.columns)}. "
+            f"{file.where} has no column `{names[0]}`, only {abridge(opened.columns)}. "
             "Name its column of ids in `reading.id_column` (--id-column) or, if it is not a modality, "
             "list it in `reading.ignore` (--ignore).",
             ignore=[file.name],
@@ -35,30 +48,23 @@ def open_modality_table(
     return opened, id_column
 
 
-def read_modality_table(file: File, reader: FeatureReader, id_names: Sequence[str]) -> dict[str, Recording]:
-    settings, account = reader.settings, reader.account
-    opened, id_column = open_modality_table(file, reader, id_names)
+def read_modality_table(opened: FeatureFile, id_column: str, reader: FeatureReader) -> dict[str, Recording]:
+    settings, account, where = reader.settings, reader.account, opened.where
     account.use("column", [id_column], "ids", "reading.id_column")
-    time = reader.time_column([name for name in opened.columns if name != id_column])
+    time = reader.time_column(opened, other_than=id_column)
     keys = [id_column, *(it for it in where_columns(opened.columns, settings.where) if it != id_column)]
     columns = reader.candidates(opened, keys)
     encoding = None if reader.expected is None else Encoding.of_features(reader.expected, columns)
     table = reader.read(opened, columns, keys, time, encoding)
-    table = (
-        table.rows(
-            selected_rows(
-                table.text[keys], settings.where, file.where, account, required=reader.expected is None
-            )
-        )
-        if len(keys) > 1
-        else table
-    )
+    if len(keys) > 1:
+        required = reader.expected is None
+        table = table.rows(selected_rows(table.text[keys], settings.where, where, account, required=required))
     if events := named(opened.columns, EVENT_COLUMNS):
         table = _without_other_instruments(
             table, [it for it in (*columns, time) if it and it not in events], reader
         )
 
-    codes, sample_ids = _samples(table.text[id_column], file.where)
+    codes, sample_ids = _samples(table.text[id_column], where)
     repeated = len(sample_ids) < len(codes)
     if not (repeated if reader.sequence is None else reader.sequence):
         time = None  # an ordinary column
@@ -81,13 +87,13 @@ def read_modality_table(file: File, reader: FeatureReader, id_names: Sequence[st
         if repeated:
             raise _repeated_rows(opened, sample_ids[np.bincount(codes).argmax()])
         return {sample_id: Recording(features, values[own]) for sample_id, own in rows.items()}
-    times, kind = reader.times(table, time, file.where)
+    times, kind = reader.times(table, time, where)
     from_tool = opensmile.wrote(opened.columns) and name_key(time) in ("start", "frametime")
     recordings = {}
     for sample_id, own in rows.items():
         kept = opensmile.distinct_frames(times[own]) if from_tool else slice(None)
         seconds = reader.timeline(times[own][kept], kind)
-        frames = _in_order(file.where, sample_id, features, values[own][kept], seconds)
+        frames = _in_order(where, sample_id, features, values[own][kept], seconds)
         frames = without_padding(frames, account) if settings.trim_padding else frames
         recordings[sample_id] = frames.slowed_to(settings.rate) if from_tool else frames.as_recording()
     return recordings

@@ -18,6 +18,9 @@ from fairrefuse.data.formats.numbers import MISSING, Decimal, parse_numbers
 _CHUNK_CELLS = 1_000_000
 _SPELLINGS = {spell(word) for word in MISSING for spell in (str, str.upper, str.title)} | {"NaN", "None"}
 _NULLS = sorted(pad + word for word in _SPELLINGS for pad in ("", " "))
+_NULL_SET = pa.array(_NULLS, pa.large_string())
+_TOOL_NULLS = [pad + cell for cell in ("", "NA", "?", "-1.#IND", "-nan(ind)") for pad in ("", " ")]
+_LONG_COLUMN_BYTES = 2**18
 # A point that cannot be a thousands mark.
 _DECIMAL_POINT = re.compile(rb"[;\t|] *-?(?:0\.\d|\d+\.(?:\d{1,2}|\d{4,})(?![\d.,]))")
 
@@ -84,7 +87,8 @@ def _parse(table: Delimited, numeric: Sequence[str], text: Sequence[str]) -> pa.
         csv.ConvertOptions(
             column_types=dict.fromkeys(numeric, pa.float64()) | dict.fromkeys(text, pa.large_string()),
             include_columns=[*numeric, *text],
-            null_values=_NULLS,
+            # Arrow indexes these anew for each column, which pays only if the columns are long.
+            null_values=_NULLS if len(table.body) > _LONG_COLUMN_BYTES * len(table.header) else _TOOL_NULLS,
         ),
     )
 
@@ -126,7 +130,7 @@ def plain_numbers(cells: pd.Series) -> np.ndarray | None:
     """The quick way: None unless every cell is missing, or digits with a decimal point."""
     text = pa.array(cells)
     with suppress(pa.ArrowInvalid):
-        present = pc.if_else(pc.is_in(text, pa.array(_NULLS, text.type)), None, text)
+        present = pc.if_else(pc.is_in(text, _NULL_SET), None, text)
         return present.cast(pa.float64()).to_numpy(zero_copy_only=False)
     return None
 

@@ -29,7 +29,9 @@ _FAILED_ACTION_UNIT = -100
 
 
 def is_openface(table: Delimited) -> bool:
-    return bool(find_column(table.columns, "confidence") and find_column(table.columns, "timestamp", "face"))
+    """A heart-rate monitor writes `timestamp` and `confidence` too."""
+    needed = (["confidence"], ["timestamp", "face"], ["frame", "face", "success", "detection_success"])
+    return all(find_column(table.columns, *names) for names in needed)
 
 
 def read_openface(

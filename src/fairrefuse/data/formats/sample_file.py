@@ -55,7 +55,7 @@ class SampleFiles:
             with suppress(FairReFuseError):  # reading it will say why
                 if file.name.lower().endswith(".npy") or _tool(opened := _open(file, trial), trial):
                     return cls(reader)
-                time = trial.time_column(opened.columns)
+                time = trial.time_column(opened)
                 columns = trial.candidates(opened, ())
                 table = trial.read(opened, columns, (), None, None)
                 timed |= len(table.values) > 1
@@ -103,7 +103,7 @@ class SampleFiles:
 
     def _read_plain(self, file: FeatureFile) -> Recording:
         reader = self.reader
-        time = reader.time_column(file.columns) if self.timed else None
+        time = reader.time_column(file) if self.timed else None
         columns = reader.candidates(file, [time])
         encoding = (
             self.encoding if reader.expected is None else Encoding.of_features(reader.expected, columns)
@@ -149,7 +149,8 @@ def _tool(file: FeatureFile, reader: FeatureReader) -> Delimited | None:
     if not isinstance(table := file.content, Delimited):
         return None
     own_time = find_column(table.columns, *filter(None, [reader.settings.time_column]), "time", "timestamp")
-    by_opensmile = table.quote == "'" or (opensmile.is_opensmile(table) and not own_time)
+    own = own_time or (file.dated_columns() and not opensmile.wrote(table.columns))
+    by_opensmile = table.quote == "'" or (opensmile.is_opensmile(table) and not own)
     return table if by_opensmile or openface.is_openface(table) else None
 
 

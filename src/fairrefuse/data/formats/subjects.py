@@ -22,7 +22,7 @@ from fairrefuse.data.formats.columns import (
 )
 from fairrefuse.data.formats.delimited import abridge, find_column, name_key, refuse_repeats
 from fairrefuse.data.formats.files import File
-from fairrefuse.data.formats.ids import match_ids
+from fairrefuse.data.formats.ids import loose_id, match_ids
 from fairrefuse.data.formats.label_column import find_label_column, read_labels
 from fairrefuse.data.formats.missing import MissingCodes
 from fairrefuse.data.formats.numbers import is_missing
@@ -41,6 +41,7 @@ class Subjects:
     table: pd.DataFrame
     id_column: str
     deselected: Sequence[str]  # the ids that `reading.where` leaves out
+    person_column: str | None = None
     severity: Severity | None = None
 
 
@@ -68,9 +69,10 @@ def read_subjects(
     if person:
         refuse_twins(table, [person], where)
         account.use("column", [person], "people, each kept within one split", "reading.person_column")
-        subjects["person_id"] = table[person].mask(is_missing(table[person]))
+        people = table[person].mask(is_missing(table[person]))
+        subjects["person_id"] = people.groupby(people.map(loose_id, na_action="ignore")).transform("min")
     if not labelled:
-        return Subjects(subjects, id_column, deselected)
+        return Subjects(subjects, id_column, deselected, person)
 
     label = find_label_column(table, id_column, where, settings)
     refuse_twins(table, [id_column, label, params.data.attribute, "split"], where)
@@ -82,7 +84,7 @@ def read_subjects(
     account.set_aside("column", own, "the survey tool's own")
     subjects = subjects.join(read_attributes(rest.drop(columns=own), where))
     account.use("column", ["split"] * ("split" in subjects), "the split", "folds")
-    return Subjects(subjects, id_column, deselected, severity)
+    return Subjects(subjects, id_column, deselected, person, severity)
 
 
 def _read(file: File, settings: ReadingSettings, account: Account) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from fairrefuse.data.formats.numbers import is_missing
 HOUR, DAY = 3600.0, 86400.0
 _CLOCK = r"[0-9]+:[0-9]{2}(:[0-9]{2}([.,][0-9]+)?)?( ?[ap]m)?"
 _DATE = r"([0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}|[0-9]{1,2}[- ][a-z]{3,9}[- ][0-9]{2,4})"
+_NAMED_MONTH = r"([0-9]{1,2}[- ][a-z]{3,9}[- ]|[a-z]{3,9} [0-9]{1,2},? )[0-9]{4}"
 _DURATION = r"-?[0-9]+ days?\b"
 _DAY_OR_MONTH = r"([0-9]{1,2})[-/.]([0-9]{1,2})[-/.]([0-9]{4}|[0-9]{2})\b[ ,T]*(.*)"
 
@@ -19,8 +20,12 @@ def _mostly(cells: pd.Series, pattern: str) -> bool:
     return bool(len(cells) and cells[:: 1 + len(cells) // 50].str.match(pattern, case=False).mean() > 0.5)
 
 
+def is_date(cell: str) -> bool:
+    return bool(re.match(f"{_DATE}|{_NAMED_MONTH}|{_CLOCK}$", cell, re.IGNORECASE))
+
+
 def are_dates(cells: pd.Series) -> bool:
-    return _mostly(cells, f"{_DATE}|{_CLOCK}$|{_DURATION} [0-9]")
+    return _mostly(cells, f"{_DATE}|{_NAMED_MONTH}|{_CLOCK}$|{_DURATION} [0-9]")
 
 
 def are_clock_times(cells: pd.Series) -> bool:
@@ -41,7 +46,8 @@ def parse_times(cells: pd.Series, where: str, time_format: str | None = None) ->
     elif _mostly(text, _DAY_OR_MONTH):
         seconds = _day_or_month_first(text, where)
     else:
-        seconds = _since_first(pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce"))
+        form = "mixed" if _mostly(text, _NAMED_MONTH) else "ISO8601"
+        seconds = _since_first(pd.to_datetime(text, format=form, utc=True, errors="coerce"))
     if len(faulty := text[seconds.isna()]):
         raise FairReFuseError(
             f"{where}, column `{cells.name}`: {faulty.iloc[0][:40]!r} is not a time. "

@@ -17,6 +17,7 @@ from fairrefuse.data.formats.missing import MissingCodes
 from fairrefuse.data.formats.numbers import Decimal, is_mostly_numbers, parse_numbers
 from fairrefuse.data.formats.numeric_table import plain_numbers, read_cells, read_if_regular, to_numbers
 from fairrefuse.data.formats.table_file import PARQUET, open_table, read_parquet, table_suffix
+from fairrefuse.data.formats.times import is_date
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,17 @@ class FeatureFile:
     @property
     def columns(self) -> list[str]:
         return self.content.columns if isinstance(self.content, Delimited) else self.content.column_names
+
+    def dated_columns(self) -> list[str]:
+        """Those that start with a date or a clock time."""
+        table = self.content
+        if not isinstance(table, Delimited):
+            return [it.name for it in table.schema if pa.types.is_temporal(it.type)]
+        return [
+            name
+            for name, cell in zip(table.header, table.first_cells(), strict=False)
+            if name and is_date(cell)
+        ]
 
     def read(
         self, columns: Sequence[str], text: Collection[str], decimal: Decimal, missing: MissingCodes

@@ -1,6 +1,6 @@
 """The user's own folder: a table of people, and a table or a folder of files for each modality."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -84,7 +84,7 @@ def _is_modality(
     if path.is_file() and path.suffix.lower() not in PLAIN:
         reader = FeatureReader(params.reading, (), Account())
         try:
-            open_modality_table(on_disk(path), reader, _id_names(params, subjects))
+            open_modality_table(on_disk(path), reader, subjects)
         except ChoiceNeededError as error:
             warn(f"{path.name} is not taken as a modality. {error}")
             return False
@@ -99,10 +99,6 @@ def _people_tables(layout: Layout, params: IngestParams, *, labelled: bool) -> l
     if labelled and (not people or (chosen and people[0] != layout.folder / chosen)):
         raise layout.no_people_table(chosen)
     return people
-
-
-def _id_names(params: IngestParams, subjects: Subjects | None) -> list[str]:
-    return [params.reading.id_column, "sample_id", *([subjects.id_column] if subjects else [])]
 
 
 def open_cohort(params: IngestParams, *, labelled: bool) -> Cohort:
@@ -122,10 +118,9 @@ def open_cohort(params: IngestParams, *, labelled: bool) -> Cohort:
         modalities or any(name.lower() in offered for name in wanted)
     ):
         check_modalities([name.lower() for name in wanted], offered, str(layout.folder))
-    id_names = _id_names(params, subjects)
     for name in wanted:
         if name.lower() in offered:
-            modalities[name] = _open_modality(name, layout.path(name), params, id_names, account)
+            modalities[name] = _open_modality(name, layout.path(name), params, subjects, account)
     if subjects is None:
         ids = _all_sample_ids(modalities.values(), layout.folder)
         subjects = Subjects(pd.DataFrame({"sample_id": ids}, dtype="str"), "sample_id", ())
@@ -182,14 +177,16 @@ def _all_sample_ids(modalities: Iterable[Modality], folder: Path) -> list[str]:
 
 
 def _open_modality(
-    name: str, path: Path, params: IngestParams, id_names: Sequence[str], account: Account
+    name: str, path: Path, params: IngestParams, subjects: Subjects | None, account: Account
 ) -> Modality:
     account = account.of(_shown(path))
     reader = FeatureReader(
         params.reading, params.not_features, account, params.expected(name), params.expects_sequence(name)
     )
     if not path.is_dir():
-        return Modality(path, read_modality_table(on_disk(path), reader, id_names))
+        opened, id_column = open_modality_table(on_disk(path), reader, subjects)
+        by_person = bool(subjects and find_column([id_column], subjects.person_column or ""))
+        return Modality(path, read_modality_table(opened, id_column, reader), by_person)
     files = {sample_id: on_disk(file) for sample_id, file in files_by_sample(path, account).items()}
     alike = SampleFiles.survey(files.values(), reader)
 
@@ -213,8 +210,9 @@ def _match(modality: Modality, subjects: Subjects, account: Account) -> Mapping[
     account = account.of(_shown(modality.path))
     keys = table["sample_id"]
     matches = match_ids(found, keys)
-    if not matches and "person_id" in table and (matches := match_ids(found, table["person_id"].dropna())):
-        keys = table["person_id"]
+    of_people = match_ids(found, table["person_id"].dropna()) if "person_id" in table else {}
+    if of_people and (modality.by_person or not matches):
+        keys, matches = table["person_id"], of_people
         account.use("sample", int(keys.isin(matches.values()).sum()), "each is given its person's features")
     if found and not matches:
         raise FairReFuseError(
