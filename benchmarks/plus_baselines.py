@@ -26,6 +26,7 @@ from fairrefuse.core.storage import read_table
 from fairrefuse.fusion.rules import threshold_optimizer
 
 INNER_FOLDS = 3
+BINS = 32
 FEWEST_CELLS = 8  # boosting cannot bin a column that an inner fold lacks
 STRENGTHS = np.logspace(-4, 0, 9)  # scikit-learn's C
 DEPTHS, ROUNDS = (1, 3), 100
@@ -49,7 +50,10 @@ def baseline_predictions(study: Path, seed: int) -> Iterator[pd.DataFrame]:
         guesser = LogisticRegression(C=0.1, max_iter=1000)
         guessed = cross_val_predict(guesser, scaled[rows], targets.groups, cv=splits, method="predict_proba")
         test_guessed = guesser.fit(scaled[rows], targets.groups).predict_proba(scaled[test])
-        for name, tune, features in (("logistic", _logistic, scaled), ("boosting", _boosting, inputs)):
+        for name, tune, features in (
+            ("logistic", _logistic, scaled),
+            ("boosting", _boosting, _binned(inputs, rows)),
+        ):
             model, held_out = tune(features[rows], targets.labels, splits)
             scores = model.predict_proba(features[test])[:, 1]
             cuts = threshold_optimizer.fit_cuts(held_out, targets)  # fairlearn's ThresholdOptimizer
@@ -86,6 +90,12 @@ def _summaries(study: Path, sample_ids: pd.Series) -> np.ndarray:
     return np.hstack(tables)
 
 
+def _binned(inputs: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Once, by the quantiles of `rows`. Boosting's own binning would take nine tenths of every fit."""
+    edges = np.nanquantile(inputs[rows], np.arange(1, BINS) / BINS, axis=0)
+    return np.where(np.isnan(inputs), np.nan, sum(inputs > edge for edge in edges))
+
+
 def _logistic(
     inputs: np.ndarray, labels: np.ndarray, splits: Splits
 ) -> tuple[LogisticRegression, np.ndarray]:
@@ -105,7 +115,6 @@ def _boosting(
     """Tuned over the trees' depth and number."""
     model = HistGradientBoostingClassifier(
         max_iter=ROUNDS,
-        max_bins=31,
         min_samples_leaf=min(20, len(labels) // 10),
         early_stopping=False,
         class_weight="balanced",

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from fairrefuse.core.recording import Recording
-from fairrefuse.data.cohort import Cohort
+from fairrefuse.data.cohort import Cohort, UnreadableSampleError
 from fairrefuse.data.formats.presets import paper_settings
 from fairrefuse.params.study import StudyParams
 from fairrefuse.study.sizing import settings_for
@@ -14,7 +14,8 @@ from fairrefuse.study.sizing import settings_for
 def chosen(people, *, each=1, frames=50, preset=None, columns=None, **params):
     person = np.arange(people * each) // each
     samples = pd.DataFrame({"sample_id": range(len(person)), "person_id": person, "label": person % 2})
-    cohort = Cohort(samples, lambda _: {"m": Recording(("a",), np.zeros((frames, 1)), np.arange(frames))})
+    recording = Recording(("a",), np.zeros((frames, 1)), np.arange(frames))
+    cohort = Cohort(samples, lambda _: {"m": recording, "other": UnreadableSampleError("damaged")})
     params = StudyParams(data={"source": "table"}, **params)
     found = settings_for(cohort, samples.assign(**columns or {}), params, preset or {})
     return {".".join(key): value for key, value in found.items()}

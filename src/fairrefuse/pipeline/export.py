@@ -27,7 +27,7 @@ def gather_model(params: ExportParams, root: Path = Path(), run: Run | None = No
     method = choose_method(params, params.model.method)
     runs = list(load_runs(params.seeds, root))
     run, fold = next(it for it in runs if run in (None, it[0]))
-    modalities, warnings = {}, []
+    modalities, warnings = {}, list[str]()
     for name in params.modalities:
         folder = f"{name}/{method.variant}"
         checkpoints = load_checkpoints(root / paths.CHECKPOINTS / folder / run.name)

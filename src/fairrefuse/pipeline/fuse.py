@@ -74,7 +74,7 @@ def fuse_runs(params: FusionParams, root: Path = Path(), *, in_process: bool = F
     write_table(pd.concat(tables, ignore_index=True), root / paths.PREDICTIONS)
     without = pd.concat(withheld, ignore_index=True) if withheld else pd.DataFrame(columns=WITHHELD_COLUMNS)
     write_table(without[WITHHELD_COLUMNS], root / paths.EVALUATION / "without_modality.parquet")
-    described = {
+    described: dict[str, dict[str, Any]] = {
         method.name: _describe(method, [fold for _, fold in runs], params)
         | {"correction": _correction(method, [it[method.name] for it in results.values()], further, params)}
         for method in methods

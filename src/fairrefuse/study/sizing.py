@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.core.recording import Recording
 from fairrefuse.data.cohort import Cohort
 from fairrefuse.data.splits import has_official_split
 from fairrefuse.params.study import StudyParams
@@ -90,6 +91,7 @@ def _has_many_windows(cohort: Cohort, samples: pd.DataFrame, params: StudyParams
     frames = []
     for sample_id in samples["sample_id"].iloc[:: -(-len(samples) // SAMPLES_MEASURED)]:
         with suppress(FairReFuseError):  # ingest names what cannot be read
-            frames.append(max((len(it.values) for it in cohort.read(sample_id).values()), default=0))
+            found = [it for it in cohort.read(sample_id).values() if isinstance(it, Recording)]
+            frames.append(max((len(it.values) for it in found), default=0))
     windows = np.median(frames or 0) / params.encoder.max_frames
     return bool(windows >= WINDOWS_A_SAMPLE and windows * len(samples) >= TRANSFORMER_WINDOWS)
