@@ -29,7 +29,7 @@ class Cost:
 
 
 def time_study(folder: Path, code: Path, source: Sequence[object], settings: Mapping[str, Any]) -> Cost:
-    """`code` is a checkout of fairrefuse. Both its and the study's bytecode is cached, as after an install."""
+    """`code` is a checkout of fairrefuse. Bytecode is cached first, as an install does."""
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     environment = {**os.environ, "PYTHONPATH": str(code / "src"), "PATH": path, "PYTHONUNBUFFERED": "1"}
     init = [sys.executable, "-m", "fairrefuse", "init", str(folder), *map(str, source)]

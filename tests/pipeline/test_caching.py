@@ -48,6 +48,7 @@ def test_one_modalitys_data_retrains_only_its_models(study):
     assert not any("voice" in stage for stage in ran)
 
 
+@pytest.mark.slow
 def test_an_earlier_lr_comes_back_from_the_cache(study):
     lr, before = study.params["lr"], study.metrics()
     assert trained(study.set({"lr": 0.02}).repro()) == {"voice-cid", "survey-cid"}
@@ -56,6 +57,7 @@ def test_an_earlier_lr_comes_back_from_the_cache(study):
     assert study.metrics() == before
 
 
+@pytest.mark.slow
 def test_a_new_variant_retrains_no_other(study):
     assert trained(study.set({"methods.plain": ["stacking"]}).repro("train")) == {
         "voice-plain",

@@ -25,6 +25,7 @@ def test_local_processes_give_the_same_weights_as_one(local):
     assert study.checkpoints() == expected
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_same_weights_also_when_a_worker_is_killed(local, tmp_path):
     study, expected = local
     file = tmp_path / "scheduler.json"

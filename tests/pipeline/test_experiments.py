@@ -47,6 +47,7 @@ def test_an_experiment_on_a_branch_shows_in_the_metrics_diff(study):
     assert_lr_and_metrics_changed(study.commit(), "slower")
 
 
+@pytest.mark.slow
 def test_a_temporary_experiment_runs_the_snapshots_code_with_the_workspaces_python(study):
     study.append("src/fairrefuse/pipeline/report.py", "print('running', __file__)\n")
     (study.root / ".venv").symlink_to(sys.prefix)
@@ -59,6 +60,7 @@ def test_a_temporary_experiment_runs_the_snapshots_code_with_the_workspaces_pyth
     assert_lr_and_metrics_changed(study, "t")
 
 
+@pytest.mark.slow
 def test_a_queued_experiment_runs(study):
     study.dvc("exp", "run", "--queue", "-n", "queued", "-S", "lr=0.0005")
     study.dvc("exp", "run", "--run-all")

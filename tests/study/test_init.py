@@ -52,8 +52,9 @@ def test_a_new_study_is_a_small_commit_without_the_library(study):
     assert study.run("git", "status", "--porcelain") == ""
     assert len(study.run("git", "ls-files").splitlines()) <= 40
     assert "src/" not in (study.root / "dvc.yaml").read_text()
-    for name in ("params.yaml", "stages/train.py"):
-        assert (study.root / name).read_bytes() == (ROOT / name).read_bytes()
+    assert (study.root / "stages/train.py").read_bytes() == (ROOT / "stages/train.py").read_bytes()
+    ours, shipped = (set((it / "params.yaml").read_text().splitlines()) for it in (study.root, ROOT))
+    assert [line.split()[0] for line in ours ^ shipped] == ["validation:"] * 2
     assert upgrade_study(study.root) == 0
 
 
@@ -78,7 +79,7 @@ def test_a_failed_init_leaves_nothing(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_other_code_stops_its_stage_until_an_upgrade_marks_that_stage_alone(study, newer, capsys):
+def test_other_code_stops_its_stage_until_an_upgrade_marks_the_stages_that_run_it(study, newer, capsys):
     template.warn_of_mismatch(study.root)
     assert "fairrefuse upgrade" in capsys.readouterr().err
     study.stage("validate")
@@ -86,9 +87,10 @@ def test_other_code_stops_its_stage_until_an_upgrade_marks_that_stage_alone(stud
     with pytest.raises(SystemExit, match="2"):
         study.stage("report")
     assert "stages/report.lock records. Run `fairrefuse upgrade`" in capsys.readouterr().err
-    assert upgrade_study(study.root) == 5
+    assert upgrade_study(study.root) == 6
     changed = study.run("git", "status", "--porcelain", "stages").splitlines()
     assert changed == [
+        " M stages/evaluate.lock",
         " D stages/lines.json",
         " M stages/report.lock",
         " M stages/train.py",

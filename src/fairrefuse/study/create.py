@@ -12,8 +12,9 @@ from fairrefuse.core.commands import run
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.core.ignoring import keep_out_of_git
 from fairrefuse.core.storage import write_text
-from fairrefuse.study import template
+from fairrefuse.study import template, yaml_file
 from fairrefuse.study.outputs import require_no_user_files
+from fairrefuse.study.params_file import assign
 from fairrefuse.study.use import use_source
 
 
@@ -36,9 +37,6 @@ def init_study(
         )
     path = path and path.expanduser().resolve()
     require_no_user_files(folder, managed[str(paths.PIPELINE)])
-    # Few enough for `dvc metrics diff` to fit a screen. The default, all, is what older studies have.
-    brief = b"validation: [auc, auc_within_groups, balanced_accuracy, equalised_odds]"
-    files[str(paths.PARAMS)] = files[str(paths.PARAMS)].replace(b"validation: null", brief)
     with ExitStack() as undo:
         for name, content in files.items():
             for parent in reversed((folder / name).parents):
@@ -48,6 +46,7 @@ def init_study(
             undo.callback((folder / name).unlink, missing_ok=True)
             (folder / name).write_bytes(content)
         with chdir(folder):
+            _track_few_validation_metrics()
             use_source(source, path, attribute=attribute, reading=reading)
         undo.pop_all()
     record_installation(folder, managed)
@@ -56,6 +55,15 @@ def init_study(
     if path:
         keep_out_of_git(folder, path)
     _first_commit(folder, [*names, str(paths.GITIGNORE)])
+
+
+def _track_few_validation_metrics() -> None:
+    """So that `dvc metrics diff` fits a screen. The default, all, is what older studies have."""
+    params = yaml_file.load(paths.PARAMS)
+    assign(
+        params, ("report", "validation"), ["auc", "auc_within_groups", "balanced_accuracy", "equalised_odds"]
+    )
+    write_text(yaml_file.dump(params), paths.PARAMS)
 
 
 def record_installation(folder: Path, managed: dict[str, bytes]) -> None:

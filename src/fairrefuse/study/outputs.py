@@ -43,7 +43,7 @@ def _read(file: Path) -> bytes:
 
 
 def _outputs(text: bytes, *, deleted: bool = False) -> Iterator[Path]:
-    """The outputs in a dvc.yaml or dvc.lock, with `*` for a variable. With `deleted`, not those that persist."""
+    """The outputs in a dvc.yaml or dvc.lock, with `*` for a variable. `deleted` omits those that persist."""
     try:
         stages = (yaml.safe_load(text) or {}).get("stages", {})
     except yaml.YAMLError as error:

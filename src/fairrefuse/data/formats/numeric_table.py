@@ -128,7 +128,7 @@ def read_cells(table: Delimited, columns: Sequence[str]) -> pd.DataFrame:
 
 def plain_numbers(cells: pd.Series) -> np.ndarray | None:
     """The quick way: None unless every cell is missing, or digits with a decimal point."""
-    text = pa.array(cells)
+    text = pa.array(cells, pa.large_string())
     with suppress(pa.ArrowInvalid):
         present = pc.if_else(pc.is_in(text, _NULL_SET), None, text)
         return present.cast(pa.float64()).to_numpy(zero_copy_only=False)
