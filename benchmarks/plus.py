@@ -1,7 +1,7 @@
 """fairrefuse_plus at its default settings, against tuned baselines: the tables of docs/results.md.
 
     pip install oxonfair==0.3
-    python benchmarks/plus.py [--nhanes-2005 FOLDER] [--crema-d FOLDER] [--only TITLE ...]
+    python benchmarks/plus.py [--nhanes-2005 FOLDER] [--crema-d FOLDER] [--only TITLE ...] [--draws N]
 
 The first FOLDER is NHANES 2005-2006 in the `table` layout, and the second holds clips of CREMA-D
 (see `cohorts.voices_as_table`). Without them, those cohorts are left out. Each cohort is cross-validated
@@ -32,7 +32,6 @@ from fairrefuse.params.study import StudyParams
 from fairrefuse.pipeline.fuse import fuse_runs
 from fairrefuse.pipeline.refit import fit_methods
 
-DRAWS = range(3)
 OURS = "fairrefuse_plus"
 FURTHER = ["age_band", "ethnicity"]
 SEVERAL = f"{OURS}, three attributes"
@@ -164,11 +163,14 @@ def main() -> None:
     parser.add_argument("--nhanes-2005", type=Path)
     parser.add_argument("--crema-d", type=Path)
     parser.add_argument("--only", nargs="+", help="the titles of the cohorts to run")
+    parser.add_argument("--draws", type=int, default=3)
     arguments = parser.parse_args()
     summary = []
     for cohort in cohorts(arguments.nhanes_2005, arguments.crema_d):
         if not arguments.only or cohort.title in arguments.only:
-            table = pd.concat([predictions(cohort, draw) for draw in DRAWS], ignore_index=True)
+            table = pd.concat(
+                [predictions(cohort, draw) for draw in range(arguments.draws)], ignore_index=True
+            )
             summary.append(print_cohort(cohort.title, table))
             if SEVERAL in table["method"].array:
                 print_several_attributes(table)
