@@ -26,7 +26,8 @@ def chosen(people, *, each=1, frames=50, preset=None, columns=None, **params):
     [
         ({"people": 8}, (0, False, "summaries")),
         ({"people": 55}, (5, True, "summaries")),
-        ({"people": 55, "frames": 20_000}, (5, True, "transformer")),
+        ({"people": 55, "frames": 20_000}, (5, True, "summaries")),
+        ({"people": 300, "frames": 20_000}, (5, False, "transformer")),
         ({"people": 90, "each": 24}, (5, False, "summaries")),
         ({"people": 1000}, (0, False, "summaries")),
         ({"people": 4000}, (0, False, "transformer")),

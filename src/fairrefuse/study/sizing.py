@@ -21,7 +21,8 @@ FOLDS_BELOW = 200
 # The validation set would hold under 20. Cross-fitting trains five times, so a cohort with many samples
 # of each person goes without.
 CROSS_FIT_BELOW, CROSS_FIT_SAMPLES_BELOW = 125, 500
-# A transformer needs this many people, or else long recordings that give it this many windows.
+# A transformer needs this many people, or else long recordings that give it this many windows. In a cohort
+# small enough for cross-fitting, training on them all would take half an hour.
 TRANSFORMER_PEOPLE = 2000
 TRANSFORMER_WINDOWS, WINDOWS_A_SAMPLE = 1000, 8
 SAMPLES_MEASURED = 5
@@ -74,7 +75,8 @@ def settings_for(
         # Each of the five inner parts should hold both classes.
         if 2 * FOLDS <= people < CROSS_FIT_BELOW and rows < CROSS_FIT_SAMPLES_BELOW:
             changes |= {("train", "cross_fit"): True, ("fusion", "rows"): "cross_fit"}
-        if people < TRANSFORMER_PEOPLE and not _has_many_windows(cohort, samples, params):
+        long = people >= CROSS_FIT_BELOW and _has_many_windows(cohort, samples, params)
+        if people < TRANSFORMER_PEOPLE and not long:
             changes["encoder", "sequences"] = "summaries"
     if params.folds in (0, FOLDS):
         changes["folds",] = folds
