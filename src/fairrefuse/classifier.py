@@ -238,7 +238,7 @@ def _rows_as_array(modality: Any) -> Any:
     return np.array(modality, dtype=object) if is_rows else modality
 
 
-def _binary(y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+def _binary(y: Any) -> tuple[np.ndarray, np.ndarray]:
     """The two classes, and each sample's index among them."""
     if y is None:
         raise FairReFuseError("`fit` requires y to be passed, but the target y is None.")
