@@ -24,7 +24,7 @@ ROOT = Path(__file__).resolve().parents[1]
 @dataclass(frozen=True)
 class Cost:
     seconds: Counter[str]  # by stage, with DVC's own work on it
-    peak_gb: float  # of all the processes together
+    peak_gb: dict[str, float]  # by stage, of all the processes together
     auc: dict[str, float]  # by method
 
 
@@ -40,14 +40,15 @@ def time_study(folder: Path, code: Path, source: Sequence[object], settings: Map
         assign(params, tuple(key.split(".")), value)
     (folder / "params.yaml").write_text(yaml_file.dump(params))
 
-    seconds, peaks, lines = Counter[str](), [0], []
+    seconds, peaks, lines, samples = Counter[str](), {}, [], [0]
     stage, last = "validate", time.perf_counter()
     pipes: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     with subprocess.Popen(["dvc", "repro"], cwd=folder, env=environment, **pipes) as process:
-        threading.Thread(target=_watch_memory, args=(process, peaks), daemon=True).start()
+        threading.Thread(target=_watch_memory, args=(process, samples), daemon=True).start()
         for line in process.stdout:
             now = time.perf_counter()
             seconds[stage] += now - last
+            peaks[stage] = max([peaks.get(stage, 0), *(samples.pop() / 1e9 for _ in range(len(samples)))])
             last = now
             lines.append(line)
             if line.startswith("Running stage"):
@@ -55,7 +56,7 @@ def time_study(folder: Path, code: Path, source: Sequence[object], settings: Map
     if process.returncode:
         raise SystemExit("".join(lines))
     performance = json.loads((folder / "metrics/performance.json").read_text())
-    return Cost(seconds, max(peaks) / 1e9, {method: it["auc"] for method, it in performance.items()})
+    return Cost(seconds, peaks, {method: it["auc"] for method, it in performance.items()})
 
 
 def _watch_memory(process: subprocess.Popen[str], peaks: list[int]) -> None:
@@ -72,6 +73,7 @@ def print_stages(titles: Sequence[str], first: Cost, second: Cost, *, speed_up: 
     rows = {stage: (first.seconds[stage], it) for stage, it in second.seconds.items()}
     for stage, (one, other) in {**rows, "all": (first.seconds.total(), second.seconds.total())}.items():
         print(f"| {stage} | {one:.1f} | {other:.1f} | {one / other if speed_up else other / one:.1f} |")
-    print(f"| Peak GB | {first.peak_gb:.2f} | {second.peak_gb:.2f} | |")
+    peaks = (max((gb, stage) for stage, gb in it.peak_gb.items()) for it in (first, second))
+    print("| Peak GB |", *(f"{gb:.2f} in {stage} |" for gb, stage in peaks), "|")
     for method in [method for method in second.auc if method in first.auc and method != "constant"]:
         print(f"| AUC of {method} | {first.auc[method]:.3f} | {second.auc[method]:.3f} | |", flush=True)

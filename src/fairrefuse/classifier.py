@@ -12,10 +12,9 @@ from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_array, check_is_fitted
 
 from fairrefuse.core.errors import FairReFuseError
-from fairrefuse.core.fold import SAMPLE_WEIGHT
 from fairrefuse.data.arrays import (
     Features,
     as_samples,
@@ -25,6 +24,7 @@ from fairrefuse.data.arrays import (
     shared_index,
 )
 from fairrefuse.data.cohort import Cohort
+from fairrefuse.data.estimator_input import binary_labels, holds_recordings, rows_as_array, with_weights
 from fairrefuse.evaluation.metrics import Metrics
 from fairrefuse.fusion.methods import choose_method, parts_of
 from fairrefuse.model.scoring import score_samples
@@ -112,11 +112,11 @@ class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
         """
         X = self._checked(X, reset=True)
         shared_index(X, y, sensitive_features, person_ids, sample_weight)
-        classes, labels = _binary(y)
+        classes, labels = binary_labels(y)
         params = self._params(list(by_modality(X)), str(getattr(sensitive_features, "name", None) or "group"))
         samples = dict(as_samples(X, params))
         groups = [None] * len(samples) if sensitive_features is None else sensitive_features
-        subjects = _weighted(as_subjects(len(samples), labels, groups, person_ids), sample_weight)
+        subjects = with_weights(as_subjects(len(samples), labels, groups, person_ids), sample_weight)
         check_groups(subjects)
         cohort = Cohort(subjects, samples.__getitem__)
         self.model_ = fit_model(cohort, self._sized(params, cohort)).described(classes=classes.tolist())
@@ -145,8 +145,8 @@ class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
     def _checked(self, X: Any, *, reset: bool) -> Features:
         """One table without column names, in any form that scikit-learn takes, becomes an array."""
         if isinstance(X, Mapping) and not issparse(X):
-            return {name: _rows_as_array(modality) for name, modality in X.items()}
-        if isinstance(X, pd.DataFrame) or _holds_recordings(X):
+            return {name: rows_as_array(modality) for name, modality in X.items()}
+        if isinstance(X, pd.DataFrame) or holds_recordings(X):
             return X
         try:
             X = check_array(X, dtype=float, ensure_all_finite="allow-nan", ensure_min_samples=1 + reset)
@@ -225,49 +225,3 @@ class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
         classifier = cls(model.description.method, settings=model.settings, seed=model.description.seed)
         classifier.model_ = model
         return classifier
-
-
-def _holds_recordings(given: Any) -> bool:
-    if isinstance(given, np.ndarray):
-        return given.ndim == 3 or (given.ndim == 1 and given.dtype == object)
-    return isinstance(given, list | tuple | pd.Series) and any(it is None or np.ndim(it) == 2 for it in given)
-
-
-def _rows_as_array(modality: Any) -> Any:
-    is_rows = isinstance(modality, list | tuple) and not _holds_recordings(modality)
-    return np.array(modality, dtype=object) if is_rows else modality
-
-
-def _binary(y: Any) -> tuple[np.ndarray, np.ndarray]:
-    """The two classes, and each sample's index among them."""
-    if y is None:
-        raise FairReFuseError("`fit` requires y to be passed, but the target y is None.")
-    y = column_or_1d(y, warn=True)
-    if pd.isna(y).any():
-        raise FairReFuseError("`y` has a NaN or None. Leave out the unlabelled samples.")
-    y = np.array(y.tolist()) if y.dtype == object else y
-    classes, labels = np.unique(y, return_inverse=True)
-    if len(classes) == 1:
-        raise FairReFuseError("`y` holds one class, and a classifier needs two.")
-    if len(classes) > 2:
-        raise FairReFuseError(
-            f"Only binary classification is supported, and `y` has {len(classes)} values"
-            f"{' (it is continuous)' * (y.dtype.kind == 'f')}. `y` should be 0 or 1."
-        )
-    if classes.tolist() != [0, 1]:
-        message = f"{classes[1].item()!r} is taken as the positive class. If it is not, make `y` 0 or 1."
-        warnings.warn(message, stacklevel=4)
-    return classes, labels
-
-
-def _weighted(subjects: pd.DataFrame, sample_weight: ArrayLike | None) -> pd.DataFrame:
-    if sample_weight is None:
-        return subjects
-    weights = np.asarray(sample_weight, dtype=float)
-    if weights.shape != (len(subjects),) or not (np.isfinite(weights) & (weights >= 0)).all():
-        raise FairReFuseError(f"`sample_weight` should be {len(subjects)} numbers, none of them negative.")
-    if subjects["label"][weights > 0].nunique() < 2:
-        raise FairReFuseError("`sample_weight` is zero for a whole class. Give both classes some weight.")
-    # Penalties and priors are set for a mean weight of 1.
-    weighted = subjects.assign(**{SAMPLE_WEIGHT: weights / weights[weights > 0].mean()})
-    return weighted[weights > 0].reset_index(drop=True)

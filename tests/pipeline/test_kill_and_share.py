@@ -1,5 +1,6 @@
 """One study under real DVC: killed and resumed, then pushed, pulled and used elsewhere."""
 
+import re
 import shutil
 
 import pandas as pd
@@ -49,7 +50,8 @@ def test_a_push_holds_no_person_until_the_model_is_shared_and_then_a_clone_predi
     private = [file for kind in ("parquet", "safetensors") for file in study.root.glob(f"data/**/*.{kind}")]
     assert len(private) > 10
     assert [file for file in private if file.read_bytes() in pushed] == []
-    assert [n for n in range(90) if any(f"p{n:03d}".encode() in content for content in pushed)] == []
+    # An SVG's own ids are a p and ten hexadecimal digits.
+    assert [found for content in pushed for found in re.findall(rb"p0\d\d(?![0-9a-f]{7})", content)] == []
 
     study.run("fairrefuse", "share")
     study.commit().dvc("push")

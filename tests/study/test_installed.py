@@ -49,6 +49,10 @@ def test_the_tutorial(checkout, origin, tmp_path):
 
     lab, path = Study(tmp_path / "lab"), f"{tmp_path / 'venv/bin'}{os.pathsep}{ELSEWHERE}"
     lab.root.mkdir()
+    if origin == "git_url":  # it builds the same wheel, so the first stages are enough
+        lab.run("bash", "-c", "fairrefuse init . && dvc repro ingest", PATH=path, PYTHONPATH="")
+        assert len(lab.table("data/samples.parquet")) == 961
+        return
     output = lab.run("bash", "-c", as_script("docs/tutorial.md"), PATH=path, PYTHONPATH="")
     assert output.count("Running stage 'train@voice-plain'") == 2  # not again for the study's own method
     study = Study(lab.root / "study")

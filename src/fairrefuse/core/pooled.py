@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from fairrefuse.core.recording import Recording, observed_frames
 from fairrefuse.core.storage import read_table, write_table
@@ -88,7 +89,7 @@ class Pooled:
         lead = pd.DataFrame(dict(zip(_LEAD, (list(sample_ids), self.frames, self.observed), strict=True)))
         statistics = statistics_of(len(self.features)) if self.sequence else ()
         names = [f"{statistic}:{name}" for statistic in ("mean", *statistics) for name in self.features]
-        numbers = pd.DataFrame(np.hstack([self.means, self.summaries]), columns=names)
+        numbers = pd.DataFrame(np.hstack([self.means, self.summaries]), columns=names, copy=False)
         write_table(pd.concat([lead, numbers], axis=1), path)
 
     @classmethod
@@ -97,6 +98,8 @@ class Pooled:
         table = read_table(path)
         features = tuple(name.removeprefix(_MEAN) for name in table.columns if name.startswith(_MEAN))
         means, summaries = np.hsplit(table.iloc[:, len(_LEAD) :].to_numpy(), [len(features)])
+        # Arrow would keep its copy's memory for reuse, which for a large cohort is hundreds of megabytes.
+        pa.default_memory_pool().release_unused()
         return cls(features, means, table["frames"].to_numpy(), table["observed"].to_numpy(), summaries)
 
 
