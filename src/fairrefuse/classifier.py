@@ -115,7 +115,7 @@ class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
         classes, labels = binary_labels(y)
         params = self._params(list(by_modality(X)), str(getattr(sensitive_features, "name", None) or "group"))
         samples = dict(as_samples(X, params))
-        groups = [None] * len(samples) if sensitive_features is None else sensitive_features
+        groups = np.full(len(samples), None) if sensitive_features is None else sensitive_features
         subjects = with_weights(as_subjects(len(samples), labels, groups, person_ids), sample_weight)
         check_groups(subjects)
         cohort = Cohort(subjects, samples.__getitem__)
