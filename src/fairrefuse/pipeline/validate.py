@@ -46,7 +46,7 @@ def _write_plan(params: StudyParams) -> None:
         file = f"{kind}/{name}" if kind == "variants" else kind
         files[file] = files.get(file, "") + f"{registry.file_digest(kind, name)} {name}\n"
     # A dependency cannot be optional, so this file makes data/extracted exist in a study of tables too.
-    write_text(files.pop("extractors", ""), paths.EXTRACTED / "extractors.txt")
+    write_text(files.pop("extractors", "none\n"), paths.EXTRACTED / "extractors.txt")
     with atomically(paths.PLAN) as draft:
         for file, hashes in files.items():
             write_text(hashes, draft / file)
