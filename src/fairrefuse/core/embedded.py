@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from scipy.special import expit
 
 from fairrefuse.core.storage import read_arrays, write_arrays
 
@@ -20,6 +19,8 @@ class Embedded:
 
     @property
     def probabilities(self) -> np.ndarray:
+        from scipy.special import expit  # late, as training would wait for it and never use it
+
         return expit(self.logits)
 
     @property

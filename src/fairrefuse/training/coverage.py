@@ -9,7 +9,7 @@ from fairrefuse.core import paths
 from fairrefuse.core.errors import warn
 from fairrefuse.core.feature_tables import read_recordings
 from fairrefuse.core.pooled import Pooled
-from fairrefuse.core.recording import Recording, observed_frames
+from fairrefuse.core.recording import Recording
 from fairrefuse.core.storage import read_table
 from fairrefuse.params.training import EncoderSettings
 
@@ -26,7 +26,7 @@ def windows(recording: Recording, settings: EncoderSettings) -> Iterator[tuple[i
     count = -(-len(values) // length) if settings.long_sequences == "windows" else 1
     for number in range(count):
         window = values[number * length : (number + 1) * length]
-        if observed_frames(window).any():
+        if not np.isnan(window).all():
             yield number, window
 
 

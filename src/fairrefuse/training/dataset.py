@@ -19,6 +19,8 @@ RESIDENT_BYTES = 400_000_000
 # Chunks of this many activations stay in the CPU's cache, and their memory is reused.
 CHUNK_ACTIVATIONS = 4_000_000
 INFERENCE_ITEMS = 256
+# Windows of one row are scaled this many at a time, as NumPy's calls cost more than their arithmetic.
+SCALED_TOGETHER = 256
 
 Key = tuple[int, int]  # a sample's row, and the number of one of its windows
 
@@ -42,20 +44,25 @@ class Clips:
         self._expected, self._spool, self._device = expected, spool, device
         self._rows = 0
         self._resident: torch.Tensor | None = None
+        self._unscaled: list[np.ndarray] = []
 
     def add(self, key: Key, window: np.ndarray) -> None:
-        observed = observed_frames(window)
+        """`window` is not wholly masked, and has one row unless the input is framewise."""
         if self._expected.framewise:
+            observed = observed_frames(window)
             frames, outline = lay_out(self._expected.scaler.transform(window), observed)
-        elif self._expected.summarised:
-            frames, outline = self._expected.scaler.transform(window), EMPTY
+            self._spool.write(frames.tobytes())
+            clip = Clip(self._rows, self._rows + len(frames), outline, int(observed.sum()))
         else:
-            frames, outline = self._expected.scaler.transform_with_gaps(window), EMPTY
-        self._spool.write(frames.tobytes())
-        self.index[key] = Clip(self._rows, self._rows + len(frames), outline, int(observed.sum()))
-        self._rows += len(frames)
+            self._unscaled.append(window)
+            if len(self._unscaled) == SCALED_TOGETHER:
+                self._scale_rows()
+            clip = Clip(self._rows, self._rows + 1, EMPTY, 1)
+        self.index[key], self._rows = clip, clip.stop
 
     def settle(self) -> None:
+        if self._unscaled:
+            self._scale_rows()
         on_gpu = self._device.type == "cuda"
         room = torch.cuda.mem_get_info(self._device)[0] // 4 if on_gpu else RESIDENT_BYTES
         if self._spool.tell() <= room:
@@ -64,13 +71,25 @@ class Clips:
 
     def batch(self, keys: list[Key]) -> Batch:
         clips = [self.index.get(key, ABSENT) for key in keys]
-        if self._resident is None:
-            frames = [self._read(clip.start, clip.stop) for clip in clips]
-        else:
-            frames = [self._resident[clip.start : clip.stop] for clip in clips]
         if self._expected.framewise:
-            return SequenceBatch.of(frames, [clip.outline for clip in clips])
-        return RowBatch(torch.cat(frames), np.array([clip.observed for clip in clips]))
+            return SequenceBatch.of([self._frames(clip) for clip in clips], [clip.outline for clip in clips])
+        if self._resident is None:
+            rows = torch.cat([self._frames(clip) for clip in clips])
+        else:
+            starts = np.array([clip.start for clip in clips if clip.observed], dtype=np.int64)
+            rows = self._resident.index_select(0, send(starts, self._device))
+        return RowBatch(rows, np.array([clip.observed for clip in clips]))
+
+    def _scale_rows(self) -> None:
+        scaler = self._expected.scaler
+        scale = scaler.transform if self._expected.summarised else scaler.transform_with_gaps
+        self._spool.write(scale(np.concatenate(self._unscaled)).tobytes())
+        self._unscaled.clear()
+
+    def _frames(self, clip: Clip) -> torch.Tensor:
+        if self._resident is None:
+            return self._read(clip.start, clip.stop)
+        return self._resident[clip.start : clip.stop]
 
     def _read(self, start: int, stop: int) -> torch.Tensor:
         frames = np.empty((stop - start, self._expected.width), dtype=np.float32)

@@ -109,7 +109,7 @@ class Trainer:
         for start in range(0, len(order), batch_size):
             for chunk in self._dataset.chunks(order[start : start + batch_size]):
                 places = send(np.searchsorted(self._items, chunk), self._dataset.device)
-                targets = StepTargets(*(column[places] for column in self._targets))
+                targets = StepTargets(*(column.index_select(0, places) for column in self._targets))
                 with narrowed(self._dataset.device, self._params.train.precision):
                     features = self.network.encode(self._dataset, chunk)
                 loss = self.network.head.loss(features.float(), targets)
