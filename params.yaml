@@ -103,6 +103,8 @@ reading:
   missing: []  # as in [-99, phq9=99]
   categories: []
   ignore: []  # columns and files
+  keep: []  # columns to use though a check sets them aside
+  accept: []  # kinds of finding that should not stop the run
   where: {}
   time_column: null
   time_format: null

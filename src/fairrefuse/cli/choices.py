@@ -54,6 +54,13 @@ class Choices:
     ignore: Annotated[
         list[str] | None, _option("NAME", "A column or file to leave unused. * is any text.")
     ] = None
+    keep: Annotated[
+        list[str] | None, _option("COLUMNS", "Use columns that a check sets aside, as in 'gad*,mood'.")
+    ] = None
+    accept: Annotated[
+        list[str] | None,
+        _option("KIND,...", "Go on despite a finding that stops the run. The report says so."),
+    ] = None
     where: Annotated[
         list[str] | None, _option("COL=VALUE", "Keep only these rows, as of one REDCap event.")
     ] = None
@@ -127,6 +134,10 @@ def _groups(entries: list[str]) -> dict[str, dict[str, str]]:
     return groups
 
 
+def _names(entries: list[str]) -> list[str]:
+    return [name.strip() for entry in entries for name in entry.split(",") if name.strip()]
+
+
 def _codes(entries: list[str]) -> list[str]:
     parts = [entry.rpartition("=") for entry in entries]
     return [f"{column}{sign}{code.strip()}" for column, sign, codes in parts for code in codes.split(",")]
@@ -139,6 +150,8 @@ _PARSERS: dict[str, Callable[[Any], Any]] = {
         it.rpartition(":")[0]: _numbers(it.rpartition(":")[2], "--bands") for it in entries
     },
     "missing": _codes,
+    "keep": _names,
+    "accept": _names,
     "where": lambda entries: _pairs(entries, "--where"),
     "gender_file": lambda path: path.expanduser().resolve().as_posix(),
 }

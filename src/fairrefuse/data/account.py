@@ -2,8 +2,11 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
+from typing import Any
 
+from fairrefuse.data.choices import matching
 from fairrefuse.data.cohort import Finding, Use
+from fairrefuse.data.formats.delimited import abridge
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,40 @@ class Account:
 
     def warn(self, kind: str, message: str, samples: Iterable[str] = ()) -> None:
         self.findings.append(Finding(kind, message, samples=tuple(samples)))
+
+    def note(self, kind: str, message: str, samples: Iterable[str] = ()) -> None:
+        self.findings.append(Finding(kind, message, warning=False, samples=tuple(samples)))
+
+    def stop(
+        self, kind: str, message: str, samples: Iterable[str] = (), *, detail: str = "", **settings: Any
+    ) -> None:
+        """Record that nothing may train until `settings` are given. Reading goes on, to find the other stops."""
+        self.findings.append(
+            Finding(kind, message, True, tuple(samples), "stops", settings=settings, detail=detail)
+        )
+
+    def overridden(self, kind: str, message: str, parameter: str) -> None:
+        """Record that the user's `parameter` overruled a safe default, so that the report names it."""
+        self.findings.append(Finding(kind, message, overridden_by=parameter))
+
+    def set_aside_unless_kept(
+        self, kind: str, columns: Collection[str], reason: str, keep: Collection[str]
+    ) -> list[str]:
+        """The `columns` to drop: those that `keep` does not name. `reason` is as in "a copy of the label"."""
+        kept = matching(columns, keep)
+        dropped = [column for column in columns if column not in kept]
+        self.set_aside("column", dropped, reason, "reading.keep")
+        if dropped:
+            message = (
+                f"Set aside as {reason}: {abridge(dropped, 12)}. `reading.keep` (--keep) overrides this."
+            )
+            self.findings.append(Finding(kind, message, consequence="set_aside", settings={"keep": dropped}))
+        if kept:
+            message = f"Used at the user's request, though found to be {reason}: {abridge(kept, 12)}."
+            self.findings.append(
+                Finding(kind, message, consequence="set_aside", overridden_by="reading.keep")
+            )
+        return dropped
 
     def _add(self, unit: str, which: Collection[str] | int, role: str, used: bool, parameter: str) -> None:
         number, names = (which, ()) if isinstance(which, int) else (len(which), tuple(which))

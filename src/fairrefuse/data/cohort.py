@@ -11,7 +11,7 @@ With `labelled=False` the people are only to be scored, and need no label or att
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -53,6 +53,9 @@ def read_each(readers: Mapping[str, Callable[[], Recording]]) -> Readings:
     return found
 
 
+Consequence = Literal["noted", "set_aside", "stops"]
+
+
 @dataclass(frozen=True)
 class Finding:
     """A fact about the data, shown by `fairrefuse check` and in the report.
@@ -62,6 +65,12 @@ class Finding:
         message: One sentence. Reports show it, so it must not contain anyone's id.
         warning: Whether it is shown as a warning. If not, it is a note.
         samples: The ids that it concerns. Reports never show them.
+        consequence: `noted` changes nothing, `set_aside` means that some data is not used, and `stops`
+            ends the run before training, unless `reading.accept` lists the kind.
+        settings: What settles a stop, or brings back what was set aside, as `attribute` or keys of
+            `reading`: `{"missing": ["phq9=99"]}`. A value of None is for the user to fill in.
+        overridden_by: The parameter with which the user overruled the consequence, if they did.
+        detail: More for the terminal, where people and files may be named. Reports never show it.
 
     Example:
         >>> Finding("clipped", "Some recordings are clipped.", samples=("p01", "p07")).warning
@@ -72,6 +81,15 @@ class Finding:
     message: str
     warning: bool = True
     samples: tuple[str, ...] = ()
+    consequence: Consequence = "noted"
+    settings: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    overridden_by: str = ""
+    detail: str = ""
+
+    @property
+    def stops(self) -> bool:
+        """Whether the run must end."""
+        return self.consequence == "stops" and not self.overridden_by
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from fairrefuse.data.checks.recording_quality import check_recordings, describe_
 from fairrefuse.data.checks.shift import find_shift
 from fairrefuse.data.checks.shortcuts import find_shortcuts
 from fairrefuse.data.checks.values import find_copies, find_missing_codes
+from fairrefuse.data.choices import require_settled
 from fairrefuse.data.cohort import Finding
 from fairrefuse.data.formats.ids import natural_order
 from fairrefuse.data.samples import sample_findings
@@ -52,6 +53,7 @@ def gather_findings(scan: Scan, params: IngestParams) -> dict[str, Any]:
         findings.append(Finding("dissolved_split", message))
     results = [check(scan) for check in CHECKS] + check_recordings(scan)
     findings += [finding for result in results for finding in result.findings]
+    findings = require_settled(findings, params.reading.accept)
     return {
         "format": FORMAT_VERSION,
         "source": params.data.source,
@@ -63,6 +65,11 @@ def gather_findings(scan: Scan, params: IngestParams) -> dict[str, Any]:
         "attributes": audited_by_default(scan.samples),
         **describe_extractors(scan),
         "findings": [asdict(finding) | {"samples": list(finding.samples)} for finding in findings],
+        "overrides": [
+            {"kind": finding.kind, "message": finding.message, "parameter": finding.overridden_by}
+            for finding in findings
+            if finding.overridden_by
+        ],
         "tables": [asdict(result.table) for result in results if result.table and result.table.rows],
     }
 

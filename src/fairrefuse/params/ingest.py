@@ -80,6 +80,8 @@ class ReadingSettings(Section):
     missing: list[Word] = Field(default=[])
     categories: list[Word] = Field(default=[])
     ignore: list[Word] = Field(default=[])
+    keep: list[Word] = Field(default=[])
+    accept: list[Word] = Field(default=[])
     where: dict[Word, Word] = Field(default={})
     trim_padding: bool = False
     encoding: Annotated[str, AfterValidator(_text_encoding)] = "utf-8"

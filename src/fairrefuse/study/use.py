@@ -8,7 +8,7 @@ from typing import Any
 from fairrefuse.core import paths, registry
 from fairrefuse.core.errors import FairReFuseError, warn
 from fairrefuse.core.storage import write_text
-from fairrefuse.data.choices import ChoiceNeededError
+from fairrefuse.data.choices import ChoiceNeededError, require_settled
 from fairrefuse.data.samples import build_samples
 from fairrefuse.data.stream import open_source
 from fairrefuse.params.base import load_params, parse_params
@@ -41,7 +41,9 @@ def use_source(
     document = load(params_file)
     params = _rewrite(document, source, path, attribute, reading, params_file)[1]
     cohort = open_source(params, labelled=True)
-    fit_to_size(document, cohort, build_samples(cohort, params), _source_settings(source, path), params_file)
+    samples = build_samples(cohort, params)
+    require_settled(cohort.findings, params.reading.accept)
+    fit_to_size(document, cohort, samples, _source_settings(source, path), params_file)
     write_text(dump(document), params_file)
     for message in dict.fromkeys(finding.message for finding in cohort.findings if finding.warning):
         warn(message)
