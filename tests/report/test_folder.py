@@ -1,5 +1,7 @@
 """A user's files in reports/ outlive the report."""
 
+import os
+
 import pytest
 
 from fairrefuse.report.folder import replacing_our_files
@@ -27,6 +29,40 @@ def test_a_rerun_replaces_our_files_and_no_others(tmp_path, capsys):
     assert "now seeds-yours.csv" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize("name", ["paper/methods.tex", "tables/groups.csv", "report.html", "plots/roc.csv"])
+def test_every_edit_of_one_of_our_files_is_kept(tmp_path, capsys, name):
+    for edit in ("first edit", "second edit"):
+        write(tmp_path, {name: "ours"})
+        (tmp_path / name).write_text(edit)
+    write(tmp_path, {name: "new"})
+    write(tmp_path, {name: "newer"})
+    stem, suffix = name.split(".")
+    assert content(tmp_path) == {
+        name: "newer",
+        f"{stem}-yours.{suffix}": "first edit",
+        f"{stem}-yours-2.{suffix}": "second edit",
+    }
+    assert capsys.readouterr().err.count("is kept") == 2
+
+
+def test_an_edited_file_is_kept_when_the_report_no_longer_has_it(tmp_path):
+    write(tmp_path, {"tables/seeds.csv": "ours"})
+    (tmp_path / "tables/seeds.csv").write_text("edited")
+    write(tmp_path, {"report.html": "new"})
+    assert content(tmp_path) == {"report.html": "new", "tables/seeds-yours.csv": "edited"}
+
+
+def test_edits_of_a_report_from_before_the_digests_are_kept(tmp_path):
+    names = ["paper/methods.txt", "tables/edited.csv", "tables/untouched.csv"]
+    write(tmp_path, dict.fromkeys([*names, "report.html"], "old"))
+    (tmp_path / ".dvcignore").write_text("".join(f"!/{name}\n" for name in names))
+    later = (tmp_path / ".dvcignore").stat().st_mtime + 3600
+    os.utime(tmp_path / "tables/edited.csv", (later, later))
+    write(tmp_path, dict.fromkeys([*names, "report.html"], "new"))
+    kept = {name for name, text in content(tmp_path).items() if text == "old"}
+    assert kept == {"paper/methods-yours.txt", "tables/edited-yours.csv"}
+
+
 def test_a_failure_leaves_the_last_report(tmp_path):
     write(tmp_path, {"tables/a.csv": "old"})
     with pytest.raises(ZeroDivisionError), replacing_our_files(tmp_path) as draft:
@@ -51,6 +87,8 @@ def test_dvc_neither_deletes_nor_stores_a_users_files(study):
     for name in theirs:
         (study.root / "reports" / name).write_text("the user's own words")
     assert study.repro() == set()
+    (study.root / "reports/paper/methods.tex").write_text("the user's own words")
+    theirs.append("paper/methods-yours.tex")
     study.dvc("exp", "run", "-S", "report.prevalence=0.1")
     stated = study.root / "reports/tables/clinical_at_prevalence.csv"
     assert stated.exists()

@@ -1,8 +1,9 @@
-"""Writing into a folder where users keep files of their own."""
+"""Writing into a folder where users keep files of their own, and edit ours."""
 
+import hashlib
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,49 +14,85 @@ from fairrefuse.core.storage import write_text
 SUBFOLDERS = ("tables", "figures", "paper")
 # It hides every other file from DVC, which would push it, and delete it at the next checkout.
 LIST = ".dvcignore"
-_HEADER = "# The report replaces the files that are named here. DVC and fairrefuse leave the others alone.\n"
-_OURS = re.compile(rf"^!/((?:{'|'.join(SUBFOLDERS)})/\w+\.\w+)$", re.MULTILINE)
+_HEADER = (
+    "# The report replaces the files that are named here. DVC and fairrefuse leave the others alone.\n"
+    "# A file whose SHA-256 is no longer the one below was edited, and is kept under another name.\n"
+)
+_NAME = r"(?:\w+/)?\w+\.\w+"
+_WITH_DIGEST = re.compile(rf"^# ([0-9a-f]{{64}}) ({_NAME})$", re.MULTILINE)
+_SHOWN_TO_DVC = re.compile(rf"^!/({_NAME})$", re.MULTILINE)
+
+Version = tuple[str, str]  # a file's name within the folder, and the digest of what the report wrote there
 
 
 @contextmanager
 def replacing_our_files(folder: Path) -> Iterator[Path]:
-    """Yield an empty draft. If the block succeeds, its files replace the last report's, and no others."""
+    """Yield an empty draft. If the block succeeds, its files replace the last report's.
+
+    No word of the user's is lost: a file that they made or edited is renamed if it is in the way.
+    """
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".", suffix=".partial", dir=folder) as name:
-        draft = Path(name)
+    with tempfile.TemporaryDirectory(prefix=".", suffix=".partial", dir=folder) as temporary:
+        draft = Path(temporary)
         yield draft
-        files = sorted(file.relative_to(draft).as_posix() for file in draft.rglob("*") if file.is_file())
-        listed = [file for file in files if file.startswith(SUBFOLDERS)]
-        earlier = _earlier_files(folder, listed)
-        for file in listed:
-            if file not in earlier and (folder / file).exists():
-                _set_aside(folder / file)
+        names = sorted(file.relative_to(draft).as_posix() for file in draft.rglob("*") if file.is_file())
+        latest, earlier = _versions(draft, names), _earlier_versions(folder, names)
+        retired = {name for name, _ in earlier}.difference(names)
+        for name, _ in sorted(_versions(folder, [*names, *retired]) - earlier - latest):
+            _keep_aside(folder / name)
         # Both reports' files are listed meanwhile, so that an interruption leaves none unaccounted for.
-        _write_list(sorted({*listed, *earlier}), folder)
-        for file in files:
-            (folder / file).parent.mkdir(exist_ok=True)
-            (draft / file).replace(folder / file)
-        for file in earlier - set(files):
-            (folder / file).unlink(missing_ok=True)
-        _write_list(listed, folder)
+        _write_list(latest | earlier, folder)
+        for name in names:
+            (folder / name).parent.mkdir(exist_ok=True)
+            (draft / name).replace(folder / name)
+        for name in retired:
+            (folder / name).unlink(missing_ok=True)
+        _write_list(latest, folder)
 
 
-def _earlier_files(folder: Path, listed: list[str]) -> set[str]:
-    if (folder / LIST).is_file():
-        return set(_OURS.findall((folder / LIST).read_text("utf-8")))
-    # Version 0.1 kept no list. One of its tables shows that files with our names are ours.
+def _versions(folder: Path, names: Collection[str]) -> set[Version]:
+    present = [name for name in names if (folder / name).is_file()]
+    return {(name, hashlib.sha256((folder / name).read_bytes()).hexdigest()) for name in present}
+
+
+def _earlier_versions(folder: Path, names: list[str]) -> set[Version]:
+    listing = (folder / LIST).read_text("utf-8") if (folder / LIST).is_file() else ""
+    if recorded := _WITH_DIGEST.findall(listing):
+        return {(name, digest) for digest, name in recorded}
+    # Earlier releases recorded no digests. Their last file dates their report, and later files are edits.
     table = folder / "tables/performance.tex"
-    return set(listed) if table.is_file() and table.read_bytes().startswith(b"% Headline ") else set()
+    if listing:
+        last = folder / LIST
+        names = [
+            *_SHOWN_TO_DVC.findall(listing),
+            *(name for name in names if not name.startswith(SUBFOLDERS)),
+        ]
+    elif table.is_file() and table.read_bytes().startswith(b"% Headline "):
+        last = folder / "report.html" if (folder / "report.html").is_file() else table
+    else:
+        return set()
+    # Copying a folder resets its dates, so the draft that is there to be edited is always kept.
+    return {
+        (name, digest)
+        for name, digest in _versions(folder, names)
+        if (folder / name).stat().st_mtime < last.stat().st_mtime + 5 and not name.startswith("paper/methods")
+    }
 
 
-def _write_list(files: list[str], folder: Path) -> None:
-    rules = [*(f"/{subfolder}/*" for subfolder in SUBFOLDERS), *(f"!/{file}" for file in files)]
-    write_text(_HEADER + "\n".join(rules) + "\n", folder / LIST)
+def _write_list(versions: set[Version], folder: Path) -> None:
+    shown = sorted({name for name, _ in versions if name.startswith(SUBFOLDERS)})
+    lines = [
+        *(f"/{subfolder}/*" for subfolder in SUBFOLDERS),
+        *(f"!/{name}" for name in shown),
+        *(f"# {digest} {name}" for name, digest in sorted(versions)),
+    ]
+    write_text(_HEADER + "\n".join(lines) + "\n", folder / LIST)
 
 
-def _set_aside(file: Path) -> None:
-    kept = file
+def _keep_aside(file: Path) -> None:
+    kept, number = file.with_stem(f"{file.stem}-yours"), 1
     while kept.exists():
-        kept = kept.with_stem(f"{kept.stem}-yours")
+        number += 1
+        kept = file.with_stem(f"{file.stem}-yours-{number}")
     file.rename(kept)
-    warn(f"the report now writes {file}, so your file of that name is now {kept.name}.")
+    warn(f"{file} is not as the report wrote it, so that version is kept: it is now {kept.name}.")
