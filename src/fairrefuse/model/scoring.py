@@ -25,7 +25,7 @@ class ModalityOutputs:
 
     embedded: Embedded
     pooled: Pooled
-    consistency: np.ndarray
+    consistency: np.ndarray | None  # None without a neighbour bank
 
 
 def score_samples(model: Model, samples: Sequence[Sample]) -> pd.DataFrame:
@@ -46,7 +46,7 @@ def apply_modalities(model: Model, samples: Sequence[Sample]) -> dict[str, Modal
         pooled = Pooled.of(
             recordings.items(), sample_ids, modality.input.features, sequence=modality.input.sequence
         )
-        consistency = modality.bank.score(embedded, pooled, model.description.k)
+        consistency = modality.bank.score(embedded, pooled, model.description.k) if modality.bank else None
         outputs[name] = ModalityOutputs(embedded, pooled, consistency)
     return outputs
 
@@ -55,7 +55,7 @@ def fuse(model: Model, outputs: Mapping[str, ModalityOutputs]) -> tuple[np.ndarr
     """Scores and 0/1 predictions."""
     evidence = Evidence.of(
         {name: it.embedded for name, it in outputs.items()},
-        {name: it.consistency for name, it in outputs.items()},
+        {name: it.consistency for name, it in outputs.items() if it.consistency is not None},
         {name: it.pooled for name, it in outputs.items()},
     )
     return model.fusion.apply(evidence)
@@ -65,7 +65,9 @@ def score_table(model: Model, sample_ids: list[str], outputs: Mapping[str, Modal
     scores, predictions = fuse(model, outputs)
     columns = {"sample_id": sample_ids, "score": scores, "prediction": predictions}
     for name, it in outputs.items():
-        columns |= {f"{name}_probability": it.embedded.probabilities, f"{name}_consistency": it.consistency}
+        columns[f"{name}_probability"] = it.embedded.probabilities
+        if it.consistency is not None:
+            columns[f"{name}_consistency"] = it.consistency
     missing = {name: ~it.embedded.present for name, it in outputs.items()}
     unusual = {name: model.modalities[name].novelty.unusual(it.pooled) for name, it in outputs.items()}
     return pd.DataFrame(

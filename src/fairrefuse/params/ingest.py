@@ -94,6 +94,18 @@ class ReadingSettings(Section):
     min_confidence: Share = 0.7
     participant_only: bool = True
     gender_file: Path = Path("gender.csv")
+    _trained_where: Mapping[str, str] = PrivateAttr(default={})
+
+    @property
+    def trained_where(self) -> Mapping[str, str]:
+        """The `where` of a model's training data, apart from the columns that `where` now names."""
+        return {column: value for column, value in self._trained_where.items() if column not in self.where}
+
+    def after_training_on(self, where: Mapping[str, str]) -> Self:
+        """The settings for a model's new people, where `where` chose its training rows."""
+        settings = self.model_copy()
+        settings._trained_where = where
+        return settings
 
 
 class SourcePlugins(ExtractorPlugins):

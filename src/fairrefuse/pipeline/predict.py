@@ -1,7 +1,8 @@
 """`fairrefuse predict`: from a source's files to a CSV of scores."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -46,23 +47,35 @@ def _holds_only_scores(file: Path) -> bool:
     )
 
 
-def reading_params(model: Model, model_folder: Path, path: Path, source: str | None) -> IngestParams:
-    """The settings that read the training data, pointed at `path`. `evaluate` reads with them too."""
+def reading_params(
+    model: Model, model_folder: Path, path: Path, source: str | None, reading: Mapping[str, Any] | None = None
+) -> IngestParams:
+    """The settings that read the training data, pointed at `path`, with the changes in `reading`."""
     if not path.exists():
         raise FairReFuseError(f"{path} does not exist. Give the folder of the people to score.")
     trained_on = model.description.source
     source = source or (
         "table" if trained_on in _PATHLESS or (path / "subjects.csv").exists() else trained_on
     )
+    trained = model.settings["reading"]
+    changes = {key: value for key, value in (reading or {}).items() if value is not None}
+    # Which rows to take, and which stops to overrule, is said of one cohort.
+    cleared: dict[str, Any] = {"where": {}, "accept": []}
+    if "label_column" in changes:
+        cleared |= {"cutoff": None, "positive_label": None}
+    if "ignore" in changes:
+        changes["ignore"] = [*trained.get("ignore", []), *changes["ignore"]]
     settings = {
         "modalities": list(model.modalities),
         "data": {"source": source, "path": path, "attribute": model.description.attribute or ""},
         **model.settings,
+        "reading": {**trained, **cleared, **changes},
     }
     if source == trained_on:
         model.description.require_plugins("sources")
     model.description.require_plugins("extractors")
     params = parse_params(IngestParams, settings, origin=str(model_folder))
+    params = params.model_copy(update={"reading": params.reading.after_training_on(trained.get("where", {}))})
     return params.expecting(
         {name: it.input.features for name, it in model.modalities.items()},
         {name: it.input.sequence for name, it in model.modalities.items()},

@@ -52,13 +52,13 @@ def read_modality_table(opened: FeatureFile, id_column: str, reader: FeatureRead
     settings, account, where = reader.settings, reader.account, opened.where
     account.use("column", [id_column], "ids", "reading.id_column")
     time = reader.time_column(opened, other_than=id_column)
-    keys = [id_column, *(it for it in where_columns(opened.columns, settings.where) if it != id_column)]
+    conditions = where_columns(opened.columns, {**settings.trained_where, **settings.where})
+    keys = [id_column, *(it for it in conditions if it != id_column)]
     columns = reader.candidates(opened, keys)
     encoding = None if reader.expected is None else Encoding.of_features(reader.expected, columns)
     table = reader.read(opened, columns, keys, time, encoding)
     if len(keys) > 1:
-        required = reader.expected is None
-        table = table.rows(selected_rows(table.text[keys], settings.where, where, account, required=required))
+        table = table.rows(selected_rows(table.text[keys], id_column, settings, where, account))
     if events := named(opened.columns, EVENT_COLUMNS):
         table = _without_other_instruments(
             table, [it for it in (*columns, time) if it and it not in events], reader

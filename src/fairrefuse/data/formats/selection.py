@@ -9,6 +9,7 @@ from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.data.account import Account
 from fairrefuse.data.formats.delimited import abridge, find_column
 from fairrefuse.data.formats.ids import loose_id
+from fairrefuse.params.ingest import ReadingSettings
 
 
 def where_columns(columns: Sequence[str], wanted: Mapping[str, str]) -> dict[str, str]:
@@ -17,21 +18,27 @@ def where_columns(columns: Sequence[str], wanted: Mapping[str, str]) -> dict[str
 
 
 def selected_rows(
-    cells: pd.DataFrame, wanted: Mapping[str, str], where: str, account: Account, *, required: bool
+    cells: pd.DataFrame, id_column: str, settings: ReadingSettings, where: str, account: Account
 ) -> np.ndarray:
-    """Unless it is `required`, a condition that no row meets is dropped."""
+    """Which rows to read. Whether one is read depends only on the rows of its own id.
+
+    A condition of a model's training data chooses among a new sample's rows, as among its visits.
+    It leaves alone a sample that offers no choice, such as one from another site.
+    """
     kept = np.ones(len(cells), dtype=bool)
-    for column, value in where_columns(list(cells.columns), wanted).items():
-        values = cells[column].unique()
-        matching = cells[column].isin([it for it in values if loose_id(it) == loose_id(value)]).to_numpy()
-        if (kept & matching).any():
-            account.set_aside(
-                "row", int((kept & ~matching).sum()), f"`{column}` is not {value}", "reading.where"
-            )
+    for conditions, required in ((settings.where, True), (settings.trained_where, False)):
+        for column, value in where_columns(list(cells.columns), conditions).items():
+            values = cells[column].unique()
+            matching = cells[column].isin([it for it in values if loose_id(it) == loose_id(value)]).to_numpy()
+            if not required:
+                choices = cells[column].where(kept).groupby(cells[id_column]).transform("nunique")
+                matching = matching | (choices <= 1).to_numpy()
+            elif not (kept & matching).any():
+                raise FairReFuseError(
+                    f"{where} has no row whose `{column}` is {value!r}, only {abridge(values)}. "
+                    "Correct `reading.where` (--where)."
+                )
+            reason = f"`{column}` is not {value}"
+            account.set_aside("row", int((kept & ~matching).sum()), reason, "reading.where")
             kept &= matching
-        elif required:
-            raise FairReFuseError(
-                f"{where} has no row whose `{column}` is {value!r}, only {abridge(values)}. "
-                "Correct `reading.where` (--where)."
-            )
     return kept

@@ -138,19 +138,17 @@ def _joined(
 def _one_row_a_sample(
     table: pd.DataFrame, id_column: str, where: str, params: IngestParams, account: Account
 ) -> pd.DataFrame:
-    settings, new_people = params.reading, params.for_a_model
+    settings = params.reading
     if is_qualtrics(table.columns):
         unnamed = table[id_column] == ""  # previews, and people who left at once
         account.set_aside("row", int(unnamed.sum()), f"the response has no `{id_column}`")
         table = table[~unnamed]
-    if not new_people and len(where_columns(list(table), settings.where)) < len(settings.where):
+    if len(where_columns(list(table), settings.where)) < len(settings.where):
         absent = [name for name in settings.where if not find_column(table.columns, name)]
         account.warn(
             "unused_setting", f"`reading.where` names {abridge(absent)}, which {account.source} lacks."
         )
-    # A condition that chose the training people must not also choose among new ones.
-    wanted = {} if new_people and table[id_column].is_unique else settings.where
-    kept = selected_rows(table, wanted, where, account, required=not new_people)
+    kept = selected_rows(table, id_column, settings, where, account)
     if table[id_column].is_unique or not find_column(table.columns, *EVENT_COLUMNS):
         return table[kept]
     return _merged_records(table, kept, id_column, where, params, account)

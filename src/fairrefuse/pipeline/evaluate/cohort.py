@@ -17,9 +17,8 @@ from fairrefuse.evaluation.composition import POSITIVE, shares_of
 from fairrefuse.evaluation.groups import Grouping
 from fairrefuse.evaluation.metrics import Metrics
 from fairrefuse.model.stored import MANIFEST, Model
-from fairrefuse.params.base import parse_params
 from fairrefuse.params.evaluate import EvaluateParams
-from fairrefuse.params.ingest import IngestParams, ReadingSettings
+from fairrefuse.params.ingest import IngestParams
 from fairrefuse.params.report import ReportSettings
 from fairrefuse.pipeline.evaluate.differences import describe_shift
 from fairrefuse.pipeline.evaluate.scored import ScoredCohort, score_cohort
@@ -68,9 +67,11 @@ def evaluate(
             f"The report needs a folder of its own, and {folder} is in use. Name one in --out."
         )
     loaded = Model.load(model_folder)
-    params = _with_changes(reading_params(loaded, model_folder, path, source), attribute, reading or {})
+    params = reading_params(loaded, model_folder, path, source, reading)
+    data = params.data.model_copy(update={"attribute": attribute or params.data.attribute or "gender"})
+    params = params.model_copy(update={"data": data})
     scored = score_cohort(loaded, params, reference)
-    return _report(loaded, model_folder, scored, params, folder, path.resolve().name, reference)
+    return _report(loaded, model_folder, scored, params, folder, "", reference)
 
 
 def evaluate_named_cohort(name: str, study: EvaluateParams) -> Metrics:
@@ -94,16 +95,6 @@ def print_evaluation(metrics: Metrics) -> None:
     print_line("{method}, at its own threshold of {threshold:.3g}".format_map(metrics))
     print_audit(metrics)
     print_line(f"The report: {metrics['report']}")
-
-
-def _with_changes(params: IngestParams, attribute: str | None, reading: Mapping[str, Any]) -> IngestParams:
-    changes = {key: value for key, value in reading.items() if value is not None}
-    cleared = {"cutoff": None, "positive_label": None} if "label_column" in changes else {}
-    settings = parse_params(
-        ReadingSettings, params.reading.model_dump() | cleared | changes, origin="evaluate", under="reading"
-    )
-    data = params.data.model_copy(update={"attribute": attribute or params.data.attribute or "gender"})
-    return params.model_copy(update={"reading": settings, "data": data})
 
 
 def _report(

@@ -73,8 +73,9 @@ class _Scorer:
             raise FairReFuseError(f"{self._where}: {error}") from None
         self.tables.append(score_table(self._model, list(self._pending), outputs))
         for name, it in outputs.items():
-            points = points_of(it.embedded, it.pooled, self._model.modalities[name].bank.scaler)
             self.means[name].append(it.pooled.means)
-            self.points[name].append(np.where(it.embedded.present[:, None], points, np.nan))
+            if bank := self._model.modalities[name].bank:
+                points = points_of(it.embedded, it.pooled, bank.scaler)
+                self.points[name].append(np.where(it.embedded.present[:, None], points, np.nan))
         self._pending.clear()
         self._cells = 0
