@@ -7,10 +7,10 @@ stages:
       - params.yaml:
     deps: [plugins, .gitignore, stages/validate.py, stages/run, src/fairrefuse/core/commands.py, src/fairrefuse/core/errors.py,
       src/fairrefuse/core/ignoring.py, src/fairrefuse/core/library.py, src/fairrefuse/core/paths.py, src/fairrefuse/core/registry.py,
-      src/fairrefuse/core/storage.py, src/fairrefuse/data/extractors, src/fairrefuse/data/sources, src/fairrefuse/debiasing,
-      src/fairrefuse/encoders/__init__.py, src/fairrefuse/encoders/mlp.py, src/fairrefuse/encoders/summaries.py,
-      src/fairrefuse/encoders/transformer.py, src/fairrefuse/fusion/methods.py, src/fairrefuse/fusion/rules, src/fairrefuse/params,
-      src/fairrefuse/pipeline/validate.py]
+      src/fairrefuse/core/storage.py, src/fairrefuse/core/yaml_limits.py, src/fairrefuse/data/extractors, src/fairrefuse/data/sources,
+      src/fairrefuse/debiasing, src/fairrefuse/encoders/__init__.py, src/fairrefuse/encoders/mlp.py,
+      src/fairrefuse/encoders/summaries.py, src/fairrefuse/encoders/transformer.py, src/fairrefuse/fusion/methods.py,
+      src/fairrefuse/fusion/rules, src/fairrefuse/params, src/fairrefuse/pipeline/validate.py]
     outs: [data/plan, data/extracted/extractors.txt]
 
   extract:
@@ -19,11 +19,9 @@ stages:
       cmd: sh stages/run extract ${key}
       params: [extract, modalities, data.source, data.path, reading.id_column, reading.encoding, reading.decimal,
         reading.ignore, plugins.extractors]
-      deps: ["${data.path}", data/extracted/extractors.txt, stages/extract.py, stages/run, src/fairrefuse/core/cluster.py,
-        src/fairrefuse/core/errors.py, src/fairrefuse/core/library.py, src/fairrefuse/core/paths.py, src/fairrefuse/core/recording.py,
-        src/fairrefuse/core/registry.py, src/fairrefuse/core/spreadsheet.py, src/fairrefuse/core/storage.py,
-        src/fairrefuse/core/workers.py, src/fairrefuse/data, src/fairrefuse/params/base.py, src/fairrefuse/params/extract.py,
-        src/fairrefuse/params/ingest.py, src/fairrefuse/params/simulated.py, src/fairrefuse/pipeline/extract.py]
+      deps: ["${data.path}", data/extracted/extractors.txt, stages/extract.py, stages/run, src/fairrefuse/core, src/fairrefuse/data,
+        src/fairrefuse/params/base.py, src/fairrefuse/params/extract.py, src/fairrefuse/params/ingest.py,
+        src/fairrefuse/params/simulated.py, src/fairrefuse/pipeline/extract.py]
       outs:
         - data/extracted/${key}: {push: false}
 
@@ -49,12 +47,13 @@ stages:
       deps: ["${item}", data/samples.parquet, data/splits.parquet, stages/own_predictions.py, stages/run,
         src/fairrefuse/core/errors.py, src/fairrefuse/core/neighbours.py, src/fairrefuse/core/paths.py, src/fairrefuse/core/pooled.py,
         src/fairrefuse/core/recording.py, src/fairrefuse/core/scaling.py, src/fairrefuse/core/storage.py,
-        src/fairrefuse/core/summaries.py, src/fairrefuse/data/account.py, src/fairrefuse/data/choices.py,
-        src/fairrefuse/data/cohort.py, src/fairrefuse/data/formats, src/fairrefuse/evaluation/consistency.py,
-        src/fairrefuse/evaluation/effective_size.py, src/fairrefuse/evaluation/estimate.py, src/fairrefuse/evaluation/groups.py,
-        src/fairrefuse/evaluation/intervals.py, src/fairrefuse/evaluation/predictions.py, src/fairrefuse/params/base.py,
-        src/fairrefuse/params/extract.py, src/fairrefuse/params/ingest.py, src/fairrefuse/params/report.py,
-        src/fairrefuse/params/simulated.py, src/fairrefuse/pipeline/own_predictions.py, src/fairrefuse/pipeline/results/artifacts.py]
+        src/fairrefuse/core/summaries.py, src/fairrefuse/core/yaml_limits.py, src/fairrefuse/data/account.py,
+        src/fairrefuse/data/choices.py, src/fairrefuse/data/cohort.py, src/fairrefuse/data/formats,
+        src/fairrefuse/evaluation/consistency.py, src/fairrefuse/evaluation/effective_size.py, src/fairrefuse/evaluation/estimate.py,
+        src/fairrefuse/evaluation/groups.py, src/fairrefuse/evaluation/intervals.py, src/fairrefuse/evaluation/predictions.py,
+        src/fairrefuse/params/base.py, src/fairrefuse/params/extract.py, src/fairrefuse/params/ingest.py,
+        src/fairrefuse/params/report.py, src/fairrefuse/params/simulated.py, src/fairrefuse/pipeline/own_predictions.py,
+        src/fairrefuse/pipeline/results/artifacts.py]
       outs:
         - data/evaluation/own/${key}.parquet: {push: false}
 
@@ -128,10 +127,8 @@ stages:
       src/fairrefuse/encoders, src/fairrefuse/evaluation/composition.py, src/fairrefuse/evaluation/effective_size.py,
       src/fairrefuse/evaluation/estimate.py, src/fairrefuse/evaluation/groups.py, src/fairrefuse/evaluation/importance.py,
       src/fairrefuse/evaluation/intervals.py, src/fairrefuse/evaluation/predictions.py, src/fairrefuse/evaluation/ranking.py,
-      src/fairrefuse/fusion/consistency.py, src/fairrefuse/fusion/evidence.py, src/fairrefuse/fusion/methods.py,
-      src/fairrefuse/fusion/plus/correction.py, src/fairrefuse/fusion/protocol.py, src/fairrefuse/fusion/threshold.py,
-      src/fairrefuse/model, src/fairrefuse/params, src/fairrefuse/pipeline/export.py, src/fairrefuse/pipeline/importance,
-      src/fairrefuse/pipeline/probe.py, src/fairrefuse/training]
+      src/fairrefuse/fusion, src/fairrefuse/model, src/fairrefuse/params, src/fairrefuse/pipeline/export.py,
+      src/fairrefuse/pipeline/importance, src/fairrefuse/pipeline/probe.py, src/fairrefuse/training]
     outs:
       - data/evaluation/probe.parquet: {push: false}
       - data/evaluation/importance.json
@@ -140,17 +137,16 @@ stages:
     cmd: sh stages/run export
     params: [lr, batch_size, epochs, seeds, folds, fold_by, split_seed, modalities, data.source, data.path, data.attribute,
       methods, cross_attention, baselines, encoder, train, consistency, fusion, plugins, model, reading, extract, simulated]
-    deps: [data/samples.parquet, data/splits.parquet, data/features, data/pooled, data/checkpoints, data/consistency, data/fusion,
-      data/plan, data/extracted, stages/export.py, stages/run, src/fairrefuse/__init__.py, src/fairrefuse/core,
-      src/fairrefuse/data/formats/delimited.py, src/fairrefuse/data/formats/files.py, src/fairrefuse/data/formats/limits.py,
-      src/fairrefuse/data/media/pretrained.py, src/fairrefuse/data/splits.py, src/fairrefuse/debiasing/cid.py,
-      src/fairrefuse/debiasing/head.py, src/fairrefuse/encoders, src/fairrefuse/evaluation/composition.py,
-      src/fairrefuse/fusion/consistency.py, src/fairrefuse/fusion/evidence.py, src/fairrefuse/fusion/methods.py,
-      src/fairrefuse/fusion/plus/correction.py, src/fairrefuse/fusion/protocol.py, src/fairrefuse/fusion/threshold.py,
-      src/fairrefuse/model, src/fairrefuse/params, src/fairrefuse/pipeline/consistency.py, src/fairrefuse/pipeline/export.py,
-      src/fairrefuse/pipeline/fuse.py, src/fairrefuse/pipeline/refit.py, src/fairrefuse/pipeline/train.py, src/fairrefuse/training]
+    deps: [data/predictions.parquet, data/evaluation/importance.json, data/samples.parquet, data/splits.parquet, data/features,
+      data/pooled, data/checkpoints, data/consistency, data/fusion, data/plan, data/extracted, stages/export.py, stages/run,
+      src/fairrefuse/__init__.py, src/fairrefuse/core, src/fairrefuse/data/formats/delimited.py, src/fairrefuse/data/formats/files.py,
+      src/fairrefuse/data/formats/limits.py, src/fairrefuse/data/media/pretrained.py, src/fairrefuse/data/splits.py,
+      src/fairrefuse/debiasing/cid.py, src/fairrefuse/debiasing/head.py, src/fairrefuse/encoders,
+      src/fairrefuse/evaluation/composition.py, src/fairrefuse/fusion, src/fairrefuse/model, src/fairrefuse/params,
+      src/fairrefuse/pipeline/consistency.py, src/fairrefuse/pipeline/export.py, src/fairrefuse/pipeline/fuse.py,
+      src/fairrefuse/pipeline/refit.py, src/fairrefuse/pipeline/train.py, src/fairrefuse/training]
     outs:
-      # It holds a neighbour bank. `fairrefuse share` sets this to true.
+      # Some methods store a row for each person. `fairrefuse share` sets this to true.
       - data/model: {push: false}
 
   report:
@@ -158,15 +154,19 @@ stages:
     params: [modalities, lr, batch_size, epochs, split_seed, fold_by, data.attribute, data.reference, consistency.k, report,
       own_predictions]
     deps: [data/samples.parquet, data/splits.parquet, data/findings.json, data/pooled, data/predictions.parquet, data/evaluation,
-      data/model, stages/report.py, stages/run, src/fairrefuse/__init__.py, src/fairrefuse/core/errors.py,
-      src/fairrefuse/core/neighbours.py, src/fairrefuse/core/paths.py, src/fairrefuse/core/pooled.py, src/fairrefuse/core/recording.py,
-      src/fairrefuse/core/scaling.py, src/fairrefuse/core/spreadsheet.py, src/fairrefuse/core/storage.py,
-      src/fairrefuse/core/summaries.py, src/fairrefuse/evaluation, src/fairrefuse/params/base.py, src/fairrefuse/params/report.py,
-      src/fairrefuse/pipeline/report.py, src/fairrefuse/pipeline/results, src/fairrefuse/report]
+      data/model, stages/report.py, stages/run, src/fairrefuse/__init__.py, src/fairrefuse/core, src/fairrefuse/evaluation,
+      src/fairrefuse/params/base.py, src/fairrefuse/params/report.py, src/fairrefuse/pipeline/report.py,
+      src/fairrefuse/pipeline/results, src/fairrefuse/report]
     # What persists is not deleted before a run, as users keep files there too. See report/folder.py.
-    outs: [reports/report.html, reports/results.json, reports/plots/roc.csv, reports/plots/calibration.csv,
-      {reports/.dvcignore: {persist: true}}, {reports/tables: {persist: true}}, {reports/figures: {persist: true}},
-      {reports/paper: {persist: true}}]
+    outs:
+      - reports/report.html: {persist: true}
+      - reports/results.json: {persist: true}
+      - reports/plots/roc.csv: {persist: true}
+      - reports/plots/calibration.csv: {persist: true}
+      - reports/.dvcignore: {persist: true}
+      - reports/tables: {persist: true}
+      - reports/figures: {persist: true}
+      - reports/paper: {persist: true}
     metrics:
       - metrics/performance.json: {cache: false}
       - metrics/fairness.json: {cache: false}
@@ -177,16 +177,20 @@ stages:
     do:
       cmd: sh stages/run evaluate ${key}
       params: [cohorts, data.reference, report]
-      deps: ["${item}", data/model, data/samples.parquet, stages/evaluate.py, stages/run, src/fairrefuse/__init__.py,
-        src/fairrefuse/core, src/fairrefuse/data, src/fairrefuse/debiasing/cid.py, src/fairrefuse/debiasing/head.py,
-        src/fairrefuse/encoders, src/fairrefuse/evaluation, src/fairrefuse/fusion/consistency.py, src/fairrefuse/fusion/evidence.py,
-        src/fairrefuse/fusion/methods.py, src/fairrefuse/fusion/protocol.py, src/fairrefuse/fusion/threshold.py, src/fairrefuse/model,
-        src/fairrefuse/params, src/fairrefuse/pipeline/evaluate, src/fairrefuse/pipeline/predict.py, src/fairrefuse/pipeline/report.py,
-        src/fairrefuse/pipeline/results, src/fairrefuse/report, src/fairrefuse/training]
-      outs: ["reports/cohorts/${key}/report.html", "reports/cohorts/${key}/results.json",
-        "reports/cohorts/${key}/plots/roc.csv", "reports/cohorts/${key}/plots/calibration.csv",
-        {"reports/cohorts/${key}/.dvcignore": {persist: true}}, {"reports/cohorts/${key}/tables": {persist: true}},
-        {"reports/cohorts/${key}/figures": {persist: true}}, {"reports/cohorts/${key}/paper": {persist: true}}]
+      deps: ["${item}", data/model, data/samples.parquet, data/plan, data/extracted/extractors.txt, stages/evaluate.py, stages/run,
+        src/fairrefuse/__init__.py, src/fairrefuse/core, src/fairrefuse/data, src/fairrefuse/debiasing/cid.py,
+        src/fairrefuse/debiasing/head.py, src/fairrefuse/encoders, src/fairrefuse/evaluation, src/fairrefuse/fusion,
+        src/fairrefuse/model, src/fairrefuse/params, src/fairrefuse/pipeline/evaluate, src/fairrefuse/pipeline/predict.py,
+        src/fairrefuse/pipeline/report.py, src/fairrefuse/pipeline/results, src/fairrefuse/report, src/fairrefuse/training]
+      outs:
+        - reports/cohorts/${key}/report.html: {persist: true}
+        - reports/cohorts/${key}/results.json: {persist: true}
+        - reports/cohorts/${key}/plots/roc.csv: {persist: true}
+        - reports/cohorts/${key}/plots/calibration.csv: {persist: true}
+        - reports/cohorts/${key}/.dvcignore: {persist: true}
+        - reports/cohorts/${key}/tables: {persist: true}
+        - reports/cohorts/${key}/figures: {persist: true}
+        - reports/cohorts/${key}/paper: {persist: true}
 
 plots:
   - data/curves: {x: epoch, y: loss, template: stages/lines.json}

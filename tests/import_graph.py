@@ -16,6 +16,9 @@ ENTRIES = {
     "embed": "encoders",
     "cross_attention": "encoders",
     "refnet": "fusion/rules",
+    "probe": "fusion/rules",
+    "export": "fusion/rules",
+    "evaluate": "fusion/rules",
 }
 
 

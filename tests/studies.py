@@ -18,7 +18,15 @@ from ruamel.yaml import YAML
 from fairrefuse.core.storage import read_json, read_table
 
 ROOT = Path(__file__).parents[1]
-TEMPLATE = ["dvc.yaml", "params.yaml", ".gitignore", ".dvcignore", ".dvc/config", ".dvc/.gitignore"]
+TEMPLATE = [
+    "dvc.yaml",
+    "params.yaml",
+    ".gitignore",
+    ".gitattributes",
+    ".dvcignore",
+    ".dvc/config",
+    ".dvc/.gitignore",
+]
 TINY = {"epochs": 2, "encoder.width": 8, "encoder.heads": 2, "encoder.feed_forward": 8}
 SMALL_COHORT = {"simulated.people": 80, "simulated.median_frames": 12}
 GIT_IDENTITY = {

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from fairrefuse.pipeline.audit import audit
     from fairrefuse.pipeline.evaluate.cohort import evaluate
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["CID", "FairReFuseClassifier", "FairReFuseError", "RefNet", "audit", "evaluate"]
 
 # Imported on first use, so that a stage or command pays only for what it needs.

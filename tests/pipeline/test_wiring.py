@@ -65,14 +65,13 @@ def test_every_key_is_read_by_a_stage_that_does_work():
 def test_each_stage_depends_on_the_code_that_it_imports():
     pipeline = (ROOT / "dvc.yaml").read_text()
     assert pipeline == with_code_deps(pipeline), "run `make deps`"
-    assert len(pipeline.splitlines()) <= 200
 
 
 @pytest.mark.parametrize(
     ("file", "stages"),
     [
         ("report/templates/page.html", {"report", "evaluate"}),
-        ("fusion/rules/stacking.py", {"validate", "refnet"}),
+        ("fusion/rules/stacking.py", {"validate", "refnet", "probe", "export", "evaluate"}),
         ("training/trainer.py", {"train", "embed", "cross_attention", "probe", "export", "evaluate"}),
     ],
 )

@@ -7,12 +7,13 @@ import sys
 import pytest
 from studies import ROOT, SMALL_COHORT, TINY, Study
 
+from fairrefuse import __version__
 from fairrefuse.core import library
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.study import template
 from fairrefuse.study.create import init_study
 from fairrefuse.study.sharing import is_shared, share_model
-from fairrefuse.study.upgrade import upgrade_study
+from fairrefuse.study.upgrade import Upgrade, upgrade_study
 
 
 @pytest.fixture
@@ -50,12 +51,12 @@ def released(tmp_path):
 
 def test_a_new_study_is_a_small_commit_without_the_library(study):
     assert study.run("git", "status", "--porcelain") == ""
-    assert len(study.run("git", "ls-files").splitlines()) <= 40
+    assert len(study.run("git", "ls-files").splitlines()) <= 41
     assert "src/" not in (study.root / "dvc.yaml").read_text()
     assert (study.root / "stages/train.py").read_bytes() == (ROOT / "stages/train.py").read_bytes()
     ours, shipped = (set((it / "params.yaml").read_text().splitlines()) for it in (study.root, ROOT))
     assert [line.split()[0] for line in ours ^ shipped] == ["validation:"] * 2
-    assert upgrade_study(study.root) == 0
+    assert upgrade_study(study.root).changes == 0
 
 
 def test_features_and_notes_in_the_folder_stay_out_of_git(cohort, tmp_path):
@@ -63,7 +64,7 @@ def test_features_and_notes_in_the_folder_stay_out_of_git(cohort, tmp_path):
     init_study(tmp_path, "table", cohort.rename(tmp_path / "raw [v2] *"))
     study = Study(tmp_path)
     assert study.params["modalities"] == ["survey", "voice"]
-    assert study.run("git", "status", "--porcelain") == "?? notes.txt\n"
+    assert study.run("git", "status", "--porcelain") == ""
 
 
 def test_a_users_file_is_never_overwritten(tmp_path):
@@ -87,7 +88,7 @@ def test_other_code_stops_its_stage_until_an_upgrade_marks_the_stages_that_run_i
     with pytest.raises(SystemExit, match="2"):
         study.stage("report")
     assert "stages/report.lock records. Run `fairrefuse upgrade`" in capsys.readouterr().err
-    assert upgrade_study(study.root) == 6
+    assert upgrade_study(study.root).changes == 6
     changed = study.run("git", "status", "--porcelain", "stages").splitlines()
     assert changed == [
         " M stages/evaluate.lock",
@@ -119,6 +120,31 @@ def test_an_upgrade_keeps_edits_settings_and_sharing(study, newer, capsys):
     assert is_shared(study.root)
 
 
+def test_an_upgrade_says_what_will_move_and_keeps_the_earlier_results(study, newer):
+    record = study.root / "fairrefuse.json"
+    record.write_text(record.read_text().replace(__version__, "0.2.0"))
+    for name in ("data/model/model.json", "reports/report.html"):
+        (study.root / name).parent.mkdir(parents=True)
+        study.append(name, "earlier")
+    study.append("dvc.lock", "stages: {s: {outs: [{path: data/model}, {path: reports/report.html}]}}")
+    done = upgrade_study(study.set({"folds": 5}).root)
+    said = " ".join(done.moving)
+    assert "`logistic` baseline" in said
+    assert "folds share" in said
+    assert "Whisper" not in said
+    assert "several samples" not in said
+    assert (study.root / done.kept / "data/model/model.json").read_text() == "earlier"
+    assert (study.root / done.kept / "reports/report.html").read_text() == "earlier"
+    assert "before-upgrade" not in study.run("git", "status", "--porcelain")
+    assert upgrade_study(study.root) == Upgrade(0, [], None)
+
+
+def test_a_clone_with_windows_line_ends_has_the_same_bytes(study, tmp_path):
+    study.run("git", "-c", "core.autocrlf=true", "clone", "--quiet", ".", str(tmp_path / "clone"))
+    for name in study.run("git", "ls-files").splitlines():
+        assert (tmp_path / "clone" / name).read_bytes() == (study.root / name).read_bytes()
+
+
 OLD_VARIANT = """
 from fairrefuse.features.recording import Recording
 from fairrefuse.ingest.cohort import Cohort
@@ -137,7 +163,9 @@ def test_a_study_of_the_first_release_is_converted_and_runs(released, capsys):
     )
     pipeline = released.root / "dvc.yaml"
     pipeline.write_text(pipeline.read_text().replace("model: {push: false}", "model: {push: true}"))
-    upgrade_study(released.root)
+    moving = upgrade_study(released.root).moving
+    assert any("several samples" in line for line in moving)
+    assert not any("fairrefuse_plus:" in line for line in moving)
 
     kept, warnings = released.root / "before-upgrade", capsys.readouterr().err
     edited = sorted(file.relative_to(kept).as_posix() for file in kept.rglob("*.*"))
@@ -145,7 +173,7 @@ def test_a_study_of_the_first_release_is_converted_and_runs(released, capsys):
     assert all(name in warnings and (kept / name).read_text().endswith("# mine\n") for name in edited)
     assert not (released.root / "src").exists()
     assert is_shared(released.root)
-    assert upgrade_study(released.root) == 0
+    assert upgrade_study(released.root).changes == 0
     assert "train@audio-mine" in released.dvc("status")
     assert list(released.run_stages().json("metrics/performance.json")) == ["mine_stacking"]
 

@@ -28,7 +28,6 @@ def study(tmp_path):
 @pytest.mark.parametrize(
     "name",
     [
-        "reports/report.html",
         "metrics/fairness.json",
         "data/samples.parquet",
         "data/model/svm.txt",
@@ -48,8 +47,29 @@ def test_init_keeps_files_beside_the_outputs_and_the_users_ignore_rules(tmp_path
         for name in ("data/raw/a.txt", "metrics/mine.json", "reports/figures/mine.png", ".gitignore")
     ]
     init_study(tmp_path)
-    assert [file.read_text().splitlines()[0] for file in files] == ["mine"] * 4
-    assert Study(tmp_path).run("git", "status", "--porcelain") == "?? metrics/\n"
+    assert [file.read_text().splitlines()[-1] for file in files] == ["mine"] * 4
+    assert Study(tmp_path).run("git", "status", "--porcelain") == ""
+
+
+def test_git_takes_only_what_is_known_to_be_safe(study):
+    people = ["p01.WAV", "labs.ods", "check.json", "notes.md", "analysis.ipynb", "no suffix", "p01.srt"]
+    for folder in (".", "new/voice", "plugins", "plugins/rules", "plugins/a/b", "stages", "metrics", ".dvc"):
+        for name in people:
+            save(study.root / folder / name)
+    safe = ["dvc.lock", "metrics/fairness.json", "plugins/rules/mine.py", "protocol.md", "stages/mine.py"]
+    for name in safe:
+        save(study.root / name)
+    study.append(".gitignore", "!/protocol.md\n")
+    study.run("git", "add", "--all")
+    assert study.run("git", "diff", "--cached", "--name-only").splitlines() == [".gitignore", *safe]
+
+
+def test_an_upgrade_puts_our_rules_before_the_users(study):
+    save(study.root / ".gitignore", "*.csv\n/secret.py\n")
+    upgrade_study(study.root)
+    for name in ("secret.py", "labs.ods", "public.py"):
+        save(study.root / name)
+    assert study.run("git", "ls-files", "--others", "--exclude-standard") == "public.py\n"
 
 
 def test_use_and_upgrade_tell_a_users_file_from_what_a_stage_wrote(study, cohort):
@@ -57,6 +77,8 @@ def test_use_and_upgrade_tell_a_users_file_from_what_a_stage_wrote(study, cohort
         use_source("table", cohort, params_file=study.root / "params.yaml")
 
     study.dvc("repro", "validate")
+    save(study.root / "data/plan/.DS_Store")
+    assert "up to date" in study.dvc("status", "validate")
     use()
     mine = save(study.root / "data/plan/notes.txt")
     for command in (use, lambda: upgrade_study(study.root)):
@@ -76,15 +98,17 @@ def test_the_data_cannot_lie_among_the_outputs(study, cohort, place):
 
 def test_a_committed_file_gets_the_command_that_removes_it(study, capsys):
     file = save(study.root / "my scores.txt")
+    study.run("git", "add", "--force", file.name)
     study.commit()
     keep_out_of_git(study.root, file)
     said = capsys.readouterr().err
     assert "now in .gitignore" not in said
     study.run("sh", "-c", said.split("`")[1])
-    assert study.run("git", "status", "--porcelain") == ' M .gitignore\nD  "my scores.txt"\n'
+    assert study.run("git", "status", "--porcelain") == 'D  "my scores.txt"\n'
 
 
 def test_a_rule_on_this_machine_alone_is_not_enough(study):
+    save(study.root / ".gitignore", "*.csv\n")
     save(study.root / ".git/info/exclude", "/scores.txt\n")
     keep_out_of_git(study.root, save(study.root / "scores.txt"))
     assert (study.root / ".gitignore").read_text().endswith("\n/scores.txt\n")

@@ -28,9 +28,17 @@ def upgrade() -> None:
     """Bring this study up to the installed version, and add new keys to params.yaml."""
     from fairrefuse.study.upgrade import upgrade_study
 
-    changed = upgrade_study(Path())
+    done = upgrade_study(Path())
+    if done.moving:
+        print("These results will change when the study runs again:", *done.moving, sep="\n- ")
+    if done.kept:
+        print(
+            f"The earlier model, predictions, metrics and report are kept in {done.kept}, which git ignores."
+        )
     print(
-        f"Made {changed} changes. Next: dvc repro, then commit." if changed else "This study is up to date."
+        f"Made {done.changes} changes. Next: dvc repro, then commit."
+        if done.changes
+        else "This study is up to date."
     )
 
 

@@ -6,6 +6,8 @@ PARAMS = Path("params.yaml")
 PIPELINE = Path("dvc.yaml")
 LOCK = Path("dvc.lock")
 GITIGNORE = Path(".gitignore")
+GITATTRIBUTES = Path(".gitattributes")
+DVCIGNORE = Path(".dvcignore")
 STAGES = Path("stages")
 PLUGINS = Path("plugins")
 # A DVC dependency cannot be optional, so sources without files point `data.path` here.

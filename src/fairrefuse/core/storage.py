@@ -121,5 +121,5 @@ def write_json(content: Any, path: Path) -> None:
 def read_json(path: Path) -> Any:
     try:
         return json.loads(path.read_bytes())
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise FairReFuseError(f"{path} is truncated or damaged ({error}). Fetch or make it again.") from None

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-import yaml
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from fairrefuse.core import paths
 from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.core.yaml_limits import read_yaml
 
 
 class Section(BaseModel):
@@ -51,13 +51,7 @@ ParamsT = TypeVar("ParamsT", bound=Section)
 
 
 def load_params(model: type[ParamsT], path: Path = paths.PARAMS) -> ParamsT:
-    if not path.is_file():
-        raise FairReFuseError(f"{path} is not here. Run this in a study's folder.")
-    try:
-        content = yaml.safe_load(path.read_bytes())
-    except yaml.YAMLError as error:
-        raise FairReFuseError(f"{path} is not valid YAML: {error}") from None
-    return parse_params(model, content, origin=str(path))
+    return parse_params(model, read_yaml(path), origin=str(path))
 
 
 def parse_params(model: type[ParamsT], content: Any, *, origin: str, under: str = "") -> ParamsT:
@@ -77,4 +71,4 @@ def _describe(fault: Any, under: str) -> str:
     reason = reason[0].lower() + reason[1:]
     if isinstance(fault["input"], dict) or not key:
         return f"`{key}`: {reason}" if key else reason
-    return f"`{key}` is {fault['input']!r}: {reason}"
+    return f"`{key}` is {fault['input']!r:.200}: {reason}"

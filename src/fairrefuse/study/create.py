@@ -54,7 +54,7 @@ def init_study(
     run(folder, "git", "init", "--quiet")
     if path:
         keep_out_of_git(folder, path)
-    _first_commit(folder, [*names, str(paths.GITIGNORE)])
+    _first_commit(folder, [*names, *map(str, (paths.GITIGNORE, paths.GITATTRIBUTES, paths.DVCIGNORE))])
 
 
 def _track_few_validation_metrics() -> None:

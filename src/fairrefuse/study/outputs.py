@@ -5,21 +5,26 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 from pathlib import Path
-
-import yaml
+from typing import Any
 
 from fairrefuse.core import paths
 from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.core.yaml_limits import parse_yaml, read_yaml
 
 _CACHE = Path(".dvc/cache/files/md5")
+# What file browsers leave in folders. .dvcignore lists the same.
+_LITTER = (".DS_Store", "._*", "Thumbs.db", "desktop.ini")
 
 
 def require_no_user_files(study: Path, pipeline: bytes | None = None) -> None:
     """`pipeline` is the dvc.yaml that the study is about to get, if not the one that it has."""
     written = set(_outputs(_read(study / paths.LOCK)))
-    patterns = _outputs(pipeline or _read(study / paths.PIPELINE), deleted=True)
+    stages = parse_yaml(pipeline, paths.PIPELINE) if pipeline else _read(study / paths.PIPELINE)
+    patterns = _outputs(stages, deleted=True)
     for output in (found for pattern in patterns for found in study.glob(str(pattern))):
         for file in sorted([output, *output.rglob("*")]):
+            if any(map(file.match, _LITTER)):
+                continue
             if file.is_file() and not _made_by_a_stage(study, file.relative_to(study), written):
                 raise FairReFuseError(
                     f"`dvc repro` would delete {file}, as the pipeline writes {output}. "
@@ -38,17 +43,13 @@ def require_apart_from_outputs(study: Path, data: Path) -> None:
             )
 
 
-def _read(file: Path) -> bytes:
-    return file.read_bytes() if file.is_file() else b""
+def _read(file: Path) -> Any:
+    return read_yaml(file) if file.is_file() else None
 
 
-def _outputs(text: bytes, *, deleted: bool = False) -> Iterator[Path]:
+def _outputs(pipeline: Any, *, deleted: bool = False) -> Iterator[Path]:
     """The outputs in a dvc.yaml or dvc.lock, with `*` for a variable. `deleted` omits those that persist."""
-    try:
-        stages = (yaml.safe_load(text) or {}).get("stages", {})
-    except yaml.YAMLError as error:
-        raise FairReFuseError(f"{paths.PIPELINE} or {paths.LOCK} is not valid YAML: {error}") from None
-    for stage in stages.values():
+    for stage in (pipeline or {}).get("stages", {}).values():
         body = stage.get("do", stage)
         for entry in [*body.get("outs", []), *body.get("metrics", [])]:
             if isinstance(entry, dict) and {"persist": True} in entry.values():

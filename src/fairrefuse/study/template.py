@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +17,9 @@ RECORD = Path("fairrefuse.json")
 _WHEEL_COPY = PACKAGE.with_name("fairrefuse_template")
 ROOT = _WHEEL_COPY if _WHEEL_COPY.is_dir() else PACKAGE.parents[1]
 # Written once, and the user's from then on.
-STARTERS = ("params.yaml", ".dvcignore", ".dvc/config", ".dvc/.gitignore", "plugins/README.md")
+STARTERS = ("params.yaml", ".dvc/config", ".dvc/.gitignore", "plugins/README.md")
 SOURCE = "src/fairrefuse/"
+_GIT_RULES = re.compile(rb"(?ms)^# From fairrefuse:.*?^# End of fairrefuse's rules[.]\r?\n")
 
 
 def managed_files() -> dict[str, bytes]:
@@ -36,8 +38,22 @@ def managed_files() -> dict[str, bytes]:
 
 
 def add_ignore_rules(study: Path) -> int:
-    """The rules that keep people's rows out of git. The user's own stay."""
-    return add_rules(study / paths.GITIGNORE, (ROOT / paths.GITIGNORE).read_text().splitlines())
+    """Bring the study's rules for git and DVC up to date, and count those that changed.
+
+    Our block goes first in .gitignore, so that the user's own rules have the last word.
+    """
+    from fairrefuse.core.storage import atomically  # late, as it brings numpy
+
+    (block,) = _GIT_RULES.findall((ROOT / paths.GITIGNORE).read_bytes())
+    file = study / paths.GITIGNORE
+    before = file.read_bytes() if file.exists() else b""
+    after = block + _GIT_RULES.sub(b"", before)
+    with atomically(file) as draft:
+        draft.write_bytes(after)
+    changed = int(after != before)
+    for name in (paths.DVCIGNORE, paths.GITATTRIBUTES):
+        changed += bool(add_rules(study / name, (ROOT / name).read_text().splitlines()))
+    return changed
 
 
 def content_digest(content: bytes) -> str:

@@ -2,13 +2,17 @@
 
 import shutil
 from contextlib import chdir, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from fairrefuse.core import paths
 from fairrefuse.core.errors import FairReFuseError, warn
 from fairrefuse.core.storage import atomically
+from fairrefuse.params.base import load_params
+from fairrefuse.params.study import StudyParams
 from fairrefuse.study import template
 from fairrefuse.study.create import record_installation
+from fairrefuse.study.moving_results import changes_since, keep_results
 from fairrefuse.study.outputs import require_no_user_files
 from fairrefuse.study.params_file import add_missing_keys
 from fairrefuse.study.sharing import is_shared, share_model, with_sharing
@@ -16,8 +20,23 @@ from fairrefuse.study.sharing import is_shared, share_model, with_sharing
 KEPT_EDITS = Path("before-upgrade")
 
 
-def upgrade_study(folder: Path) -> int:
-    """Update the pipeline's files and add new keys to params.yaml. Returns the number of changes."""
+@dataclass(frozen=True)
+class Upgrade:
+    """What `upgrade` did.
+
+    Args:
+        changes: The number of files and keys that changed.
+        moving: The results that will move when the study runs again, each with the reason.
+        kept: Where the earlier model and report now are, if the code changed and there were any.
+    """
+
+    changes: int
+    moving: list[str]
+    kept: Path | None
+
+
+def upgrade_study(folder: Path) -> Upgrade:
+    """Update the pipeline's files, and add new keys to params.yaml."""
     if not (folder / template.RECORD).exists():
         raise FairReFuseError(f"{folder / template.RECORD} is missing. Run this in a study that `init` made.")
     with chdir(folder):
@@ -27,7 +46,10 @@ def upgrade_study(folder: Path) -> int:
             name for name in {*recorded, *files} if Path(name).is_file() and _edited(name, recorded, shared)
         }
         require_no_user_files(Path(), files[str(paths.PIPELINE)])
-        changed = add_missing_keys(paths.PARAMS) + bool(template.add_ignore_rules(Path()))
+        changed = add_missing_keys(paths.PARAMS) + template.add_ignore_rules(Path())
+        moving = changes_since(record["version"], load_params(StudyParams))
+        other_code = record.get("installed") != template.installed_digest()
+        kept = keep_results(KEPT_EDITS, record["version"]) if other_code else None
         if record["format"] == 1:
             _remove_library(recorded, edited)
             edited = set()
@@ -40,7 +62,7 @@ def upgrade_study(folder: Path) -> int:
         if shared:
             share_model(Path(), shared=True)
         record_installation(Path(), files)
-    return changed
+    return Upgrade(changed, moving, kept)
 
 
 def _edited(name: str, recorded: dict[str, str], shared: bool) -> bool:
@@ -78,9 +100,7 @@ def _remove_library(recorded: dict[str, str], edited: set[str]) -> None:
     for name in moved:
         (KEPT_EDITS / name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).rename(KEPT_EDITS / name)
-        warn(
-            f"{name} has your edits, which no longer run. It is now {KEPT_EDITS / name}. See docs/studies.md."
-        )
+        warn(f"{name} has your edits, which no longer run. It is now {KEPT_EDITS / name}.")
     shutil.rmtree(library, ignore_errors=True)
     with suppress(OSError):  # it holds the user's own code
         library.parent.rmdir()

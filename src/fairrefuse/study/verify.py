@@ -8,12 +8,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from fairrefuse.core import paths
 from fairrefuse.core.commands import dvc, run
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.core.storage import read_json
+from fairrefuse.core.yaml_limits import read_yaml
 
 # Another CPU rounds differently, which can move a person or two across the threshold.
 SCORE_TOLERANCE = 0.02
@@ -85,7 +84,7 @@ def _locked(root: Path, kind: str) -> list[Path]:
     lock = root / paths.LOCK
     if not lock.exists():
         raise FairReFuseError(f"{lock} is missing. Run `dvc repro` in the study's folder first.")
-    stages = yaml.safe_load(lock.read_bytes())["stages"].values()
+    stages = read_yaml(lock)["stages"].values()
     return [Path(entry["path"]) for stage in stages for entry in stage.get(kind, [])]
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from ruamel.yaml import YAML, YAMLError
 
 from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.core.yaml_limits import checked_yaml
 
 
 def _editor() -> YAML:
@@ -22,11 +23,9 @@ def _editor() -> YAML:
 
 
 def load(file: Path) -> Any:
-    if not file.is_file():
-        raise FairReFuseError(f"{file} is not here. Run this in a study's folder.")
     try:
-        document = _editor().load(file.read_bytes())
-    except YAMLError as error:
+        document = _editor().load(checked_yaml(file))
+    except (YAMLError, ValueError) as error:
         raise FairReFuseError(f"{file} is not valid YAML: {error}") from None
     if not isinstance(document, Mapping):
         raise FairReFuseError(f"{file} holds no keys. Restore it from git.")
