@@ -24,7 +24,7 @@ def _option(metavar: str, text: str, *names: str) -> Any:
 
 @dataclass(frozen=True)
 class Choices:
-    """All but `attribute` are keys of `reading`."""
+    """Keys of `reading`, but for `attribute`, and the keys of `extract` that say who speaks."""
 
     attribute: Annotated[
         str | None, _option("COL", "The attribute to debias and audit. Default: gender or sex.")
@@ -71,6 +71,17 @@ class Choices:
     array_rate: Annotated[float | None, _option("RATE", "Rows a second in files without times.")] = None
     trim_padding: Annotated[
         bool | None, typer.Option("--trim-padding", help="Cut rows of zeros from the ends of recordings.")
+    ] = None
+    segments: Annotated[
+        list[str] | None,
+        _option("[MODALITY=]NAME", "The table or folder, within the data, that says who speaks when."),
+    ] = None
+    channel: Annotated[
+        list[str] | None, _option("[MODALITY=]NUMBER", "The participant's sound channel, from 1.")
+    ] = None
+    speaker: Annotated[
+        list[str] | None,
+        _option("[MODALITY=]NAME", "The participant's name, speaks-most, or null if nobody else speaks."),
     ] = None
     encoding: Annotated[str | None, _option("NAME", "The encoding of text tables. Default: utf-8.")] = None
     decimal: Annotated[str | None, _option("MARK", "The decimal mark: point or comma.")] = None

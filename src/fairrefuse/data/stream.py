@@ -43,6 +43,10 @@ def open_source(params: IngestParams, *, labelled: bool) -> Cohort:
     if ids.empty or ids.isna().any() or ids.duplicated().any():
         raise FairReFuseError(f"The source {source} must give at least one sample, and each its own id.")
     order = sorted(range(len(ids)), key=[natural_order(sample_id) for sample_id in ids].__getitem__)
+    if cohort.extractions:
+        from fairrefuse.data.media.interviewer import speaker_findings  # late, as above
+
+        cohort.findings.extend(speaker_findings(cohort.extractions, cohort.subjects))
     if params.reading.missing and source != "table":  # which applies them before it averages frames
         missing = MissingCodes(params.reading.missing, Account(source, cohort.account))
         cohort = replace(cohort, read=partial(_without_codes, cohort.read, missing))

@@ -17,9 +17,10 @@ class ExtractSettings(Section):
     rate: Annotated[Amount, Field(ge=0.001, le=100)] = 1.0
     channel: Count | None = None
     segments: str | None = None
-    speaker: str | None = "participant"
+    speaker: str | Annotated[list[str], Field(min_length=1)] | None = "participant"
     model: str | None = None
     revision: str | None = None
+    plain_pooling: bool = False
     layer: Natural | None = None
     transcriber: str | None = None
     transcriber_revision: str | None = None

@@ -9,6 +9,8 @@ from fairrefuse.core import paths, registry
 from fairrefuse.core.errors import FairReFuseError, warn
 from fairrefuse.core.storage import write_text
 from fairrefuse.data.choices import ChoiceNeededError, require_settled
+from fairrefuse.data.media import interviewer
+from fairrefuse.data.media.presets import modality_name
 from fairrefuse.data.samples import build_samples
 from fairrefuse.data.stream import open_source
 from fairrefuse.params.base import load_params, parse_params
@@ -58,6 +60,7 @@ def preview_source(
         params = load_params(IngestParams).model_dump()
         params["data"]["attribute"] = attribute or params["data"]["attribute"]
         params["reading"] |= _given(reading, params["data"]["attribute"])
+        _choose_participant(params, reading)
         return parse_params(IngestParams, params, origin="The options")
     document = load(paths.PARAMS) if paths.PARAMS.exists() else {}
     return _rewrite(document, source, path, attribute, reading, paths.PARAMS)[1]
@@ -80,6 +83,11 @@ def _rewrite(
     settings = _source_settings(source, path)
     changes["extract",] = settings.pop("extract", {})  # whole, so that no earlier modality stays
     changes |= leaves(settings)
+    same_data = all(
+        (document.get("data") or {}).get(key) == changes["data", key] for key in ("source", "path")
+    )
+    if same_data and document.get("extract") and any(map((reading or {}).get, interviewer.OPTIONS)):
+        del changes["extract",], changes["modalities",]  # the user's own extractors stay
     if attribute is not None and attribute != changes["data", "attribute"]:
         # The preset's reference is a group of the preset's attribute.
         changes |= {("data", "attribute"): attribute, ("data", "reference"): None}
@@ -91,7 +99,9 @@ def _rewrite(
 
 def _given(reading: Mapping[str, Any], attribute: str) -> dict[str, Any]:
     """Groups and bands under the empty name are the attribute's."""
-    given = {key: value for key, value in reading.items() if value is not None}
+    given = {
+        key: value for key, value in reading.items() if value is not None and key not in interviewer.OPTIONS
+    }
     for key in given.keys() & {"groups", "bands"}:
         given[key] = {column or attribute: own for column, own in given[key].items()}
     return given
@@ -127,6 +137,7 @@ def _choose(document: Any, reading: Mapping[str, Any], params_file: Path) -> Non
 def _refine(document: Any, reading: Mapping[str, Any], params_file: Path) -> None:
     for key, value in _given(reading, document["data"]["attribute"]).items():
         assign(document, ("reading", key), value)
+    _choose_participant(document, reading)
     params = validate(document, params_file)
     if refine := getattr(registry.load("sources", params.data.source), "refine", None):
         found = refine(params)
@@ -136,6 +147,18 @@ def _refine(document: Any, reading: Mapping[str, Any], params_file: Path) -> Non
             _refine(document, reading, params_file)
         elif found["bands"] != params.reading.bands:
             assign(document, ("reading", "bands"), found["bands"])
+
+
+def _choose_participant(document: Any, options: Mapping[str, Any]) -> None:
+    """A table that is named as the segments is no modality."""
+    for (name, key), value in interviewer.chosen_settings(document.get("extract") or {}, options).items():
+        assign(document, ("extract", name, key), value)
+        if (
+            key == "segments"
+            and value
+            and (table := modality_name(Path(value).stem)) not in document["extract"]
+        ):
+            assign(document, ("modalities",), [other for other in document["modalities"] if other != table])
 
 
 def _source_settings(source: str, path: Path | None) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.core.recording import Recording
 from fairrefuse.data.media.averaging import average_frames
 from fairrefuse.data.media.decoding import MediaError
-from fairrefuse.data.media.media import Media
+from fairrefuse.data.media.media import SEVERAL_FACES, Media
 from fairrefuse.params.extract import ExtractSettings
 
 READS = "video"
@@ -56,7 +56,7 @@ def extract(media: Media, settings: ExtractSettings) -> Recording:
     if not any(faces):
         raise MediaError("shows no face.")
     if np.mean(np.array(faces) > 1) > _CROWDED_SHARE:
-        media.note("shows several faces, and the largest was used")
+        media.note(SEVERAL_FACES)
     return recording
 
 

@@ -2,19 +2,16 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
-from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.core.recording import Recording
-from fairrefuse.core.storage import read_json
 from fairrefuse.data.extractors import _models
+from fairrefuse.data.extractors._sentence_encoder import load_encoder
 from fairrefuse.data.formats.feature_names import numbered
 from fairrefuse.data.media.averaging import average_frames
 from fairrefuse.data.media.decoding import MediaError
 from fairrefuse.data.media.media import Media
-from fairrefuse.data.media.pretrained import model_folder
 from fairrefuse.data.media.turns import Turn
 from fairrefuse.params.extract import ExtractSettings
 
@@ -31,19 +28,14 @@ def extract(media: Media, settings: ExtractSettings) -> Recording:
     if not sentences:
         raise MediaError("has no words of the participant.")
     media.measures["words"] = sum(len(text.split()) for _, text in sentences)
-    model, tokenizer = _models.load(str(settings.model), settings.revision, "AutoModel", "AutoTokenizer")
-    if model.main_input_name != "input_ids" or model.config.is_encoder_decoder:
-        raise FairReFuseError(f"{settings.model} is not a text encoder. Name one such as {EXAMPLE_MODEL}.")
-    pooling = model_folder(str(settings.model), settings.revision) / "1_Pooling/config.json"
-    first_token = pooling.exists() and read_json(pooling).get("pooling_mode_cls_token", False)
+    encoder = load_encoder(str(settings.model), settings.revision, plain=settings.plain_pooling)
 
     def blocks() -> Iterator[tuple[np.ndarray, np.ndarray]]:
         for start in range(0, len(sentences), _BATCH):
             times, texts = zip(*sentences[start : start + _BATCH], strict=True)
-            tokens = tokenizer(list(texts), padding=True, truncation=True, return_tensors="pt")
-            yield np.array(times), _embed(model, tokens, first_token=first_token)
+            yield np.array(times), encoder.embed(texts)
 
-    return average_frames(numbered("text_", model.config.hidden_size), blocks(), settings.rate)
+    return average_frames(numbered("text_", encoder.width), blocks(), settings.rate)
 
 
 def _sentences(turns: Sequence[Turn], rate: float) -> Iterator[tuple[float, str]]:
@@ -59,12 +51,3 @@ def _sentences(turns: Sequence[Turn], rate: float) -> Iterator[tuple[float, str]
             else:
                 yield turn.start + max(turn.end - turn.start, 0) * found.start() / len(text), found[0]
             number += 1
-
-
-def _embed(model: Any, tokens: Any, *, first_token: bool) -> np.ndarray:
-    with _models.inference():
-        states = model(**tokens).last_hidden_state
-        pooled = (
-            states[:, 0] if first_token else (states * tokens["attention_mask"][..., None]).sum(1)
-        ).numpy()
-    return pooled / np.linalg.norm(pooled, axis=1, keepdims=True)

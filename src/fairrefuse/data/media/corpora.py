@@ -9,8 +9,8 @@ from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.data.formats.download import Download
 from fairrefuse.data.formats.files import File, required_path, walk
 from fairrefuse.data.formats.transcript import participant_spans
-from fairrefuse.data.media.inputs import Input, Inputs
-from fairrefuse.data.media.turns import read_turns, segments_of, split_by_speaker
+from fairrefuse.data.media.inputs import Input, Inputs, participants_words
+from fairrefuse.data.media.turns import read_turns, segments_of
 from fairrefuse.params.extract import ExtractSettings, FileReading
 
 CORPORA = ("daic-woz", "e-daic")
@@ -35,11 +35,11 @@ def corpus_inputs(source: str, path: Path, settings: ExtractSettings, reads: str
 
     def words(person: str) -> Input:
         file = transcript(person)
-        own = split_by_speaker(
-            read_turns(file, FileReading(), ordered=False), settings.speaker, person, file.where
-        )[0]
-        turns = (replace(turn, text=" ".join(_NOT_WORDS.sub(" ", turn.text).split())) for turn in own)
-        return Input(file.where, turns=tuple(turns))
+        turns = [
+            replace(turn, text=" ".join(_NOT_WORDS.sub(" ", turn.text).split()))
+            for turn in read_turns(file, FileReading(), ordered=False)
+        ]
+        return participants_words(turns, settings, person, file.where)
 
     def sound(person: str) -> Input:
         if not (file := unpacked.get(f"{person}_audio.wav")):
@@ -47,6 +47,8 @@ def corpus_inputs(source: str, path: Path, settings: ExtractSettings, reads: str
         if source == "e-daic" or settings.speaker is None:
             return Input(str(file), file.resolve())
         spans = participant_spans(transcript(person), person)
-        return Input(str(file), file.resolve(), tuple(segments_of(spans.kept, spans.dropped)))
+        return Input(
+            str(file), file.resolve(), tuple(segments_of(spans.kept, spans.dropped)), others=frozenset()
+        )
 
     return {person: partial(words if reads == "text" else sound, person) for person in people}

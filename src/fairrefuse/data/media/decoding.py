@@ -20,6 +20,7 @@ _CONTAINERS = "aac,aiff,amr,asf,au,avi,caf,flac,flv,matroska,mov,mp3,mpeg,mpegts
 _LEAST_GAP_SECONDS = 0.1
 _CLIPPED = 0.999
 _LONGEST_SIDE = 1280
+SEVERAL_TRACKS = "has several sound tracks, and only the first was used"
 
 
 class MediaError(FairReFuseError):
@@ -83,6 +84,17 @@ def probe(path: Path) -> Contents:
         return Contents(bool(container.streams.audio), bool(_moving_pictures(container)), seconds)
 
 
+def lasts_longer(path: Path, seconds: float) -> bool:
+    """Without decoding. What a browser records has no duration in its header, so its packets are timed."""
+    with _opened(path) as container:
+        if container.duration:
+            return container.duration / 1e6 > seconds
+        origin = (container.start_time or 0) / 1e6
+        return any(
+            packet.pts and packet.pts * packet.time_base - origin > seconds for packet in container.demux()
+        )
+
+
 def _frames(container: Any, stream: Any, facts: Facts) -> Iterator[tuple[float | None, Any]]:
     """Each frame with its time, if it has one. A damaged packet costs only itself."""
     import av
@@ -116,7 +128,7 @@ def decode_audio(path: Path, channel: int | None, facts: Facts) -> Iterator[tupl
         if not container.streams.audio:
             raise MediaError("has no sound track.")
         if len(container.streams.audio) > 1:
-            facts.notes.add("has several sound tracks, and only the first was used")
+            facts.notes.add(SEVERAL_TRACKS)
         end = 0
         frames = _frames(container, container.streams.audio[0], facts)
         for (start, *_), run in groupby(_in_runs(frames, facts), key=lambda it: it[0]):

@@ -45,9 +45,9 @@ class Extraction:
     ) -> None:
         self.name, self.settings = name, params.extract[name]
         self._parameters = params.plugins.extractors.get(self.settings.extractor, {})
-        self._cache_folder, self._new_people = cache, new_people
-        reads = _input_kind(name, Step(self.settings, self._parameters))
-        self.place, self.inputs = _find_inputs(name, params, reads, new_people=new_people)
+        self._cache_folder, self.new_people = cache, new_people
+        self.reads = _input_kind(name, Step(self.settings, self._parameters))
+        self.place, self.inputs = _find_inputs(name, params, self.reads, new_people=new_people)
         self.files = pd.DataFrame()
         self.transcripts: dict[str, tuple[Turn, ...]] = {}
         self.extracted = 0
@@ -85,7 +85,7 @@ class Extraction:
             self.transcripts = {sample_id: found.turns for sample_id, found in inputs.items()}
         self._run_step(Step(self.settings, self._parameters), inputs)
         self.files = pd.DataFrame(self._rows.values(), index=list(self._rows))
-        if self._new_people:  # a study's notes become findings instead
+        if self.new_people:  # a study's notes become findings instead
             for sample_id, note in self.files["notes"].explode().dropna().items():
                 warn(f"the {self.name} recording of {sample_id} {note}.")
         return self.files
@@ -143,6 +143,7 @@ def _input_kind(name: str, step: Step) -> str:
         "transcriber": module.READS == "text",
         "layer": bool(example) and module.READS == "audio",
         "language": bool(settings.transcriber),
+        "plain_pooling": settings.extractor == "text",
         "channel": reads == "audio",
     }
     if ignored := [key for key, used in applies.items() if getattr(settings, key) and not used]:

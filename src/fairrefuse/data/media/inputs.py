@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.data.formats.columns import named
 from fairrefuse.data.formats.files import listing, on_disk, walk
 from fairrefuse.data.formats.ids import loose_id, match_ids
+from fairrefuse.data.media.speakers import speakers_of, split_by_speaker
 from fairrefuse.data.media.turns import (
     TRANSCRIPT_SUFFIXES,
     Turn,
@@ -20,7 +21,6 @@ from fairrefuse.data.media.turns import (
     read_turns,
     read_turns_by_sample,
     segments_of,
-    split_by_speaker,
 )
 from fairrefuse.params.extract import ExtractSettings, FileReading
 
@@ -36,12 +36,18 @@ _MEDIA_SUFFIX = "|".join(map(re.escape, SUFFIXES["audio"]))
 
 @dataclass(frozen=True)
 class Input:
-    """All that one sample's features depend on, apart from the extractor. `where` names it in messages."""
+    """All that one sample's features depend on, apart from the extractor.
+
+    Attributes:
+        where: Names it in messages.
+        others: The speakers who were left out. None if nothing says who speaks.
+    """
 
     where: str
     path: Path | None = None
     segments: tuple[tuple[float, float], ...] | None = None
     turns: tuple[Turn, ...] = ()
+    others: frozenset[str] | None = None
 
 
 # By sample id. Each function reads the sample's transcript or segments, and raises if they are faulty.
@@ -136,31 +142,37 @@ def folder_inputs(
         sources = _turn_sources(data / settings.segments, reading)
         marked = {own: sources[key] for key, own in match_ids(sources, [*transcripts, *recordings]).items()}
 
-    def segments(sample_id: str) -> tuple[tuple[float, float], ...] | None:
+    def segmented(found: Input, sample_id: str) -> Input:
         if not settings.segments:
-            return None
+            return found
         if sample_id not in marked:
             raise FairReFuseError(f"{data / settings.segments} has no segments of {sample_id}. Add them.")
         where, read = marked[sample_id]
         own, others = split_by_speaker(read(), settings.speaker, sample_id, where)
-        if not (found := segments_of(intervals(own), intervals(others))):
+        if not (segments := segments_of(intervals(own), intervals(others))):
             raise FairReFuseError(f"{where} gives no time at which only the participant speaks. Correct it.")
-        return tuple(found)
+        return replace(found, segments=tuple(segments), others=speakers_of(others))
 
     def recording(sample_id: str) -> Input:
         file = _one_file(recordings[sample_id])
-        return Input(_as_text(file), file.resolve(), segments(sample_id))
+        return segmented(Input(_as_text(file), file.resolve()), sample_id)
 
     def transcript(sample_id: str) -> Input:
         where, read = transcripts[sample_id]
-        own = split_by_speaker(read(), settings.speaker, sample_id, where)[0]
-        if (kept := segments(sample_id)) is not None:
-            if len(intervals(own)) < len(own):
-                raise FairReFuseError(f"{where} has no times, so `segments` cannot apply. Set that to null.")
-            own = _within(own, kept)
-        return Input(where, turns=tuple(own))
+        found = segmented(participants_words(read(), settings, sample_id, where), sample_id)
+        if found.segments is None:
+            return found
+        if len(intervals(found.turns)) < len(found.turns):
+            raise FairReFuseError(f"{where} has no times, so `segments` cannot apply. Set that to null.")
+        return replace(found, segments=None, turns=tuple(_within(found.turns, found.segments)))
 
     return {
         sample_id: partial(transcript if transcripts else recording, sample_id)
         for sample_id in transcripts or recordings
     }
+
+
+def participants_words(turns: list[Turn], settings: ExtractSettings, sample_id: str, where: str) -> Input:
+    """A transcript without the turns of the other speakers that it names."""
+    own, others = split_by_speaker(turns, settings.speaker, sample_id, where)
+    return Input(where, turns=tuple(own), others=speakers_of(others) if speakers_of(turns) else None)

@@ -12,6 +12,8 @@ from fairrefuse.data.media.turns import Turn
 
 Segments = Sequence[tuple[float, float]]
 LEVELLED_DB = -20.0
+SEGMENTS_PAST_END = "ends before its last segment, so the segments' times may be wrong"
+SEVERAL_FACES = "shows several faces, and the largest was used"
 _WHOLE = [(0.0, 1e9)]
 
 
@@ -114,7 +116,7 @@ class Media:
                 else f"has no {what} within its segments. Give their times in seconds."
             )
         if self._facts.seconds + 1 < self._segments[-1, 1] < _WHOLE[0][1]:
-            self.note("ends before its last segment, so the segments' times may be wrong")
+            self.note(SEGMENTS_PAST_END)
 
     def _in_a_segment(self, time: float) -> bool:
         return bool(np.searchsorted(self._segments.ravel(), time, "right") % 2)

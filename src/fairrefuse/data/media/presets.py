@@ -34,7 +34,7 @@ def recordings_preset(folder: Path) -> dict[str, dict[str, Any]]:
         videos = [file for file in files if file.suffix.lower() in VIDEO_SUFFIXES]
         has_face = len(videos) >= _LEAST_SHARE * len(files) and any(it.video for it in _contents(videos))
         kinds = ["voice"] * (not has_face or any(it.audio for it in found)) + ["face"] * has_face
-        stem, segments = _name(place), _segments(folder, place)
+        stem, segments = modality_name(place), _segments(folder, place)
         for kind in kinds:
             name = f"{stem}_{kind}" if stem and len(kinds) > 1 else stem or kind
             section[name] = {"extractor": kind, "folder": place, "rate": _rate(found)}
@@ -60,16 +60,16 @@ def taken_names(folder: Path, section: dict[str, dict[str, Any]]) -> set[str]:
     """The names of the folder's recordings, segments and transcripts, which are no tables of features."""
     if not section:
         return {
-            _name(it.name)
+            modality_name(it.name)
             for it in listing(folder)
             if it.name.lower() in _TRANSCRIPTS and _some_turns(files_in_place(it, TRANSCRIPT_SUFFIXES))
         }
     places = {it["folder"] for it in section.values()} | {it.get("segments") for it in section.values()}
     named = {it.name if it.is_dir() else it.stem for it in listing(folder) if it.name in places}
-    return {*map(_name, named), *_TRANSCRIPTS}
+    return {*map(modality_name, named), *_TRANSCRIPTS}
 
 
-def _name(place: str) -> str:
+def modality_name(place: str) -> str:
     return re.sub(r"[^a-z0-9_-]+", "_", place.lower()).strip("_-")
 
 

@@ -15,6 +15,9 @@ _RECORD = "settings.json"
 _REVISION_KEYS = {"model": "revision", "transcriber": "transcriber_revision"}
 # Weights come as safetensors only: the other formats are pickles, which can run code.
 _FILES = ["*.json", "*.txt", "*.model", "model.safetensors", "model-*.safetensors"]
+_MODULE_WEIGHTS = "[0-9]_*/model.safetensors"
+_PREPROCESSORS = ("tokenizer_config.json", "tokenizer.json", "vocab.txt", "preprocessor_config.json")
+MODULES = "modules.json"
 
 
 def model_folder(name: str, revision: str | None) -> Path:
@@ -32,10 +35,34 @@ def model_folder(name: str, revision: str | None) -> Path:
         folder = Path(
             snapshot_download(name, revision=revision, allow_patterns=_FILES, local_files_only=True)
         )
-        if any(folder.glob("*.safetensors")):
+        if any(folder.glob("*.safetensors")) and any(map(Path.exists, map(folder.joinpath, _PREPROCESSORS))):
             return folder
+    return _download(name, revision)
+
+
+def sentence_model_folder(name: str, revision: str | None) -> Path:
+    """As `model_folder`, with the model's pooling, which a copy fetched by transformers alone lacks."""
+    folder = model_folder(name, revision)
+    if Path(name).expanduser().is_dir():
+        return folder
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.errors import EntryNotFoundError
+
+    unknown = try_to_load_from_cache(name, MODULES, revision=folder.name) is None
+    if unknown or any(not (dense / "model.safetensors").exists() for dense in folder.glob("[0-9]_Dense")):
+        _download(name, folder.name, offline_is_enough=False)
+        with suppress(EntryNotFoundError):  # the cache then knows that there is none
+            hf_hub_download(name, MODULES, revision=folder.name)
+    return folder
+
+
+def _download(name: str, revision: str | None, *, offline_is_enough: bool = True) -> Path:
+    from huggingface_hub import model_info, snapshot_download
+
     try:
-        return Path(snapshot_download(name, revision=revision, allow_patterns=_FILES))
+        if not offline_is_enough:
+            model_info(name, revision=revision)
+        return Path(snapshot_download(name, revision=revision, allow_patterns=[*_FILES, _MODULE_WEIGHTS]))
     except Exception as error:  # the hub's client raises those of its HTTP library too
         raise FairReFuseError(
             f"The model {name}{f' at revision {revision}' if revision else ''} cannot be fetched "
@@ -80,6 +107,6 @@ def recorded_pins(name: str, asked: ExtractSettings, root: Path = Path()) -> Ext
     """The revisions that this study's extract stage used, even if the hub's branch has moved since."""
     if (file := root / paths.EXTRACTED / name / _RECORD).exists():
         content = check_format(read_json(file), file)
-        if content["asked"] == asked.model_dump():
+        if ExtractSettings(**content["asked"]) == asked:
             return ExtractSettings(**content["pinned"])
     return asked

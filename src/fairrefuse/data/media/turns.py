@@ -120,23 +120,6 @@ def _with_speakers(turns: list[Turn]) -> list[Turn]:
     return found
 
 
-def split_by_speaker(
-    turns: Sequence[Turn], speaker: str | None, sample_id: str, where: str
-) -> tuple[list[Turn], list[Turn]]:
-    """The participant's turns, and everyone else's. The participant is `speaker`, or has the sample's id."""
-    speakers = sorted({turn.speaker for turn in turns if turn.speaker})
-    if speaker is None or not speakers:
-        return list(turns), []
-    names = {speaker.casefold(), sample_id.casefold()}
-    own = [turn for turn in turns if (turn.speaker or "").casefold() in names]
-    if not own:
-        raise FairReFuseError(
-            f"{where} has no turn of {speaker!r}, only of {abridge(speakers, 6)}. "
-            "Name the participant in the modality's `speaker`, or set that to null to use everyone."
-        )
-    return own, [turn for turn in turns if (turn.speaker or "").casefold() not in names]
-
-
 def segments_of(kept: np.ndarray, dropped: np.ndarray) -> list[tuple[float, float]]:
     """The times in a `kept` interval and in no `dropped` one, as intervals in order and apart."""
     edges = np.unique(np.concatenate([kept.ravel(), dropped.ravel()]))
