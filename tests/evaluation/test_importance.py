@@ -141,7 +141,7 @@ def test_every_feature_is_in_one_input_and_wide_modalities_stay_few():
     inputs = choose_inputs(features, nothing | {"survey": np.eye(8)[0]}, nothing | {"text": np.eye(768)[700]})
     named = {it.name: it.columns for it in inputs}
     assert (named["job"], named["dim_700"], named["mfcc* (3 features)"]) == ((0, 1), (700,), (5, 6, 7))
-    assert {"other dim* (758 features)", "the rest (3 features)", "count"} < named.keys()
+    assert {"other dim* (758 features)", "the remaining 3 features", "count"} < named.keys()
     for modality, names in features.items():
         columns = [column for it in inputs if it.modality == modality and it.name for column in it.columns]
         assert sorted(columns) == list(range(len(names)))

@@ -44,8 +44,8 @@ def test_a_difference_within_chance_favours_nobody(found):
 
 
 def test_warnings_that_can_void_a_result_come_first_and_the_rest_are_counted(found):
-    kinds = ["small_cells", "no_label", "something_new", "shortcut", "shortcut", "overlap"]
-    found["data"]["findings"] = [{"kind": it, "message": f"{it:.<130}", "warning": True} for it in kinds]
+    kinds = ["unlisted", "no_label", "something_new", "shortcut", "shortcut", "overlap"]
+    found["data"]["findings"] = [{"kind": it, "message": f"{it:.<95}", "warning": True} for it in kinds]
     found["data"]["findings"].append({"kind": "overlap", "message": "only a note", "warning": False})
     words = said(found, "Warnings").replace(".", "").split()
     assert " ".join(words) == "overlap shortcut something_new See Data for 3 more warnings"
@@ -114,7 +114,7 @@ def test_a_second_cohort_with_repeated_samples_and_a_group_that_needs_higher_sco
     (gap,) = found["severity"]["gaps"]
     assert gap["extra_points"]["low"] < 4 < gap["extra_points"]["high"]
     needed = 10 + gap["extra_points"]["value"]
-    assert f"The male group needs a symptom score of {needed:.1f}" in said(found, "Whom it fails")
+    assert f"Where gender is male, it takes a symptom score of {needed:.1f}" in said(found, "Whom it fails")
     assert {row["band"] for row in found["severity"]["bands"]} == {"0 to 4", "5 to 9", "10 to 14", "15 to 19"}
     assert [row["group"] for row in found["severity"]["bands"] if row["band"] == "15 to 19"] == ["everyone"]
     flagged = pd.Series(score >= 0.5)[severity >= 10].groupby(person[severity >= 10]).mean() >= 0.5

@@ -1,6 +1,7 @@
 """From predictions to a report: a study's, with its tracked metrics, or a second cohort's."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from fairrefuse.core import paths
-from fairrefuse.core.storage import write_json
+from fairrefuse.core.pooled import Pooled
+from fairrefuse.core.storage import read_json, write_json
 from fairrefuse.evaluation.groups import Grouping
 from fairrefuse.evaluation.metrics import Metrics, breakdowns, metrics_of
 from fairrefuse.evaluation.predictions import Predictions
@@ -17,7 +19,9 @@ from fairrefuse.pipeline.results.artifacts import OWN_METHOD, Study
 from fairrefuse.pipeline.results.attributes import audited_attributes
 from fairrefuse.pipeline.results.gather import results_of
 from fairrefuse.pipeline.results.one_method import cohort_description, describe_model, one_method_results
+from fairrefuse.pipeline.results.predictors import describe_modality, predictor_names
 from fairrefuse.report.exports import write_curves, write_paper, write_tables
+from fairrefuse.report.file_names import without_file_names
 from fairrefuse.report.folder import replacing_our_files
 from fairrefuse.report.page import write_page
 from fairrefuse.report.summary import summarise
@@ -27,7 +31,18 @@ from fairrefuse.report.wording import rounded
 
 
 def write_report(params: ReportParams, root: Path = Path()) -> None:
-    results = _write_folder(results_of(Study.load(params, root), params), root / paths.REPORTS)
+    study = Study.load(params, root)
+    study = replace(study, findings=_publishable(study.findings, params.modalities))
+    results = results_of(study, params)
+    results["data"] |= _decisions(study.findings)
+    results["data"]["overrides"] += _fitting_overrides(root)
+    if study.model:
+        modalities = {
+            name: describe_modality(Pooled.load(root / paths.modality_table(paths.POOLED, name)))
+            for name in params.modalities
+        }
+        results["model"] = _with_predictors(results["model"], study.model, modalities)
+    results = _write_folder(results, root / paths.REPORTS)
     write_tracked(results, root / paths.METRICS, params.report.validation)
     print_study(results)
     print_line(f"The report, about {results['main']}: {paths.REPORTS / 'report.html'}")
@@ -68,6 +83,7 @@ def write_cohort_report(
         The content of results.json.
     """
     settings, method = settings or ReportSettings(), model["method"]
+    findings = _publishable(findings, model["features"])
     rows = samples[["sample_id", "person_id", "label"]].merge(
         predictions[["sample_id", "score", "prediction"]]
     )
@@ -84,11 +100,50 @@ def write_cohort_report(
         "kind": "cohort",
         "source": findings["source"],
         "name": name,
-        "model": describe_model(model),
+        "model": _with_predictors(describe_model(model), model, {}),
         "shift": list(shift),
         "importance": {"rows": list(importance), "note": ""},
     }
+    results["data"] |= _decisions(findings)
     return _write_folder(results, folder)
+
+
+def _publishable(findings: Mapping[str, Any], modalities: Collection[str]) -> dict[str, Any]:
+    """`small_cells` forecasts the verdicts before training. The report has the verdicts themselves."""
+    kept = [finding for finding in findings["findings"] if finding["kind"] != "small_cells"]
+    return without_file_names({**findings, "findings": kept}, modalities)
+
+
+def _decisions(findings: Mapping[str, Any]) -> Metrics:
+    return {
+        "overrides": list(findings.get("overrides", ())),
+        "set_aside": [
+            {"kind": finding["kind"], "message": finding["message"]}
+            for finding in findings["findings"]
+            if finding.get("consequence") == "set_aside" and not finding["overridden_by"]
+        ],
+    }
+
+
+def _fitting_overrides(root: Path) -> list[Metrics]:
+    return [
+        {
+            "kind": "length",
+            "message": f"The length of {name} recordings predicts the label, and may reach the scores.",
+            "parameter": "fusion.length",
+        }
+        for name in read_json(root / paths.EVALUATION / "methods.json").get("length_kept", ())
+    ]
+
+
+def _with_predictors(described: Metrics, manifest: Mapping[str, Any], modalities: Metrics) -> Metrics:
+    """The settings of `extract` stay out, as they name the user's folders and speakers."""
+    return described | {
+        "settings": {key: value for key, value in described["settings"].items() if key != "extract"},
+        "predictors": {name: predictor_names(features) for name, features in manifest["features"].items()},
+        "modalities": modalities,
+        "label_rule": (manifest.get("reading") or {}).get("label_rule"),
+    }
 
 
 def _write_folder(results: Metrics, folder: Path) -> Metrics:

@@ -7,11 +7,23 @@ from fairrefuse.report.tables import main_methods, method_details
 from fairrefuse.report.wording import counted, listed, with_interval
 
 FEWEST_FITTING_POSITIVES = 20
-# The Findings quote warnings up to about this many characters. The Data section has them all.
-QUOTED_CHARACTERS = 420
+# Each topic of the Findings quotes up to about this many characters. The Data section has the rest.
+QUOTED_CHARACTERS = 300
 # These can void a result. Those at the end are said elsewhere in the Findings, or only shrink the cohort.
 _FIRST = ("overlap", "person", "duplicate", "cop", "shortcut", "predicts_label", "fitting", "shift", "gender")
-_LAST = ("small_cells", "dissolved_split", "no_label", "unknown_group", "unlisted", "ignored_columns")
+_LAST = ("dissolved_split", "no_label", "unknown_group", "unlisted", "ignored_columns", "unused_files")
+
+
+def overrides(results: Metrics) -> Iterator[str]:
+    """Every parameter that overruled a safe default is named, however many there are."""
+    if overruled := results["data"].get("overrides"):
+        parameters = list(dict.fromkeys(f"`{override['parameter']}`" for override in overruled))
+        yield f"The user overruled a safe default with {listed(parameters, most=len(parameters))}."
+        yield from _quoted([override["message"] for override in overruled], "override")
+
+
+def set_aside(results: Metrics) -> Iterator[str]:
+    return _quoted([entry["message"] for entry in results["data"].get("set_aside", ())], "such decision")
 
 
 def data_warnings(results: Metrics) -> Iterator[str]:
@@ -19,24 +31,32 @@ def data_warnings(results: Metrics) -> Iterator[str]:
         kind = finding["kind"]
         return next((n for n, part in enumerate(_FIRST) if part in kind), len(_FIRST) + (kind in _LAST))
 
-    # Each kind is heard once before any is heard again.
-    ranked = sorted((it for it in results["data"]["findings"] if it["warning"]), key=urgency)
-    firsts = {it["kind"]: it for it in reversed(ranked)}
-    ranked.sort(key=lambda it: it is not firsts[it["kind"]] or it["kind"] in _LAST)
-    warnings = [it["message"] for it in ranked]
+    data = results["data"]
+    said = {entry["message"] for topic in ("overrides", "set_aside") for entry in data.get(topic, ())}
+    warnings = [
+        finding for finding in data["findings"] if finding["warning"] and finding["message"] not in said
+    ]
+    warnings.sort(key=urgency)
+    # Show one warning of each kind before a second of any kind.
+    firsts = {finding["kind"]: finding for finding in reversed(warnings)}
+    warnings.sort(key=lambda finding: finding is not firsts[finding["kind"]] or finding["kind"] in _LAST)
+    return _quoted([finding["message"] for finding in warnings], "warning")
+
+
+def _quoted(messages: list[str], noun: str) -> Iterator[str]:
     quoted = 1
-    while quoted < len(warnings) and sum(map(len, warnings[: quoted + 1])) <= QUOTED_CHARACTERS:
+    while quoted < len(messages) and sum(map(len, messages[: quoted + 1])) <= QUOTED_CHARACTERS:
         quoted += 1
-    yield from warnings[:quoted]
-    if len(warnings) > quoted:
-        yield f"See Data for {counted(len(warnings) - quoted, 'more warning')}."
+    yield from messages[:quoted]
+    if len(messages) > quoted:
+        yield f"See Data for {counted(len(messages) - quoted, f'more {noun}')}."
 
 
 def on_the_fit(results: Metrics) -> Iterator[str]:
     details = method_details(main_methods(results))
     if results["split"] == "validation":
         yield "With no test labels, these people were also used for selection, so results are optimistic."
-    if results["data"]["official_split"] == "dissolved":
+    if results["kind"] == "study" and results["data"]["official_split"] == "dissolved":
         yield "Folds replace the official split, so published results are on other people."
     yield from _missing_correction(results)
     if _misstated_risk(results) or (results["model"] and not _calibrated(results)):
@@ -86,9 +106,10 @@ def on_the_scores(results: Metrics) -> Iterator[str]:
     if _calibrated(results):
         yield f"The scores of {method} were calibrated without test people, at the training prevalence."
     elif model:
-        balanced = any(model["settings"].get(part, {}).get("balanced") for part in ("train", "fusion"))
+        last_fit = {"ensemble": "train", "stacking": "fusion", "refnet": "fusion"}.get(model["rule"])
+        balanced = model["settings"].get(last_fit, {}).get("balanced")
         cause = "come from a class-balanced loss" if balanced else "were not calibrated"
-        yield f"The scores of {method} {cause}, so they are not risks. Its decisions do not depend on that."
+        yield f"The scores of {method} {cause}, so they are not risks."
     yield from _misstated_risk(results)
 
 

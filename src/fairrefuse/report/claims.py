@@ -42,7 +42,8 @@ def against_baseline(results: Metrics) -> Iterator[str]:
         yield f"The difference, {with_interval(found, 3)}, {reading}."
         if (odds := rival["equalised_odds"])["value"] is not None:
             verdict = odds["verdict"] + " the band" * (odds["verdict"] != "undecided")
-            yield f"The baseline's equalised-odds ratio is {number(odds['value'])}: {verdict}."
+            by = results["attribute"]
+            yield f"The baseline's equalised odds by {by} is {number(odds['value'])}: {verdict}."
     yield from _against_constant(method, methods)
 
 
@@ -66,17 +67,30 @@ def primary(results: Metrics) -> Iterator[str]:
         elif outcome == "undecided":
             yield f"{method} does not differ significantly from {against} in {metric}: {difference}."
         elif outcome == "withheld":
-            withheld.setdefault(found["reason"], []).append(f"{method} with {against}")
+            withheld.setdefault(why_withheld(found, results), []).append(f"{method} with {against}")
         else:
             yield f"{method} and {against} cannot be compared in {metric}: {found['reason']}."
     for reason, pairs in withheld.items():
         yield f"No conclusion is drawn from comparing {listed(list(dict.fromkeys(pairs)))}: {reason}."
 
 
+def none_drawn(results: Metrics) -> Iterator[str]:
+    outcomes = {found["outcome"] for found in results["comparisons"] if found["primary"]}
+    if "withheld" in outcomes and not outcomes & {"better", "worse"}:
+        first = next(found for found in results["comparisons"] if found["outcome"] == "withheld")
+        yield f"No method is called better than another: {why_withheld(first, results)}."
+
+
+def why_withheld(comparison: Metrics, results: Metrics) -> str:
+    """A reason that starts with a group's name gets its attribute."""
+    groups, reason = results["methods"][results["main"]]["groups"], comparison["reason"]
+    return f"by {results['attribute']}, " * any(reason.startswith(f"{name} has ") for name in groups) + reason
+
+
 def exploratory(results: Metrics) -> Iterator[str]:
     table = tables_of(results).get("exploratory_comparisons")
     pairs = {(row["method"], row["against"]): row for row in (table.rows if table else [])}
-    if controlled := [pairs[pair] for pair in controls(results["methods"])]:
+    if controlled := [pairs[pair] for pair in controls(results["methods"]) if pair in pairs]:
         yield _control(controlled, results["attribute"])
     levelled = [
         method

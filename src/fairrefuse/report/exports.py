@@ -39,6 +39,9 @@ def write_paper(results: Metrics, folder: Path) -> None:
     paragraphs = [printable(paragraph) for paragraph in methods_paragraphs(results)]
     write_text("\n\n".join(paragraphs) + "\n", folder / "methods.txt")
     write_text("\n\n".join(map(latex.escape, paragraphs)) + "\n", folder / "methods.tex")
+    if model := results["model"]:
+        rows = [(modality, name) for modality, names in model["predictors"].items() for name in names]
+        write_csv(["modality", "predictor"], rows, folder / "predictors.csv")
     items = checklist(results)
     write_rows(items.rows, folder / "tripod_ai.csv")
     _write_latex(items, results, folder / "tripod_ai.tex")

@@ -65,21 +65,35 @@ _ONLY = {
 
 
 def checklist(results: Metrics) -> Table:
-    """Items that belong to the other kind of study, development or evaluation, say so."""
-    items = dict(_ITEMS)
-    if results["kind"] == "cohort":
-        items["16"] = (items["16"][0], "Shift", "Compare the settings, criteria and instruments")
-    if results["provenance"].get("fold_by"):
-        items["12d"] = (items["12d"][0], "Methods", "")
-        items["23b"] = (items["23b"][0], "Other attributes, Clinical figures", "")
-    other = "For a second cohort" if results["kind"] == "study" else "For the study that made the model"
-    rows = [
-        {"item": item, "topic": topic}
-        | (
-            {"in_this_report": other, "left_to_the_author": ""}
-            if item in _ONLY[results["kind"]]
-            else {"in_this_report": where, "left_to_the_author": todo}
-        )
-        for item, (topic, where, todo) in items.items()
-    ]
+    """Each item, with the sections that answer it in this report, and what is left to the author."""
+    elsewhere = "For a second cohort" if results["kind"] == "study" else "For the study that made the model"
+    answers = _answers(results) | dict.fromkeys(_ONLY[results["kind"]], (elsewhere, ""))
+    rows = []
+    for item, (topic, *usual) in _ITEMS.items():
+        where, to_add = answers.get(item, usual)
+        rows.append({"item": item, "topic": topic, "in_this_report": where, "left_to_the_author": to_add})
     return Table("TRIPOD+AI checklist", rows)
+
+
+def _answers(results: Metrics) -> dict[str, tuple[str, str]]:
+    """The items that this report answers otherwise than most, by what it holds."""
+    answers, model = {}, results["model"]
+    if not model:
+        answers |= dict.fromkeys(["9a", "12b", "12c", "13", "15", "22", "27a"], ("", "Describe it"))
+        answers["7"] = ("Data", "Describe the preparation")
+        answers["11"] = ("Participants", "Say how missing values were handled")
+    elif "train" not in model["settings"]:
+        answers["13"] = ("Clinical figures", "Say how training treated it")
+    if not results["severity"]:
+        answers["8a"] = ("", "Define it, and say how and when it was assessed, in each group")
+    if results["kind"] == "cohort":
+        shift = "Shift" * bool(results["shift"])
+        answers["16"] = (shift, "Compare the settings, criteria and instruments")
+        answers["20c"] = (shift, "" if shift else "Compare the two cohorts")
+        answers["11"] = ("Methods, Participants", "Say how many values were missing")
+        answers["12d"] = ("", "If there are several, say how they were handled")
+    if site := results["provenance"].get("fold_by"):
+        answers["12d"] = ("Methods", "")
+        by_site = site.casefold() == results["attribute"].casefold()
+        answers["23b"] = (f"{'Fairness ratios' if by_site else 'Other attributes'}, Clinical figures", "")
+    return answers

@@ -61,12 +61,13 @@ def _families(rest: list[Input], alone: list[Input]) -> list[Input]:
     named, taken_from = set(islice(large, MOST_FAMILIES)), set(map(_stem, alone))
     families: dict[tuple[str, str], list[Input]] = defaultdict(list)
     for stem, members in by_stem.items():
-        title = f"{'other ' * (stem in taken_from)}{stem[1]}*" if stem in named else "the rest"
+        title = f"{'other ' * (stem in taken_from)}{stem[1]}*" if stem in named else ""
         families[stem[0], title] += members
     inputs = []
     for (modality, title), members in families.items():
         columns = tuple(column for member in members for column in member.columns)
-        together = Input(modality, f"{title} ({len(members):,} features)", columns)
+        count = f"{len(members):,} features"
+        together = Input(modality, f"{title} ({count})" if title else f"the remaining {count}", columns)
         inputs += members if len(members) < SMALLEST_FAMILY else [together]
     return inputs
 

@@ -60,9 +60,10 @@ class HeldOut:
         # One pass, so that only one mixed recording is in memory at a time.
         present = ((row, it) for row, it in zip(names, recordings, strict=True) if it)
         embedded = embed(modality.checkpoints, {name: lambda: present}, names, np.full(len(names), UNKNOWN))
-        return ModalityOutputs(
-            embedded, pooled, modality.bank.score(embedded, pooled, self.model.description.k)
+        consistency = (
+            modality.bank.score(embedded, pooled, self.model.description.k) if modality.bank else None
         )
+        return ModalityOutputs(embedded, pooled, consistency)
 
 
 def draw_donors(present: np.ndarray, repeats: int, random: np.random.Generator) -> np.ndarray:
@@ -93,4 +94,5 @@ def _mix_pooled(own: Pooled, donor: Pooled, columns: list[int]) -> Pooled:
 
 def _take(outputs: ModalityOutputs, rows: np.ndarray) -> ModalityOutputs:
     embedded = Embedded(**{name: column[rows] for name, column in vars(outputs.embedded).items()})
-    return ModalityOutputs(embedded, outputs.pooled.take(rows), outputs.consistency[rows])
+    consistency = None if outputs.consistency is None else outputs.consistency[rows]
+    return ModalityOutputs(embedded, outputs.pooled.take(rows), consistency)

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from fairrefuse.core import paths
+from fairrefuse.core.disclosure import large_groups
 from fairrefuse.core.feature_tables import read_recordings
 from fairrefuse.core.fold import load_runs
 from fairrefuse.core.pooled import Pooled
@@ -31,7 +32,7 @@ ENOUGH_SCORES, MOST_REPEATS = 180, 10
 NOTE = (
     "Measured on {samples:,} held-out samples of {people:,} people, with the first seed. For the label, the "
     "AUC is the model's own. For the attribute, it is that of a linear probe on the same inputs, fitted on "
-    "training people. Features that repeat each other all look unimportant."
+    "training people."
 )
 
 
@@ -49,6 +50,8 @@ def importance_of(params: ExportParams, root: Path = Path()) -> dict[str, Any]:
     chosen = _choose_samples(samples, tested_rows, unsummarised, random)
     recordings = {name: _read(name, set(samples["sample_id"].iloc[chosen]), root) for name in unsummarised}
     repeats = min(math.ceil(ENOUGH_SCORES / max(len(chosen), 1)), MOST_REPEATS)
+    named = large_groups(samples["group"], samples["person_id"])
+    groups = samples["group"].where(samples["group"].isin(named))
     inputs: list[Input] = []
     for_label: dict[Input, list[Shuffled]] = defaultdict(list)
     for_attribute: dict[Input, list[Shuffled]] = defaultdict(list)
@@ -71,7 +74,7 @@ def importance_of(params: ExportParams, root: Path = Path()) -> dict[str, Any]:
             )
             donors = held_out.donors[shuffled.modality]
             for_attribute[shuffled] += _by_group(
-                parts, shuffled, donors, people, tested["group"], fold.group_names
+                parts, shuffled, donors, people, groups.iloc[rows], fold.group_names
             )
     table = [
         {

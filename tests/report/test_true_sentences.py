@@ -1,0 +1,193 @@
+"""Each sentence of the first screen, the methods and the checklist follows from what ran."""
+
+import copy
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from report.artifacts import METHODS, cohort, results, write_importance, write_model, write_study
+
+from fairrefuse.core import paths
+from fairrefuse.core.pooled import Pooled
+from fairrefuse.core.storage import read_json, write_json
+from fairrefuse.pipeline.audit import audit
+from fairrefuse.report import page
+from fairrefuse.report.methods_text import methods_paragraphs
+from fairrefuse.report.summary import LEADING, summarise
+from fairrefuse.report.tripod import checklist
+
+ITEMS = "Set aside as the label's items: q1, q2."
+KEPT = "Used at the user's request, though found to be another symptom scale: gad7."
+NAMED_FILES = ["Jane Doe/", "O'Brien (visit 2).xlsx", "smith.csv"]
+
+
+def first_screen(found):
+    return {entry["topic"]: entry["text"] for entry in summarise(found) if entry["topic"] in LEADING}
+
+
+def methods(found):
+    return " ".join(methods_paragraphs(found))
+
+
+def finding(kind, message, consequence="noted", overridden_by=""):
+    return {"kind": kind, "message": message, "warning": True} | {
+        "consequence": consequence,
+        "overridden_by": overridden_by,
+    }
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    """Three people left out, gaps in `audio`, no `visual` for seven, one seed, and files named for people."""
+    samples = cohort()
+    root = write_study(tmp_path_factory.mktemp("true"), samples, folds=5, source="table")
+    features = {"audio": ["x", "y"], "visual": ["origin=Sami", "origin=other", *(f"f{n}" for n in range(50))]}
+    write_importance(write_model(root, "stacking", features=features), "stacking")
+    for modality, (rows, columns) in {"audio": (slice(4), 0), "visual": (slice(7), slice(2))}.items():
+        path = root / paths.modality_table(paths.POOLED, modality)
+        pooled = Pooled.load(path)
+        means = pooled.means.copy()
+        means[rows, columns] = np.nan
+        observed = (~np.isnan(means).all(axis=1)).astype(int)
+        replace(pooled, means=means, frames=observed, observed=observed).save(path, samples["sample_id"])
+    lost = {"explanation": "no modality has a usable frame", "samples": 3, "people": 3}
+    stored = {
+        "flow": {"left_out": [lost]},
+        "account": [
+            {"source": "(the folder)", "unit": "file", "names": NAMED_FILES[:2]},
+            {"source": NAMED_FILES[2], "unit": "column", "names": ["age"]},
+            {"source": "audio.csv", "unit": "column", "names": ["x"]},
+        ],
+        "findings": [
+            finding("label_items", ITEMS + " `reading.keep` (--keep) overrides this.", "set_aside"),
+            finding("symptom_scale", KEPT, "set_aside", "reading.keep"),
+            finding("small_cells", "Too few people in the cohort to judge a fairness ratio."),
+            *(finding("unused_files", f"{name} is not used.") for name in NAMED_FILES),
+        ],
+        "overrides": [{"kind": "symptom_scale", "message": KEPT, "parameter": "reading.keep"}],
+        "tables": [
+            {"title": "Used", "columns": ["in"], "rows": [[name] for name in [*NAMED_FILES, "audio.csv"]]}
+        ],
+    }
+    write_json(read_json(root / paths.FINDINGS) | stored, root / paths.FINDINGS)
+    results(root, page=True)
+    return root
+
+
+@pytest.fixture
+def found(study):
+    return read_json(study / "reports/results.json")
+
+
+def test_no_file_that_may_be_named_for_a_person_is_published(study):
+    for file in [*(study / "reports").rglob("*.*"), *(study / "metrics").iterdir()]:
+        assert not [word for word in (b"Jane", b"Brien", b"smith", b"Sami") if word in file.read_bytes()], (
+            file
+        )
+    (table,) = read_json(study / "reports/results.json")["data"]["tables"]
+    assert table["rows"] == [["[folder 1]"], ["[file 2]"], ["[file 3]"], ["audio.csv"]]
+
+
+def test_overrides_and_what_was_set_aside_are_on_the_first_screen_and_in_the_methods(found, study):
+    screen = first_screen(found)
+    assert screen["Overrides"] == f"The user overruled a safe default with `reading.keep`. {KEPT}"
+    assert screen["Set aside"].startswith(ITEMS)
+    assert "gad7" not in screen["Warnings"] + screen["Set aside"]
+    assert f"{ITEMS} We overruled a check with reading.keep. {KEPT}" in methods(found)
+    assert "Overridden</strong> by <code>reading.keep" in (study / "reports/report.html").read_text("utf-8")
+
+
+def test_the_methods_say_what_became_of_missing_data(found):
+    text = methods(found)
+    assert "We left out 3 people because no modality has a usable frame" in text
+    assert "In audio, 4 missing values were imputed" in text
+    assert "no visual for 7 samples" in text
+    assert "excluded nobody" not in text
+    assert "masked" not in text
+    for facts in found["model"]["modalities"].values():
+        facts |= {"missing_values": 0, "samples_without": 0}
+    assert "missing" not in methods(found)
+
+
+def test_the_methods_name_the_predictors(found, study):
+    assert "The predictors in audio were x and y. The predictors in visual were origin, f0," in methods(found)
+    assert "and 11 more. The file predictors.csv lists them all." in methods(found)
+    assert len(pd.read_csv(study / "reports/paper/predictors.csv")) == 53
+
+
+def test_holms_adjustment_is_claimed_only_for_comparisons_that_were_tested(found, full_study):
+    assert "Holm" not in methods(found)
+    assert "We drew no conclusion from 2 of 2 planned comparisons: one seed" in methods(found)
+    tested = read_json(full_study / "reports/results.json")
+    assert "Holm's adjustment over 2 primary comparisons" in methods(tested)
+    tested["comparisons"][1] |= {"outcome": "withheld", "reason": "one seed", "adjusted_p": None}
+    assert tested["comparisons"][0]["outcome"] == "better"
+    assert "No method is called better" not in first_screen(tested).get("Not decided", "")
+
+
+def test_the_first_screen_names_what_the_model_relies_on(found):
+    assert "most on pauses in audio (0.200) and pitch in audio (0.100)," in first_screen(found)["Relies on"]
+    assert "chance" not in first_screen(found)["Accuracy"]
+    for row in found["importance"]["rows"]:
+        row["label"]["low"] = -0.1
+    assert first_screen(found)["Relies on"].startswith("No single input is shown to matter.")
+
+
+def test_a_model_at_chance_is_called_so_and_credited_with_no_input(tmp_path):
+    root = write_study(tmp_path, cohort(), folds=5, methods=METHODS | {"stacking": ("plain", "stacking", 0)})
+    write_importance(write_model(root, "stacking"), "stacking")
+    screen = first_screen(results(root))
+    assert "The model is at chance" in screen["Accuracy"]
+    assert "pauses" not in screen["Relies on"]
+
+
+def test_the_checklist_points_only_to_what_this_report_holds(found):
+    def answers():
+        return {row["item"]: row["in_this_report"] for row in checklist(found).rows}
+
+    assert (answers()["8a"], answers()["12c"]) == ("", "Methods")
+    found["model"] = None
+    assert answers()["12c"] == answers()["27a"] == ""
+
+
+@pytest.fixture
+def audited(monkeypatch, tmp_path):
+    """The first screen of an audit, from each group's (found, positives, flagged, negatives)."""
+
+    def screen_of(**groups):
+        rows = [
+            (name, label, int(person < hits))
+            for name, counts in groups.items()
+            for label, hits, people in [(1, *counts[:2]), (0, *counts[2:])]
+            for person in range(people)
+        ]
+        seen = []
+        monkeypatch.setattr(page, "write_page", lambda found, path: seen.append(copy.deepcopy(found)))
+        table = pd.DataFrame(rows, columns=["site", "label", "prediction"])
+        audit(table, group="site", reference="a", html=tmp_path / "page.html")
+        return first_screen(seen[0]), seen[0]["methods"][seen[0]["main"]]
+
+    return screen_of
+
+
+@pytest.mark.parametrize(
+    ("other", "ratio"),
+    [((40, 50, 4, 60), "false_positive_parity"), ((240, 300, 9, 30), "statistical_parity")],
+)
+def test_a_ratio_that_is_outside_is_on_the_first_screen_and_not_called_open(audited, other, ratio):
+    screen, metrics = audited(a=(40, 50, 45, 150), b=other)
+    assert metrics[ratio]["verdict"] == "outside"
+    assert "is outside the fair band of 0.8 to 1.2: the " in screen["Fairness"]
+    assert f"{metrics[ratio]['value']:.2f}" in screen["Fairness"]
+    assert "Not decided" not in screen
+
+
+def test_a_verdict_stands_beside_the_group_that_caused_it(audited):
+    screen, _ = audited(a=(800, 1000, 200, 1000), large=(550, 1000, 200, 1000), far=(10, 12, 5, 12))
+    assert (
+        "By site, equalised odds is outside the fair band of 0.8 to 1.2: the recall of large is"
+        in screen["Fairness"]
+    )
+    assert "far" not in screen["Fairness"]
+    assert "of the positive cases where site is large" in screen["Whom it fails"]
