@@ -12,6 +12,7 @@ from scipy.special import stdtr, stdtrit
 from fairrefuse.evaluation.bootstrap import Totals, draw_counts, totals_of
 from fairrefuse.evaluation.effective_size import Size
 from fairrefuse.evaluation.estimate import Estimate
+from fairrefuse.evaluation.folds import REPEATED_IN_A_RATE, noise_share_of_scores
 from fairrefuse.evaluation.groups import Grouping
 from fairrefuse.evaluation.intervals import ALPHA
 from fairrefuse.evaluation.predictions import Predictions
@@ -20,6 +21,7 @@ from fairrefuse.evaluation.predictions import Predictions
 FEWEST_IN_A_CELL, FEWEST_PEOPLE = 10, 5
 # Differences this small are rounding, as between two copies of one method.
 NEGLIGIBLE = 1e-12
+AREAS = ("auc", "auc_within_groups")
 
 Comparison = tuple[str, str, str]  # the method, the one it is compared with, and the metric
 Outcome = Literal["better", "worse", "undecided", "withheld", "undefined", "exploratory"]
@@ -65,7 +67,8 @@ def compare(
         seeds = methods[method].seeds, methods[against].seeds
         fewest = min(size.people for size in cells(method).values())
         few_people = fewest if fewest < FEWEST_IN_A_CELL and not small_cell(comparison) else None
-        found = _difference(totals(method), totals(against), metric, seeds, few_people)
+        noise = [_noise_share(methods[name], totals(name)[0], metric) for name in (method, against)]
+        found = _difference(totals(method), totals(against), metric, seeds, few_people, noise)
         if found.value is not None and min(map(len, seeds)) < 2:
             found = replace(found, reason="one seed cannot show how much training varies")
         return replace(found, method=method, against=against, figure=metric)
@@ -104,11 +107,35 @@ def _cell_sizes(predictions: Predictions, grouping: Grouping) -> dict[tuple[str,
 
 def _small_cell(cells: Mapping[tuple[str, str], Size]) -> str | None:
     for (name, kind), size in cells.items():
-        if size.people < FEWEST_PEOPLE or max(size.people, size.effective) < FEWEST_IN_A_CELL:
+        if size.people < FEWEST_PEOPLE or max(size.people, size.independent) < FEWEST_IN_A_CELL:
             return (
                 f"{name} has {size.people} with a {kind} label, and a claim needs {FEWEST_IN_A_CELL} people"
             )
     return None
+
+
+def _noise_share(predictions: Predictions, observed: Totals, metric: str) -> float:
+    if not predictions.noise_share or metric not in AREAS:
+        return predictions.noise_share
+    area = float(observed.metric(metric, np.ones((1, len(predictions.seeds))))[0])
+    if math.isnan(area):
+        return predictions.noise_share
+    sizes = (
+        size.independent for size in predictions.class_sizes(predictions.prediction == predictions.label)
+    )
+    return noise_share_of_scores(area, *sizes)
+
+
+def _people_variance(resampled: Sequence[np.ndarray], noise_shares: Sequence[float], metric: str) -> float:
+    """The variance of a difference between two resampled metrics. Under folds, its noise counts again.
+
+    Two good models may differ by noise alone, so all of the variance may be noise, but no more than
+    the two models have between them.
+    """
+    variance = float(np.nanvar(resampled[0] - resampled[1]))
+    most_noise = float(np.sqrt(np.nanvar(resampled, axis=1) * noise_shares).sum()) ** 2
+    repeated = 1.0 if metric in (*AREAS, "balanced_accuracy") else REPEATED_IN_A_RATE
+    return variance + repeated * min(variance, most_noise)
 
 
 def _difference(
@@ -117,6 +144,7 @@ def _difference(
     metric: str,
     seeds: Sequence[Sequence[object]],
     few_people: int | None,
+    noise_shares: Sequence[float],
 ) -> Difference:
     """The variances from resampling people and from resampling seeds are added.
 
@@ -128,8 +156,8 @@ def _difference(
     (observed, resampled), (other, other_resampled) = first, second
     all_seeds, other_all_seeds = (np.ones((1, len(runs))) for runs in seeds)
     value = float((observed.metric(metric, all_seeds) - other.metric(metric, other_all_seeds))[0])
-    over_people = resampled.metric(metric, all_seeds) - other_resampled.metric(metric, other_all_seeds)
-    if math.isnan(value) or np.isnan(over_people).mean() > 0.5:
+    over_people = resampled.metric(metric, all_seeds), other_resampled.metric(metric, other_all_seeds)
+    if math.isnan(value) or np.isnan(over_people).any(axis=0).mean() > 0.5:
         return Difference(reason="the metric is undefined for one of the methods")
 
     over_seeds = [
@@ -140,7 +168,8 @@ def _difference(
     seed_variance = (
         np.nanvar(over_seeds[0] - over_seeds[1]) if paired else np.nanvar(over_seeds, axis=1).sum()
     )
-    people_variance = np.nanvar(over_people) * (few_people / (few_people - 1) if few_people else 1)
+    people_variance = _people_variance(over_people, noise_shares, metric)
+    people_variance *= few_people / (few_people - 1) if few_people else 1
     error = math.sqrt(people_variance + seed_variance)
     if error < NEGLIGIBLE:
         return Difference(value, value, value, p=float(abs(value) < NEGLIGIBLE), outcome="exploratory")

@@ -24,9 +24,14 @@ class Size:
     most: float  # the n if all samples are independent
     design_effect: float = math.inf  # the mean's variance, over that from independent samples
     rarer_share: float = 0.5  # the mean or its complement, whichever is smaller
+    fold_effect: float = 1.0  # the mean's variance, over that if the folds shared no training people
 
     @property
     def effective(self) -> float:
+        return self.independent / self.fold_effect
+
+    @property
+    def independent(self) -> float:
         """Korn and Graubard's effective n. With one sample a person, it is the number of people."""
         if self.most <= self.fewest or math.isinf(self.design_effect):
             return self.fewest

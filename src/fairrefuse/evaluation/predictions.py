@@ -9,6 +9,7 @@ import pandas as pd
 
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.evaluation.effective_size import Size, person_errors, size_of
+from fairrefuse.evaluation.folds import REPEATED_IN_A_RATE, noise_share_of_decisions
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Predictions:
     label: np.ndarray  # [row], bool
     prediction: np.ndarray  # [seed, row], bool
     score: np.ndarray | None  # [seed, row]
+    # Of the whole cohort's decisions: see `folds`. It is 0 if none of these people trained another's model.
+    noise_share: float = 0.0
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> Self:
@@ -42,7 +45,7 @@ class Predictions:
         order = order.reshape(len(seeds), -1)
         rows = order[0]
         scored = "score" in table and table["score"].notna().all()
-        return cls(
+        pooled = cls(
             seeds=tuple(seeds.tolist()),
             sample_ids=sample_ids,
             sample=sample[rows],
@@ -52,6 +55,20 @@ class Predictions:
             prediction=table["prediction"].to_numpy(bool)[order],
             score=table["score"].to_numpy(float)[order] if scored else None,
         )
+        # Models that all score the same people, such as a second cohort, were trained on none of them.
+        folds = pd.Series(table.get("fold", only)).nunique()
+        return pooled.cross_validated() if len(rows) < folds * len(sample_ids) else pooled
+
+    def cross_validated(self) -> Self:
+        """These predictions, with intervals that allow for each fold having trained the others' models."""
+        if self.label.all() or not self.label.any():
+            return replace(self, noise_share=1.0)
+        right = self.prediction == self.label
+        recalls = [
+            np.average(right[:, at].mean(axis=0), weights=self.weight[at]) for at in (self.label, ~self.label)
+        ]
+        sizes = [size.independent for size in self.class_sizes(right)]
+        return replace(self, noise_share=noise_share_of_decisions(sum(recalls) / 2, *sizes))
 
     def take(self, rows: np.ndarray) -> Self:
         by_row = {name: getattr(self, name)[rows] for name in ("sample", "person", "weight", "label")}
@@ -64,7 +81,8 @@ class Predictions:
         They lie between 0 and 1, and cover every row, as [row] or [seed, row].
         """
         values = None if values is None else np.atleast_2d(values)[:, rows]
-        return size_of(self.person[rows], self.sample[rows], self.weight[rows], values)
+        size = size_of(self.person[rows], self.sample[rows], self.weight[rows], values)
+        return size if values is None else replace(size, fold_effect=self._fold_effect(values))
 
     def class_sizes(self, values: np.ndarray) -> tuple[Size, Size]:
         """The sizes of the positive and the negative rows, for the sum of their means of `values`.
@@ -72,7 +90,9 @@ class Predictions:
         A person with both labels is in both means, so their covariance scales both design effects.
         """
         classes, values = (self.label, ~self.label), np.atleast_2d(values)
-        positive, negative = (self.size(rows, values) for rows in classes)
+        positive, negative = (
+            replace(self.size(rows, values), fold_effect=1 + self.noise_share) for rows in classes
+        )
         if not all(math.isfinite(size.design_effect) for size in (positive, negative)):
             return positive, negative
         people = int(self.person.max()) + 1
@@ -88,4 +108,14 @@ class Predictions:
         """The mean of one value a row, and its standard error with people as the unit."""
         mean = float(np.average(values, weights=self.weight))
         by_person = np.bincount(self.person, self.weight * (values - mean))
-        return mean, float(np.linalg.norm(by_person) / self.weight.sum())
+        error = float(np.linalg.norm(by_person) / self.weight.sum())
+        return mean, error * math.sqrt(self._fold_effect(np.atleast_2d(values)))
+
+    def _fold_effect(self, values: np.ndarray) -> float:
+        """For a mean of `values`, as [seed, row]. If the labels alone decide it, no model is involved."""
+        if not self.noise_share or not values.size:
+            return 1.0
+        of_labels_alone = values.shape[1] == len(self.label) and all(
+            (part == part[:1, :1]).all() for part in (values[:, self.label], values[:, ~self.label])
+        )
+        return 1.0 if of_labels_alone else 1 + REPEATED_IN_A_RATE * self.noise_share

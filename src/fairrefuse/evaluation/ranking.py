@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from fairrefuse.evaluation.estimate import Estimate
+from fairrefuse.evaluation.folds import noise_share_of_scores
 from fairrefuse.evaluation.groups import UNKNOWN, Grouping
 from fairrefuse.evaluation.intervals import newcombe_auc
 from fairrefuse.evaluation.predictions import Predictions
@@ -68,8 +69,12 @@ def auc_within_groups(predictions: Predictions, grouping: Grouping) -> Estimate:
 
 
 def _area(predictions: Predictions, placed: np.ndarray) -> Estimate:
-    sizes = [size.effective for size in predictions.class_sizes(placed)]
+    sizes = [size.independent for size in predictions.class_sizes(placed)]
     areas = np.average(placed, axis=1, weights=predictions.weight * predictions.label)
+    if predictions.noise_share:
+        # From this area itself: a model that only guesses the group is all noise within groups.
+        fold_effect = 1 + noise_share_of_scores(areas.mean(), *sizes)
+        sizes = [size / fold_effect for size in sizes]
     return Estimate.over_seeds([(area, *newcombe_auc(area, *sizes)) for area in areas], "a score is missing")
 
 
