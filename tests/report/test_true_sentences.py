@@ -131,7 +131,7 @@ def test_the_first_screen_names_what_the_model_relies_on(found):
     assert "chance" not in first_screen(found)["Accuracy"]
     for row in found["importance"]["rows"]:
         row["label"]["low"] = -0.1
-    assert first_screen(found)["Relies on"].startswith("No single input is shown to matter.")
+    assert first_screen(found)["Relies on"].endswith("which is within chance.")
 
 
 def test_a_model_at_chance_is_called_so_and_credited_with_no_input(tmp_path):

@@ -128,7 +128,7 @@ def _statistics(results: Metrics) -> Iterator[str]:
         "the AUC within groups": main["auc_within_groups"],
         **{name: everyone[name] for name in ("sensitivity", "specificity")},
         "predictive values": everyone["ppv"],
-        "calibration slope and intercept": everyone["calibration_slope"],
+        "calibration": everyone["calibration_slope"],
     }
     if reported := [name for name, estimate in estimates.items() if estimate["value"] is not None]:
         yield f"We report {listed(reported)}."

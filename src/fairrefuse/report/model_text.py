@@ -31,7 +31,7 @@ _VARIANTS = {
 _RULES = {
     "refnet": "a referee network on each modality's probability and its consistency among neighbours",
     "stacking": "logistic regression on their probabilities",
-    "ensemble": "taking the class with the highest probability in any of them",
+    "ensemble": "a rule that takes the class with the highest probability in any modality",
     "plus": "a blend with ridge regressions on the features, "
     "weighted on scores that leave each training person out",
 }
@@ -71,7 +71,7 @@ def predictors(results: Metrics) -> Iterator[str]:
     for name, names in model["predictors"].items():
         noun = "predictor in {} was" if len(names) == 1 else "predictors in {} were"
         yield f"The {noun.format(name)} {listed(names, most=MOST_NAMED_PREDICTORS)}."
-    if max(map(len, model["predictors"].values())) > MOST_NAMED_PREDICTORS:
+    if max(map(len, model["predictors"].values())) > MOST_NAMED_PREDICTORS + 1:
         yield "The file predictors.csv lists them all."
     yield from _summaries(model)
     yield "Features were scaled on training people only."
@@ -99,13 +99,13 @@ def _missing_data(model: Metrics) -> Iterator[str]:
     if sequences := having("missing_values", sequence=True):
         yield f"A feature that a whole sequence of {listed(sequences)} lacked was {imputed}."
     if lacking := [
-        f"{name} for {counted(facts['samples_without'], 'sample')}"
+        f"no {name} for {counted(facts['samples_without'], 'sample')}"
         for name, facts in modalities.items()
         if facts["samples_without"]
     ]:
         handling = _WITHOUT_MODALITY.get(model["rule"], "was left to the fusion rule")
         yield (
-            f"Samples that lacked only some modalities were kept: we had no {listed(lacking, len(lacking))}. "
+            f"Samples that lacked only some modalities were kept: we had {listed(lacking, len(lacking))}. "
             f"A missing modality {handling}."
         )
 
@@ -120,7 +120,11 @@ def fitting(results: Metrics) -> Iterator[str]:
     if "lr" in settings:  # a model of format 1 did not store these
         yield from _training(settings, model["modalities"])
     rule = _RULES.get(model["rule"], f"the rule {model['rule']}")
-    yield f"The encoders' outputs were joined by {rule}." if several else f"Its output was scored by {rule}."
+    yield (
+        f"The encoders' outputs were joined by {rule}."
+        if several
+        else f"The encoder's output went into {rule}."
+    )
     if adjusted := details.get("length_adjusted"):
         yield (
             f"The length of the recordings of {listed(adjusted)} predicted the label, so the scores' trend "

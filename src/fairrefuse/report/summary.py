@@ -87,8 +87,11 @@ def _reliance(results: Metrics) -> Iterator[str]:
         return
 
     def falls(inputs: list[Metrics]) -> list[str]:
-        shown = [row for row in inputs if row["label"]["low"] > 0][:3]
-        return [f"{input_name(row)} ({number(row['label']['value'], 3)})" for row in shown]
+        """Of the first three, down to the last that matters beyond chance."""
+        shown = inputs[:3]
+        while shown and shown[-1]["label"]["low"] <= 0:
+            shown.pop()
+        return [f"{input_name(row)} ({_fall(row['label'])})" for row in shown]
 
     if at_chance(results["methods"][results["main"]]["performance"]["auc"]):
         yield "No input is shown to tell the label, as the model is not shown to beat chance."
@@ -97,11 +100,15 @@ def _reliance(results: Metrics) -> Iterator[str]:
         yield f"It relies most on {listed(falls(features))}, by the fall in AUC when each is shuffled."
     else:
         yield (
-            f"No single input is shown to matter. Shuffling lowers the AUC most for "
-            f"{input_name(features[0])}, by {with_interval(features[0]['label'], 3)}."
+            f"Shuffling lowers the AUC most for {input_name(features[0])}, by "
+            f"{with_interval(features[0]['label'], 3)}, which is within chance."
         )
     if len(modalities) > 1 and falls(modalities):
         yield f"By whole modality: {listed(falls(modalities))}."
+
+
+def _fall(estimate: Metrics) -> str:
+    return number(estimate["value"], 3) + ", within chance" * (estimate["low"] <= 0)
 
 
 def _proxies(results: Metrics) -> Iterator[str]:
@@ -111,7 +118,7 @@ def _proxies(results: Metrics) -> Iterator[str]:
     if at_chance(results["methods"][results["main"]]["performance"]["auc"]):
         label = []
     if label:
-        yield f"{results['main']} relies most on {listed(label[:3])}."
+        yield f"Of the inputs shown to matter, {results['main']} relies most on {listed(label[:3])}."
     if attribute:
         yield f"A person's {results['attribute']} shows most through {listed(attribute[:3])}."
     if both := [name for name in label if name in attribute]:

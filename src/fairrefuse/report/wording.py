@@ -96,5 +96,5 @@ def plain(cell: object, decimals: int = 2) -> str:
 
 
 def listed(items: Sequence[str], most: int = 6, joint: str = "and") -> str:
-    shown = [*items[:most], f"{len(items) - most} more"] if len(items) > most else items
+    shown = [*items[:most], f"{len(items) - most} more"] if len(items) > most + 1 else items
     return f" {joint} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

@@ -71,8 +71,8 @@ class Download:
 
 
 def untracked(path: Path) -> Finding:
-    message = f"{path.name} is outside `data.path`, where DVC does not notice changes. Move it inside."
-    return Finding("untracked_file", message)
+    message = "A file is outside `data.path`, where DVC does not notice changes. Move it inside."
+    return Finding("untracked_file", message, samples=(path.name,))
 
 
 def whole_modalities(wanted: Mapping[str, Sequence[str]], found: Mapping[str, File]) -> dict[str, list[File]]:
