@@ -19,7 +19,7 @@ def test_every_way_of_unpacking_gives_the_same_tables(tmp_path):
     files["labels.csv"] = files.pop("dvlog-dataset/labels.csv")
     beside = ingested("dvlog", files, tmp_path, inside="dvlog-dataset")
     assert beside.parquet() == expected
-    assert "labels.csv is outside" in beside.of_kind("untracked_file")[0]["message"]
+    assert beside.of_kind("untracked_file")[0]["samples"] == ["labels.csv"]
 
 
 def test_the_known_faults_get_the_right_values(tmp_path):

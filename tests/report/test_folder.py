@@ -55,12 +55,22 @@ def test_an_edited_file_is_kept_when_the_report_no_longer_has_it(tmp_path):
 def test_edits_of_a_report_from_before_the_digests_are_kept(tmp_path):
     names = ["paper/methods.txt", "tables/edited.csv", "tables/untouched.csv"]
     write(tmp_path, dict.fromkeys([*names, "report.html"], "old"))
+    (tmp_path / ".last-report").unlink()
     (tmp_path / ".dvcignore").write_text("".join(f"!/{name}\n" for name in names))
     later = (tmp_path / ".dvcignore").stat().st_mtime + 3600
     os.utime(tmp_path / "tables/edited.csv", (later, later))
     write(tmp_path, dict.fromkeys([*names, "report.html"], "new"))
     kept = {name for name, text in content(tmp_path).items() if text == "old"}
     assert kept == {"paper/methods-yours.txt", "tables/edited-yours.csv"}
+
+
+def test_a_checkout_of_an_older_list_does_not_make_our_draft_the_users(tmp_path):
+    write(tmp_path, {"paper/methods.txt": "first"})
+    older = (tmp_path / ".dvcignore").read_bytes()
+    write(tmp_path, {"paper/methods.txt": "second"})
+    (tmp_path / ".dvcignore").write_bytes(older)
+    write(tmp_path, {"paper/methods.txt": "third"})
+    assert content(tmp_path) == {"paper/methods.txt": "third"}
 
 
 def test_a_failure_leaves_the_last_report(tmp_path):

@@ -14,6 +14,9 @@ from fairrefuse.core.storage import write_text
 SUBFOLDERS = ("tables", "figures", "paper")
 # It hides every other file from DVC, which would push it, and delete it at the next checkout.
 LIST = ".dvcignore"
+# `dvc exp run` starts with a forced checkout, which would discard an edited draft. So DVC does not cache
+# paper/, and a checkout may leave it newer than the list. This copy of the list is hidden from DVC.
+LAST_LIST = ".last-report"
 _HEADER = (
     "# The report replaces the files that are named here. DVC and fairrefuse leave the others alone.\n"
     "# A file whose SHA-256 is no longer the one below was edited, and is kept under another name.\n"
@@ -56,7 +59,9 @@ def _versions(folder: Path, names: Collection[str]) -> set[Version]:
 
 
 def _earlier_versions(folder: Path, names: list[str]) -> set[Version]:
-    listing = (folder / LIST).read_text("utf-8") if (folder / LIST).is_file() else ""
+    listing = "".join(
+        (folder / name).read_text("utf-8") for name in (LIST, LAST_LIST) if (folder / name).is_file()
+    )
     if recorded := _WITH_DIGEST.findall(listing):
         return {(name, digest) for digest, name in recorded}
     # Earlier releases recorded no digests. Their last file dates their report, and later files are edits.
@@ -86,7 +91,8 @@ def _write_list(versions: set[Version], folder: Path) -> None:
         *(f"!/{name}" for name in shown),
         *(f"# {digest} {name}" for name, digest in sorted(versions)),
     ]
-    write_text(_HEADER + "\n".join(lines) + "\n", folder / LIST)
+    for name in (LIST, LAST_LIST):
+        write_text(_HEADER + "\n".join(lines) + "\n", folder / name)
 
 
 def _keep_aside(file: Path) -> None:

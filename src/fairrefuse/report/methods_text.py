@@ -139,6 +139,17 @@ def _statistics(results: Metrics) -> Iterator[str]:
     )
     if main["samples"] > main["people"]:
         yield "They allow for repeated samples through Korn and Graubard's effective sample size."
+    if results["kind"] == "study":
+        yield (
+            "They describe how the fitted models would do on new people from the same population, and do "
+            "not cover training again on other people."
+        )
+    if results["provenance"].get("folds", 1) > 1:
+        yield (
+            "Because each fold trained the other folds' models, variances were multiplied by up to 2 for the "
+            "AUC and balanced accuracy, and up to 1.5 for other rates and ratios, by the estimated share of "
+            "noise from fitting."
+        )
     yield from _comparisons(results)
     if results["importance"]["rows"]:
         yield "An input's importance is the fall in AUC when it is permuted among held-out people."
