@@ -6,12 +6,9 @@ from sklearn.calibration import calibration_curve as oracle_curve
 from sklearn.metrics import roc_auc_score
 from sklearn.metrics import roc_curve as oracle_roc
 
-from fairrefuse.evaluation.attributes import intersections
-from fairrefuse.evaluation.calibration import calibration_curve
-from fairrefuse.evaluation.groups import Grouping
+from fairrefuse.evaluation.curves import calibration_curve, roc_curve
 from fairrefuse.evaluation.metrics import measure
 from fairrefuse.evaluation.predictions import Predictions
-from fairrefuse.evaluation.ranking import roc_curve
 
 
 def test_each_groups_auc_and_calibration_match_their_definitions():
@@ -46,12 +43,17 @@ def test_the_roc_curve_counts_a_sample_once_however_many_folds_scored_it():
     assert np.interp([0.1, 0.2, 0.6], *curve.values()) == pytest.approx([0.4, 0.8, 0.9])
 
 
-def test_the_roc_curve_matches_scikit_learns():
-    table = drawn()
+def test_the_roc_curve_is_scikit_learns_at_every_tenth_person():
+    table = drawn().assign(score=lambda table: table["score"] + table.index * 1e-6)
     curve = roc_curve(Predictions.of(table))
     false_positives, recall, _ = oracle_roc(table["label"], table["score"], drop_intermediate=False)
-    expected = np.interp(curve["false_positive_rate"][1:], false_positives, recall)
+    expected = np.interp(curve["false_positive_rate"][1:], false_positives[::10], recall[::10])
     assert curve["true_positive_rate"][1:] == pytest.approx(expected)
+
+
+def test_a_calibration_bin_never_holds_a_few_people():
+    table = drawn(90).assign(score=[0.2] * 88 + [0.9] * 2)
+    assert calibration_curve(Predictions.of(table))["observed"] == pytest.approx([table["label"].mean()])
 
 
 def test_the_calibration_curve_matches_scikit_learns():
@@ -61,13 +63,6 @@ def test_the_calibration_curve_matches_scikit_learns():
     assert curve["observed"] == pytest.approx(observed)
     assert curve["predicted"] == pytest.approx(predicted)
     assert calibration_curve(Predictions.of(table[:14])) is None
-
-
-def test_intersections_leave_out_unknowns_and_cells_under_ten():
-    cells = [("f", "old")] * 12 + [("m", "old")] * 10 + [("m", "young")] * 9 + [("f", None)] * 20
-    people = pd.DataFrame(cells, columns=["sex", "age"]).assign(sample_id=range(51), person_id=range(51))
-    crossed = intersections(people, {name: Grouping.of(people, name) for name in ("sex", "age")})["sex & age"]
-    assert (crossed.names, crossed.reference) == (("f & old", "m & old"), "f & old")
 
 
 def test_auc_within_groups_weighs_each_groups_auc_by_its_positives():

@@ -61,7 +61,18 @@ def test_within_needs_both_components_and_every_group():
     assert measure(from_counts(a=large, b=large))["equalised_odds"]["verdict"] == "within"
     assert measure(from_counts(a=large, b=small_negatives))["equalised_odds"]["verdict"] == "undecided"
     three = measure(from_counts(a=large, b=(880, 120, 500, 500), c=(9, 1, 5, 5)))["equal_opportunity"]
-    assert (three["group"], three["verdict"]) == ("b", "undecided")
+    assert (three["group"], three["verdict"]) == ("c", "undecided")
+
+
+def test_the_group_beside_a_verdict_is_one_that_causes_it():
+    found = measure(from_counts(a=(160, 40, 20, 180), b=(120, 30, 60, 90), far=(5, 1, 0, 5)))
+    for name in ("false_positive_parity", "equalised_odds"):
+        assert (found[name]["group"], found[name]["value"], found[name]["verdict"]) == ("b", 4, "outside")
+
+
+def test_the_advice_on_sample_size_names_the_group_that_needs_the_people():
+    found = measure(from_counts(a=(900, 100, 5, 5), b=(90, 10, 5, 5), c=(9, 1, 5, 5)))["equal_opportunity"]
+    assert (found["verdict"], found["more_people_for"]) == ("undecided", "c")
 
 
 def test_the_farthest_group_is_judged_on_a_log_scale():
@@ -95,12 +106,11 @@ def test_one_class_leaves_only_the_ratios_that_need_the_other_undefined():
     assert "no people with a positive label" in figures["equalised_odds"]["reason"]
 
 
-def test_a_group_without_labels_is_empty_and_keeps_the_verdict_from_within():
+def test_a_group_without_labels_is_counted_as_not_judged():
     table = from_counts(a=(900, 100, 5, 5), b=(900, 100, 5, 5), c=(1, 1, 1, 1))
     table["label"] = table["label"].where(table["group"] != "c").astype("Int8")
     ratio = measure(table)["equal_opportunity"]
-    assert (ratio["value"], ratio["verdict"], ratio["more_people"]) == (1, "undecided", None)
-    assert ratio["reason"].startswith("c has no people")
+    assert (ratio["value"], ratio["verdict"], ratio["groups_not_judged"]) == (1, "within", 1)
     assert measure(table, reference="c")["equal_opportunity"]["verdict"] == "undefined"
 
 

@@ -179,10 +179,24 @@ def test_people_are_found_by_any_usual_name_and_in_any_case():
     table["person_id"] = "s" + table["person_id"]
     twice = pd.concat([table, table.assign(person_id=table["person_id"].str.upper())])
     assert figures(audit(twice.rename(columns={"person_id": "Speaker"}))) == figures(audit(table))
-    assert (
-        "--person talker"
-        in audit(pd.concat([table] * 2).rename(columns={"person_id": "talker"}))["notes"][-1]
-    )
+    talkers = pd.concat([table] * 2).rename(columns={"person_id": "talker"})
+    with pytest.raises(FairReFuseError, match="--person talker"):
+        audit(talkers)
+    assert [audit(talkers, person=name)["people"] for name in ("talker", "none")] == [300, 600]
+
+
+def test_training_rows_are_not_audited_with_held_out_ones():
+    table = drawn().assign(split=["Train", "dev", "Test"] * 100)
+    with pytest.raises(FairReFuseError, match="--where split=Test"):
+        audit(table)
+    assert audit(table, where={"split": "test"})["people"] == 100
+
+
+def test_depressed_is_the_positive_word():
+    table = drawn()
+    words = {0: "healthy", 1: "depressed"}
+    assert figures(audit(table.replace({"label": words, "prediction": words}))) == figures(audit(table))
+    assert figures(audit(table.assign(score=1 - table["score"]))) == figures(audit(table))
 
 
 def test_a_score_of_the_other_class_is_reversed_with_the_positive_label():
@@ -195,11 +209,12 @@ def test_a_score_of_the_other_class_is_reversed_with_the_positive_label():
     assert auc[0] == auc[1] > 0.5
 
 
-def test_two_models_under_any_column_are_refused_or_noted():
+def test_two_models_under_any_column_are_refused():
     table = drawn().drop(columns="method", errors="ignore")
     with pytest.raises(FairReFuseError, match="--where Model=a"):
         audit(pd.concat([table.assign(Model=name) for name in "ab"])[[*PLAIN, "Model"]])
-    assert "--where arch=VALUE" in audit(pd.concat([table.assign(arch=name) for name in "ab"]))["notes"][-1]
+    with pytest.raises(FairReFuseError, match="--where arch=VALUE"):
+        audit(pd.concat([table.assign(arch=name) for name in "ab"]))
 
 
 def test_a_cutoff_needs_scores_and_a_code_is_not_one():

@@ -8,8 +8,6 @@ from fairrefuse.evaluation.intervals import Z, wilson
 from fairrefuse.evaluation.logistic import fit_logistic
 from fairrefuse.evaluation.predictions import Predictions
 
-MOST_BINS = 8
-PEOPLE_PER_BIN = 15
 NOT_PROBABILITIES = "it needs scores between 0 and 1"
 SCORE_MARGIN = 1e-6  # keeps the logit of a score of 0 or 1 finite
 
@@ -55,20 +53,3 @@ def calibration_line(predictions: Predictions) -> dict[str, Estimate]:
         )
         for name, by_seed in fits.items()
     }
-
-
-def calibration_curve(predictions: Predictions) -> dict[str, list[float]] | None:
-    """Mean score and share of positive labels, in bins of about equal size. Tied scores share a bin."""
-    size = predictions.size(values=predictions.label)
-    bins = min(MOST_BINS, int(max(size.people, size.effective)) // PEOPLE_PER_BIN)
-    if (scores := probabilities(predictions)) is None or not bins:
-        return None
-    place = np.searchsorted(np.quantile(scores, np.arange(1, bins) / bins), scores)
-    points = []
-    for members in (place == number for number in np.unique(place)):
-        weight = members * predictions.weight
-        observed = np.average(predictions.label, weights=weight.sum(axis=0))
-        # People move between bins from seed to seed: n is the bin's size in an average seed.
-        n = sum(predictions.size(of_seed, predictions.label).effective for of_seed in members) / len(members)
-        points.append((np.average(scores, weights=weight), observed, *wilson(observed, n)))
-    return dict(zip(("predicted", "observed", "low", "high"), np.transpose(points).tolist(), strict=True))

@@ -2,23 +2,32 @@
 
 import pandas as pd
 
+from fairrefuse.core.disclosure import FEWEST_IN_A_GROUP
+from fairrefuse.evaluation.groups import Grouping
+from fairrefuse.evaluation.screening import screen
+
 PEOPLE, POSITIVE = "people", "positive labels"
-# A smaller group's share of positive labels could reveal a person's label.
-FEWEST_PEOPLE = 10
+FEWEST_PEOPLE = FEWEST_IN_A_GROUP
 
 
 def shares_of(samples: pd.DataFrame) -> dict[str, float]:
     """The shares of positive labels, of each group, and of positive labels in each group.
 
-    Each person counts once. Groups of under 10 people are left out.
+    Each person counts once. No share describes too few people, even by subtraction from another.
     """
     samples = samples.dropna(subset="label").astype({"label": float})
-    known = samples.dropna(subset="group").groupby(["group", "person_id"])["label"].mean()
-    shares = {POSITIVE: samples.groupby("person_id")["label"].mean().mean()}
-    for group, labels in known.groupby("group"):
-        if len(labels) >= FEWEST_PEOPLE:
-            shares |= {
-                f"{PEOPLE} ({group})": len(labels) / len(known),
-                f"{POSITIVE} ({group})": labels.mean(),
-            }
+    screened = screen(samples, {"group": Grouping.of(samples)})
+    samples, grouping = screened.samples, screened.attributes["group"]
+
+    def positive(rows: pd.DataFrame) -> float:
+        return rows.groupby("person_id")["label"].mean().mean()
+
+    shares = {POSITIVE: positive(samples)} if grouping.may_show(None) else {}
+    known = samples.dropna(subset="group")["person_id"].nunique()
+    for group in grouping.names:
+        rows = samples[samples["group"] == group]
+        if group not in grouping.headcounts:
+            shares[f"{PEOPLE} ({group})"] = rows["person_id"].nunique() / known
+        if grouping.may_show(group):
+            shares[f"{POSITIVE} ({group})"] = positive(rows)
     return {name: round(float(share), 3) for name, share in shares.items()}

@@ -5,14 +5,17 @@ from typing import Any
 
 import pandas as pd
 
-from fairrefuse.evaluation.calibration import calibration_curve, calibration_gap
+from fairrefuse.core.disclosure import FEWEST_IN_A_RATE, too_few
+from fairrefuse.evaluation.calibration import calibration_gap
 from fairrefuse.evaluation.consistency import consistency
-from fairrefuse.evaluation.groups import Grouping
+from fairrefuse.evaluation.curves import calibration_curve, roc_curve
+from fairrefuse.evaluation.estimate import Estimate
+from fairrefuse.evaluation.groups import UNKNOWN, WITHHELD, Grouping, Headcount
 from fairrefuse.evaluation.performance import performance
 from fairrefuse.evaluation.predictions import Predictions
-from fairrefuse.evaluation.ranking import auc, auc_within_groups, roc_curve
+from fairrefuse.evaluation.ranking import auc, auc_within_groups
 from fairrefuse.evaluation.rates import Rates, rates_of, worst_recall
-from fairrefuse.evaluation.ratios import RATIOS, farthest_ratio, ratio_by_group
+from fairrefuse.evaluation.ratios import RATIOS, deciding_ratio, ratio_by_group
 
 Metrics = dict[str, Any]
 
@@ -20,7 +23,7 @@ Metrics = dict[str, Any]
 def measure(
     table: pd.DataFrame, *, reference: str | None = None, neighbours: pd.DataFrame | None = None
 ) -> Metrics:
-    """The metrics of one method's rows of the predictions table, on one split.
+    """The metrics of one method's rows of the predictions table, on one split, however small a group.
 
     `metrics["performance"]["auc"]["value"]`, `metrics["equalised_odds"]["verdict"]` and so on.
     With `neighbours`, from `consistency.input_neighbours`, there is `metrics["consistency"]` too.
@@ -38,11 +41,11 @@ def metrics_of(
         "samples": size.samples,
         "positive_people": predictions.size(predictions.label).people,
         "seeds": len(predictions.seeds),
-        "performance": {name: vars(estimate) for name, estimate in performance(predictions).items()},
+        "performance": published(grouping, None, _performance(predictions)),
         **_group_metrics(predictions, grouping),
     }
     if neighbours is not None:
-        metrics["consistency"] = vars(consistency(predictions, neighbours))
+        metrics |= published(grouping, None, {"consistency": consistency(predictions, neighbours)})
     return metrics
 
 
@@ -50,38 +53,72 @@ def breakdowns(predictions: Predictions, grouping: Grouping, others: Mapping[str
     """The curves by group, and the group metrics again for each other attribute."""
     curves = {
         name: {"roc": roc_curve(rows), "calibration": calibration_curve(rows)}
+        if grouping.may_show(name)
+        else {"roc": None, "calibration": None}
         for name, rows in grouping.split(predictions).items()
     }
     attributes = {name: _group_metrics(predictions, other) for name, other in others.items()}
     return {"curves": curves, "attributes": attributes}
 
 
+def published(grouping: Grouping, group: str | None, estimates: Mapping[str, Estimate]) -> Metrics:
+    """The `estimates` of a group, or of everyone, as plain data and without those that are withheld."""
+    return {name: vars(estimate) for name, estimate in grouping.publishable(group, estimates).items()}
+
+
+def headcount(rows: Predictions, grouping: Grouping, group: str | None) -> Headcount:
+    if group in grouping.headcounts:
+        return grouping.headcounts[group]
+    size = rows.size()
+    return Headcount(size.people, size.samples, rows.size(rows.label).people, rows.size(~rows.label).people)
+
+
+def decided_for_few(predictions: Predictions, decision: bool) -> bool:
+    """Whether a share of the people with that decision would rest on too few."""
+    given = (predictions.prediction == decision).any(axis=0)
+    return too_few(predictions.person[given], FEWEST_IN_A_RATE)
+
+
+def _performance(predictions: Predictions) -> dict[str, Estimate]:
+    few_flagged, few_cleared = decided_for_few(predictions, True), decided_for_few(predictions, False)
+    withheld = {
+        "precision": few_flagged,
+        "macro_precision": few_flagged or few_cleared,
+        "weighted_precision": few_flagged or few_cleared,
+    }
+    return performance(predictions) | {name: Estimate(reason=WITHHELD) for name in withheld if withheld[name]}
+
+
 def _group_metrics(predictions: Predictions, grouping: Grouping) -> Metrics:
-    members, reference = grouping.split(predictions), grouping.reference
-    table = {name: rates_of(rows) for name, rows in members.items()}
-    ratios, groups = {}, {name: _of_group(members[name], table[name]) for name in table}
+    ratios, groups, table = {}, {}, {}
+    for name, rows in grouping.split(predictions).items():
+        table[name] = {
+            key: rate if grouping.may_show(name, key) else rate.withhold()
+            for key, rate in rates_of(rows).items()
+        }
+        groups[name] = _of_group(rows, table[name], grouping, name)
+    people = predictions.size(grouping.of_rows(predictions) != UNKNOWN).people
     for name, rates in {**RATIOS, "base_rate_ratio": ("base_rate",)}.items():
-        by_group = ratio_by_group(table, reference, rates)
-        ratios[name] = vars(farthest_ratio(by_group, table, reference, rates))
+        by_group = ratio_by_group(table, grouping.reference, rates)
+        ratios[name] = vars(deciding_ratio(by_group, table, grouping, rates, people))
         for group, ratio in by_group.items():
             groups[group][name] = vars(ratio)
     worst, recall = worst_recall(table)
+    within = auc_within_groups(predictions, grouping.to_average_over())
+    if within.value is None and grouping.groups_withheld and not grouping.names:
+        within = Estimate(reason="no group is large enough to judge")
     return {
-        "reference": reference,
+        "reference": grouping.reference,
         **ratios,
-        "auc_within_groups": vars(auc_within_groups(predictions, grouping)),
+        **published(grouping, None, {"auc_within_groups": within}),
         "worst_group_recall": {**vars(recall), "group": worst},
         "groups": groups,
+        "groups_too_small": grouping.groups_too_small,
+        "groups_withheld": grouping.groups_withheld,
     }
 
 
-def _of_group(rows: Predictions, rates: Rates) -> Metrics:
-    return {
-        "people": rates["base_rate"].size.people,
-        "samples": rates["base_rate"].size.samples,
-        "positive_people": rates["recall"].size.people,
-        "negative_people": rates["false_positive_rate"].size.people,
-        **{name: vars(rate.estimate()) for name, rate in rates.items()},
-        "auc": vars(auc(rows)),
-        "calibration_gap": vars(calibration_gap(rows)),
-    }
+def _of_group(rows: Predictions, rates: Rates, grouping: Grouping, name: str) -> Metrics:
+    estimates = {key: rate.estimate() for key, rate in rates.items()}
+    estimates |= {"auc": auc(rows), "calibration_gap": calibration_gap(rows)}
+    return vars(headcount(rows, grouping, name)) | published(grouping, name, estimates)

@@ -7,6 +7,7 @@ import numpy as np
 
 from fairrefuse.evaluation.effective_size import Size
 from fairrefuse.evaluation.estimate import Estimate, seed_range
+from fairrefuse.evaluation.groups import WITHHELD
 from fairrefuse.evaluation.intervals import critical_z, wilson
 from fairrefuse.evaluation.predictions import Predictions
 
@@ -39,6 +40,11 @@ class Rate:
     size: Size
     by_seed: np.ndarray
     value: float  # the mean over seeds; NaN over nobody
+    withheld: bool = False
+
+    def withhold(self) -> "Rate":
+        """The same as a rate over nobody, so that nothing can be computed from it."""
+        return Rate(self.definition, replace(self.size, people=0), self.by_seed * np.nan, np.nan, True)
 
     def counts(self) -> str:
         return (
@@ -47,7 +53,7 @@ class Rate:
 
     def estimate(self) -> Estimate:
         if not self.size.people:
-            return Estimate(reason=f"there are no {self.definition.among}")
+            return Estimate(reason=WITHHELD if self.withheld else f"there are no {self.definition.among}")
         return Estimate(self.value, *wilson(self.value, self.size.effective), *seed_range(self.by_seed))
 
 
@@ -62,7 +68,7 @@ def worst_recall(table: Mapping[str, Rates]) -> tuple[str | None, Estimate]:
     """The lowest recall of any group, and that group. It reveals parity that comes from levelling down."""
     recalls = {group: rates["recall"] for group, rates in table.items() if rates["recall"].size.people}
     if not recalls:
-        return None, Estimate(reason="no group has people with a positive label")
+        return None, Estimate(reason="no group has enough people with a positive label")
     worst = min(recalls, key=lambda group: recalls[group].value)
     low = min(wilson(rate.value, rate.size.effective)[0] for rate in recalls.values())
     # Any group could pull the upper limit too low, so it has a Bonferroni correction.

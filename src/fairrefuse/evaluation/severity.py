@@ -1,10 +1,11 @@
 """Errors by the questionnaire score from which the labels came."""
 
 import math
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 
+from fairrefuse.core.disclosure import too_few
 from fairrefuse.evaluation.estimate import Estimate
 from fairrefuse.evaluation.logistic import fit_logistic
 from fairrefuse.evaluation.predictions import Predictions
@@ -14,10 +15,11 @@ from fairrefuse.evaluation.rates import share
 PHQ_STARTS, PHQ_CUTOFF, PHQ_HIGHEST = (0, 5, 10, 15, 20), 10, 27
 
 
-def severity_bands(severity: np.ndarray, label: np.ndarray) -> dict[str, np.ndarray]:
+def severity_bands(severity: np.ndarray, label: np.ndarray, person: np.ndarray) -> dict[str, np.ndarray]:
     """Each band's rows, by name, from mild to severe. A missing score is in none.
 
     Scores that fit the PHQ get its bands. Otherwise each label's scores are cut at their median.
+    A band of too few people joins its neighbour on the same side of the cut-off.
     """
     known = ~np.isnan(severity)
     scores, positive = severity[known], label[known]
@@ -28,6 +30,7 @@ def severity_bands(severity: np.ndarray, label: np.ndarray) -> dict[str, np.ndar
     else:
         sides = [side for side in (scores[~positive], scores[positive]) if side.size]
         starts = np.unique([np.quantile(side, [0, 0.5], method="higher") for side in sides]).tolist()
+    starts = _without_small_bands(starts, scores, positive, person[known])
 
     def name(start: float, end: float) -> str:
         if end == math.inf:
@@ -39,7 +42,24 @@ def severity_bands(severity: np.ndarray, label: np.ndarray) -> dict[str, np.ndar
     bands = {
         name(*ends): (severity >= ends[0]) & (severity < ends[1]) for ends in pairwise([*starts, math.inf])
     }
-    return {name: rows for name, rows in bands.items() if rows.any()}
+    return {name: rows for name, rows in bands.items() if rows.any() and not too_few(person[rows])}
+
+
+def _without_small_bands(
+    starts: list[float], scores: np.ndarray, label: np.ndarray, person: np.ndarray
+) -> list[float]:
+    bands = [(scores >= start) & (scores < end) for start, end in pairwise([*starts, math.inf])]
+    filled = [(start, rows) for start, rows in zip(starts, bands, strict=True) if rows.any()]
+    kept = []
+    for _, side in groupby(filled, lambda band: label[band[1]].mean() > 0.5):
+        merged: list[tuple[float, np.ndarray]] = []
+        for start, rows in side:
+            if merged and (too_few(person[merged[-1][1]]) or too_few(person[rows])):
+                merged[-1] = merged[-1][0], merged[-1][1] | rows
+            else:
+                merged.append((start, rows))
+        kept += [start for start, _ in merged]
+    return kept
 
 
 def band_rates(predictions: Predictions, band: np.ndarray) -> dict[str, Estimate]:

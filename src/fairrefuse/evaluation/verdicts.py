@@ -17,20 +17,27 @@ Pair = tuple[Rate, Rate]  # a group's rate, then the reference group's
 def decide(pairs: Sequence[Pair], growth: float = 1.0) -> Verdict:
     """`within` if every pair's 95% interval is; `outside` if any is, with the 5% shared among the pairs.
 
-    An interval excludes an edge of the band just when the score test rejects it. `growth`
-    multiplies every cell's people.
+    `growth` multiplies every cell's people.
     """
-    cells = [
-        (rate.value, rate.size.grown(growth).effective, base.value, base.size.grown(growth).effective)
-        for rate, base in pairs
-        if rate.size.people and base.size.people
-    ]
-    scores = [[ratio_score(edge, *cell) for edge in BAND] for cell in cells]
-    if any(max(-lower, upper) > critical_z(len(pairs)) for lower, upper in scores):
+    verdicts = set(verdict_of_each(pairs, growth))
+    if "outside" in verdicts:
         return "outside"
-    if len(scores) == len(pairs) and all(min(lower, -upper) >= Z for lower, upper in scores):
-        return "within"
-    return "undecided"
+    return "within" if verdicts == {"within"} else "undecided"
+
+
+def verdict_of_each(pairs: Sequence[Pair], growth: float = 1.0) -> list[Verdict]:
+    """Each pair's part in `decide`. An interval excludes an edge just when the score test rejects it."""
+
+    def verdict(rate: Rate, base: Rate) -> Verdict:
+        if not (rate.size.people and base.size.people):
+            return "undecided"
+        cell = rate.value, rate.size.grown(growth).effective, base.value, base.size.grown(growth).effective
+        lower, upper = (ratio_score(edge, *cell) for edge in BAND)
+        if max(-lower, upper) > critical_z(len(pairs)):
+            return "outside"
+        return "within" if min(lower, -upper) >= Z else "undecided"
+
+    return [verdict(*pair) for pair in pairs]
 
 
 def growth_to_decide(pairs: Sequence[Pair]) -> float | None:

@@ -1,7 +1,7 @@
 """The report's statistics, for any model's predictions."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,13 +12,14 @@ from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.core.storage import FORMAT_VERSION
 from fairrefuse.data.formats.ids import loose_id
 from fairrefuse.data.formats.user_table import UserTable
-from fairrefuse.evaluation.attributes import intersections
 from fairrefuse.evaluation.groups import Grouping
 from fairrefuse.evaluation.metrics import Metrics, breakdowns, metrics_of
 from fairrefuse.evaluation.predictions import Predictions
 from fairrefuse.evaluation.ratios import RATIOS
+from fairrefuse.evaluation.screening import Screened, screen
 from fairrefuse.pipeline.audit_input import Columns, read_groups, read_rows, select_rows
-from fairrefuse.report.wording import rounded, with_interval
+from fairrefuse.pipeline.results.withheld import withheld_notes
+from fairrefuse.report.wording import counted, rounded, with_interval
 
 
 def audit(
@@ -61,9 +62,10 @@ def audit(
     Returns:
         What `fairrefuse audit --json` prints. Each ratio, such as `equalised_odds`, has a `value`, `low`,
         `high` and `verdict`. It is a group's rate over the reference group's, so 1 is parity.
+        Groups of under 10 people, and rates of under 5, are withheld.
 
     Example:
-        >>> table = {"label": [1, 1, 1, 1], "prediction": [1, 0, 1, 1], "group": ["f", "f", "m", "m"]}
+        >>> table = {"label": [1] * 20, "prediction": [0] * 5 + [1] * 15, "group": ["f"] * 10 + ["m"] * 10}
         >>> audit(table, reference="m")["equal_opportunity"]["value"]
         0.5
     """
@@ -75,9 +77,8 @@ def audit(
     if not all(math.isfinite(limit) for limit in (cutoff, threshold) if limit is not None):
         raise FairReFuseError("--cutoff and --threshold should be finite numbers.")
     if isinstance(predictions, pd.DataFrame | Mapping):
-        name, table = "the model", UserTable.of(pd.DataFrame(predictions), "the table")
+        table = UserTable.of(pd.DataFrame(predictions), "the table")
     else:
-        name = Path(predictions).name
         table = UserTable.read(
             Path(predictions), label, "Name the column of true labels with --label.", encoding
         )
@@ -96,36 +97,43 @@ def audit(
         groupings.setdefault(str(cells.name), grouping)
         if unknown := int(groups.isna().sum()):
             notes.append(f"Rows of unknown `{cells.name}`, left out of the ratios only: {unknown:,}.")
-    crossed = intersections(rows.drop_duplicates("sample_id")[["sample_id", "person_id"]], groupings)
-    attribute = next(iter(groupings))
-    grouping, scored = groupings.pop(attribute), Predictions.of(rows)
+    screened = screen(rows.drop_duplicates("sample_id"), groupings)
+    scored = Predictions.of(rows[rows["sample_id"].isin(screened.samples["sample_id"])])
+    (attribute, grouping), *others = screened.attributes.items()
     metrics = rounded(
         {
             "format": FORMAT_VERSION,
             "attribute": attribute,
             **metrics_of(scored, grouping),
-            **breakdowns(scored, grouping, groupings | crossed),
-            "intersections": list(crossed),
-            "notes": notes,
+            **breakdowns(scored, grouping, dict(others)),
+            "intersections": [name for name in screened.attributes if name not in groupings],
+            "people_left_out": screened.people_left_out,
+            "notes": notes + withheld_notes(screened),
         }
     )
     if html is not None:
-        _write_page(name, metrics, scored, {attribute: grouping, **groupings}, Path(html))
+        _write_page(metrics, scored, screened, notes, Path(html))
     return metrics
 
 
-def gate_failures(metrics: Metrics, ratios: Iterable[str], *, strict: bool) -> list[str]:
+def gate_failures(metrics: Metrics, ratios: Sequence[str], *, strict: bool) -> list[str]:
     """What fails a gate on those ratios, for every attribute that was named. Intersections are not gated."""
     failing = {"outside", "undecided", "undefined"} if strict else {"outside"}
     if unknown := [name for name in ratios if name not in RATIOS]:
         raise FairReFuseError(f"--gate-on names {unknown[0]!r}, but the ratios are {', '.join(RATIOS)}.")
-    return [
-        f"{name} by {attribute} is {block[name]['verdict']}: "
-        + (block[name]["reason"] if block[name]["value"] is None else with_interval(block[name]))
-        for attribute, block in {metrics["attribute"]: metrics, **metrics["attributes"]}.items()
-        for name in ratios
-        if attribute not in metrics["intersections"] and block[name]["verdict"] in failing
-    ]
+    failures = []
+    for attribute, block in {metrics["attribute"]: metrics, **metrics["attributes"]}.items():
+        for name in ratios if attribute not in metrics["intersections"] else ():
+            ratio = block[name]
+            if ratio["verdict"] in failing:
+                cause = ratio["reason"]
+                if ratio["value"] is not None:
+                    cause = f"{ratio['group']} over {ratio['reference']} is {with_interval(ratio)}"
+                failures.append(f"{name} by {attribute} is {ratio['verdict']}: {cause}")
+            elif strict and ratio["groups_not_judged"]:
+                unjudged = counted(ratio["groups_not_judged"], "group")
+                failures.append(f"{name} by {attribute} could not be judged for {unjudged}")
+    return failures
 
 
 def _as_group(reference: str, cells: pd.Series, groups: pd.Series) -> str:
@@ -135,14 +143,14 @@ def _as_group(reference: str, cells: pd.Series, groups: pd.Series) -> str:
 
 
 def _write_page(
-    name: str, metrics: Metrics, scored: Predictions, attributes: Mapping[str, Grouping], path: Path
+    metrics: Metrics, scored: Predictions, screened: Screened, notes: list[str], path: Path
 ) -> None:
     # Late, as only the page needs matplotlib.
     from fairrefuse.pipeline.results.one_method import one_method_results
     from fairrefuse.report.page import write_page
     from fairrefuse.report.summary import summarise
 
-    notes = [{"kind": "note", "message": note, "warning": False} for note in metrics["notes"]]
-    findings = {"findings": notes, "tables": [], "official_split": "none", "excluded": 0}
-    results = rounded(one_method_results(name, metrics, scored, attributes, findings))
+    noted = [{"kind": "note", "message": note, "warning": False} for note in notes]
+    findings = {"findings": noted, "tables": [], "official_split": "none", "excluded": 0}
+    results = rounded(one_method_results("the model", metrics, scored, screened, findings))
     write_page(results | {"summary": summarise(results)}, path)

@@ -19,6 +19,8 @@ from fairrefuse.data.people import repeats_like_people
 from fairrefuse.evaluation.attributes import refuse_many_groups
 
 _MODEL_COLUMNS = ("method", "model", "model_name", "classifier", "algorithm", "estimator", "system")
+EACH_ROW = "none"  # as the column of people: each row is a person
+_FITTING_SPLITS = ("train", "training")
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,14 @@ def select_rows(table: UserTable, wanted: Mapping[str, object]) -> UserTable:
             raise FairReFuseError(
                 f"{table.where} holds several methods: {abridge(methods.unique())}. "
                 f"Choose one, as in --where {methods.name}={methods.iloc[0]}."
+            )
+    if (split := table.find("split")) is not None and split.nunique() > 1:
+        fitted = split.str.lower().isin(_FITTING_SPLITS)
+        if fitted.any():
+            held_out = max(split[~fitted].unique(), key=lambda name: name.lower() == "test")
+            raise FairReFuseError(
+                f"{table.where} mixes training rows with held-out ones, which would flatter the model. "
+                f"Choose one split, as in --where {split.name}={held_out}."
             )
     return table
 
@@ -159,7 +169,7 @@ def _scores(table: UserTable, columns: Columns) -> pd.Series | None:
 
 
 def _orient_scores(rows: pd.DataFrame, name: str, columns: Columns) -> list[str]:
-    """With `--positive-label 0`, a model's score is usually still that of class 1."""
+    """A score that falls where the prediction is positive is that of the other class."""
     means = rows["score"].groupby(rows["prediction"].astype(bool)).mean()
     if columns.threshold is not None:
         if columns.positive_label is None:
@@ -167,14 +177,13 @@ def _orient_scores(rows: pd.DataFrame, name: str, columns: Columns) -> list[str]
         return [f"A `{name}` of {columns.threshold:g} or more is taken to predict {columns.positive_label}."]
     if len(means) < 2 or means[True] >= means[False]:
         return []
-    if columns.positive_label is None:
-        return [f"`{name}` is lower where the prediction is positive, so AUC and calibration are reversed."]
+    positive = columns.positive_label or "positive"
     rows["score"] = rows["score"].between(0, 1).all() - rows["score"]
-    return [f"`{name}` is reversed, as it is lower where the prediction is {columns.positive_label}."]
+    return [f"`{name}` is reversed, as it is lower where the prediction is {positive}."]
 
 
 def _repeat_notes(table: UserTable, rows: pd.DataFrame, columns: Columns) -> list[str]:
-    """Rows that are counted apart, though they may be one sample's or one person's."""
+    """Refuse rows that would be counted apart, though they seem to be one sample's or one person's."""
     first = rows["seed"] == rows["seed"].iloc[0]
     cells, people = table.cells[first], rows["person_id"][first]
     others = [
@@ -190,32 +199,35 @@ def _repeat_notes(table: UserTable, rows: pd.DataFrame, columns: Columns) -> lis
                 for it in others
                 if cells[it].nunique() <= 20 and cells[it].groupby(samples).nunique().min() > 1
             ]
-            advice = (
-                f" If `{apart[0]}` tells models apart, choose one with --where {apart[0]}=VALUE."
-                if apart
-                else ""
-            )
-            return [
-                f"These rows repeat a `{ids.name}`, and each counts as another sample of one person.{advice}"
-            ]
+            if apart and not columns.person and rows["label"][first].groupby(samples).nunique().max() == 1:
+                raise FairReFuseError(
+                    f"{table.where} repeats each `{ids.name}` for the values of `{apart[0]}`. If these are "
+                    f"models, choose one with --where {apart[0]}=VALUE. If they are one person's samples, "
+                    f"give --person {ids.name}."
+                )
+            return [f"These rows repeat a `{ids.name}`, and each counts as another sample of one person."]
     groups = table.find("group", "gender", "sex")
-    if not people.is_unique:
+    if columns.person or not people.is_unique:
         return []
     same = pd.Series("", index=people.index) if groups is None else groups[first]
-    return [
-        f"These rows repeat `{name}` like a person's id. If it is one, give --person {name}, or the "
-        "intervals are too narrow."
-        for name in others
-        if not is_demographic(name) and repeats_like_people(cells[name], people, same)
-    ][:1]
+    for name in others:
+        if not is_demographic(name) and repeats_like_people(cells[name], people, same):
+            raise FairReFuseError(
+                f"{table.where}: `{name}` repeats like a person's id, and counting each row as a person would "
+                f"make the intervals too narrow. Give --person {name} or, if it is none, --person {EACH_ROW}."
+            )
+    return []
 
 
 def _identities(table: UserTable, columns: Columns) -> tuple[pd.DataFrame, pd.Series | None]:
     """Number the samples so that each has one number in every seed and fold."""
     sample = table.find("sample_id")
-    person = (
-        table.column(columns.person, "Correct --person.") if columns.person else _usual_person(table, columns)
-    )
+    if not columns.person:
+        person = _usual_person(table, columns)
+    elif columns.person == EACH_ROW and table.find(EACH_ROW) is None:
+        person = None
+    else:
+        person = table.column(columns.person, "Correct --person.")
     person = sample if person is None else person
     seed = table.column(columns.seed, "Correct --seed.") if columns.seed else table.find("seed")
     fold = None if sample is None else table.find("fold")

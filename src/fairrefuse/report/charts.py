@@ -43,12 +43,15 @@ def charts_of(results: Metrics, tables: Mapping[str, Table]) -> dict[str, Chart]
     def rows(table: str) -> list[Metrics]:
         return tables[table].rows if table in tables else []
 
+    def curves(kind: str) -> dict[str, Metrics]:
+        return {f"{results['attribute']}: {name}": main["curves"][name][kind] for name in groups}
+
     charts = {
         "rates": _rates(results["attribute"], main),
         "ratios": _ratios(methods),
         "trade_off": _trade_off(methods, rows("frontier")),
-        "roc": _roc({name: main["curves"][name]["roc"] for name in groups}),
-        "calibration": _calibration({name: main["curves"][name]["calibration"] for name in groups}),
+        "roc": _roc(curves("roc")),
+        "calibration": _calibration(curves("calibration")),
         "decision_curve": _decision_curve(results["clinical"]["decision_curve"], groups),
         "severity": _severity(rows("severity"), groups),
         "importance": _importance(rows("importance"), results["attribute"]),
@@ -77,6 +80,7 @@ def _rates(attribute: str, main: Metrics) -> Chart:
             axes.set(xlim=(-0.03, 1.03), xticks=[0, 0.25, 0.5, 0.75, 1], xlabel="Share flagged")
             axes.xaxis.set_major_formatter(PercentFormatter(1))
 
+    rows = rows if any(row[key]["value"] is not None for row in rows for key in rates) else []
     return Chart("Each group's sensitivity and false-positive rate, with 95% intervals.", rows, draw)
 
 
@@ -90,7 +94,7 @@ def _ratios(methods: Mapping[str, Metrics]) -> Chart:
             _ratio_axis(axes, "Ratio (1 is parity)")
 
     drawable = any(row[key]["value"] for row in rows for key in ratios)
-    description = "Each method's rate ratios, of the farthest group over the reference, with 95% intervals."
+    description = "Each method's rate ratios, of the group that causes the verdict over the reference, with 95% intervals."
     return Chart(description, rows * drawable, draw)
 
 
@@ -195,14 +199,16 @@ def _decision_curve(rows: list[Metrics], groups: list[str]) -> Chart:
                 thresholds, line(everyone, "decisions"), color=INK, lw=1.6
             )
             for index, group in enumerate(groups if 1 < len(groups) <= 4 else []):
-                own = line([row for row in rows if row["attribute"] and row["group"] == group], "decisions")
+                if not (points := [row for row in rows if row["attribute"] and row["group"] == group]):
+                    continue
+                own, name = line(points, "decisions"), short(f"{points[0]['attribute']} {group}", 30)
                 style = series_style(index)
-                [legend[f"Decisions: {short(group, 16)}"]] = axes.plot(
+                [legend[f"Decisions: {name}"]] = axes.plot(
                     thresholds, own, lw=0.7, markevery=4, ms=3, **style
                 )
-            if everyone[0]["scores"]["value"] is not None:
+            if scored := [row for row in everyone if row["scores"]["value"] is not None]:
                 [legend["Scores read as risks"]] = axes.plot(
-                    thresholds, line(everyone, "scores"), "--", color=INK
+                    [row["threshold"] for row in scored], line(scored, "scores"), "--", color=INK
                 )
             [legend["Flag everyone"]] = axes.plot(thresholds, line(everyone, "flag_everyone"), ":", color=INK)
             legend["Flag nobody"] = axes.axhline(0, color=FAINT, linewidth=0.8)
@@ -215,13 +221,13 @@ def _decision_curve(rows: list[Metrics], groups: list[str]) -> Chart:
     description = (
         "Decision curve. The model is of use where its line is above flagging everyone, and above 0."
     )
-    return Chart(description, rows * (everyone[0]["flag_everyone"]["value"] > 0), draw)
+    return Chart(description, rows if everyone and everyone[0]["flag_everyone"]["value"] > 0 else [], draw)
 
 
 def _severity(rows: list[Metrics], groups: list[str]) -> Chart:
     bands = list(dict.fromkeys(row["band"] for row in rows))
     lines = {name: [row for row in rows if row["attribute"] and row["group"] == name] for name in groups}
-    lines = {name: own for name, own in lines.items() if own}
+    lines = {f"{own[0]['attribute']}: {name}": own for name, own in lines.items() if own}
     if all(len(own) < len(bands) for own in lines.values()):  # small cells are withheld
         lines[EVERYONE] = [row for row in rows if not row["attribute"]]
 

@@ -99,7 +99,9 @@ def tables_of(results: Metrics) -> dict[str, Table]:
             by_method("auc", "auc_within_groups", *reversed(HEADLINE), "worst_group_recall"),
         ),
         "averages": Table("Macro and weighted averages over both classes", by_method(*AVERAGED)),
-        "fairness": Table("Fairness ratios", by_method(*RATIOS)),
+        "fairness": Table(
+            "Fairness ratios", [row | {"attribute": results["attribute"]} for row in by_method(*RATIOS)]
+        ),
         "consistency": Table("Consistency", _consistency(methods)),
         "groups": Table("Each group", [names | pick(group, GROUP_METRICS) for names, _, group in groups]),
         "group_ratios": Table(
@@ -111,7 +113,7 @@ def tables_of(results: Metrics) -> dict[str, Table]:
             ],
         ),
         "attributes": Table(
-            "Each attribute's farthest group",
+            "Each attribute's verdict, and the group that causes it",
             [
                 {"method": method, "attribute": name, **pick(block, RATIOS)}
                 for method, name, block in attributes
@@ -125,7 +127,10 @@ def tables_of(results: Metrics) -> dict[str, Table]:
         "seeds": Table("Lowest and highest over seeds", _seed_ranges(methods)),
         "primary_comparisons": Table("Primary comparisons", _primary(results["comparisons"]), 3),
         "exploratory_comparisons": Table("Exploratory differences", _exploratory(results["comparisons"]), 3),
-        "probe": Table("Group information in the embeddings", results["probe"]),
+        "probe": Table(
+            "Group information in the embeddings",
+            [{"attribute": results["attribute"]} | row for row in results["probe"]],
+        ),
         "without_modality": Table("With one modality withheld", results["without_modality"]),
         "paper": Table("Comparison with the paper", results["paper"]["rows"] if results["paper"] else []),
         "correction": Table("With and without the correction", _correction(results)),

@@ -18,6 +18,8 @@ _SHORT = {
     "auc_within_groups": "in groups",
     "balanced_accuracy": "bal. acc.",
     "consistency": "consist.",
+    "more_people_for": "needed for",
+    "groups_not_judged": "not judged",
     "false_positive_rate": "FP rate",
 }
 
@@ -34,12 +36,13 @@ def print_study(results: Metrics) -> None:
             for key, found in pick(metrics, ["auc", "auc_within_groups", "balanced_accuracy", "f1"]).items()
         }
         odds = metrics["equalised_odds"]
-        verdict = {"equalised_odds": odds, "verdict": odds["verdict"]}
+        verdict = {"equalised_odds": odds, "verdict": odds["verdict"], "group": odds["group"]}
         rows.append({"method": name, **values, **verdict, "consistency": metrics["consistency"]["value"]})
     _print_table(rows)
-    if others := [name for name in first["groups"] if name != first["reference"]]:
-        group = others[0] if len(others) == 1 else "the farthest group"
-        print_line(f"Ratios by {results['attribute']}: {group} over {first['reference']}. {_BAND}")
+    if first["reference"] is not None and len(first["groups"]) > 1:
+        print_line(f"Ratios by {results['attribute']}: each row's group over {first['reference']}. {_BAND}")
+    for note in results["withheld"]["notes"]:
+        print_line(note)
 
 
 def print_audit(metrics: Metrics) -> None:
@@ -57,7 +60,8 @@ def print_audit(metrics: Metrics) -> None:
         print_line("")
         ratios = pick(block, [*RATIOS, "base_rate_ratio"])
         rows = [
-            {"ratio": name, "group": ratio["group"], "value": ratio} | pick(ratio, ["verdict", "more_people"])
+            {"ratio": name, "group": ratio["group"], "value": ratio}
+            | pick(ratio, ["verdict", "more_people", "more_people_for", "groups_not_judged"])
             for name, ratio in ratios.items()
         ]
         _print_table(rows)

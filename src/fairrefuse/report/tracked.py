@@ -9,7 +9,7 @@ from fairrefuse.evaluation.performance import HEADLINE
 from fairrefuse.evaluation.ratios import RATIOS
 from fairrefuse.report.tables import pick
 
-RATIO_KEYS = ("value", "low", "high", "verdict", "group", "reference")
+RATIO_KEYS = ("value", "low", "high", "verdict", "group", "reference", "groups_not_judged")
 PERFORMANCE = (*HEADLINE, "auc_within_groups")
 VALIDATION = (*PERFORMANCE, *RATIOS, "consistency")
 
@@ -19,7 +19,10 @@ def write_tracked(results: Metrics, folder: Path, validation_keys: Sequence[str]
     mark = {"used_for_selection": True} if results["split"] == "validation" else {}
     files = {
         "performance": {name: values_of(metrics, PERFORMANCE) | mark for name, metrics in reported.items()},
-        "fairness": {name: _fairness(metrics) | mark for name, metrics in reported.items()},
+        "fairness": {
+            name: _fairness(metrics) | {"attribute": results["attribute"]} | mark
+            for name, metrics in reported.items()
+        },
         "validation": {
             name: pick(values, validation_keys or VALIDATION)
             for name, values in results["validation"].items()

@@ -14,7 +14,9 @@ from fairrefuse.core.storage import check_format, read_json, read_table
 from fairrefuse.evaluation.consistency import input_neighbours
 from fairrefuse.evaluation.groups import Grouping
 from fairrefuse.evaluation.predictions import Predictions
+from fairrefuse.evaluation.screening import Screened, screen
 from fairrefuse.params.report import ReportParams
+from fairrefuse.pipeline.results.attributes import audited_attributes
 
 OWN_PREDICTIONS = paths.EVALUATION / "own"
 # What a method's details say when it is not one of the pipeline's.
@@ -28,10 +30,18 @@ class Split:
     """The labelled people of one split, with each method's predictions for them."""
 
     name: str
-    samples: pd.DataFrame
+    evaluated: pd.DataFrame  # the samples, also those that `screened` leaves out
+    screened: Screened
     methods: dict[str, Predictions]
-    grouping: Grouping
     neighbours: pd.DataFrame | None  # None if the split is empty
+
+    @property
+    def samples(self) -> pd.DataFrame:
+        return self.screened.samples
+
+    @property
+    def grouping(self) -> Grouping:
+        return next(iter(self.screened.attributes.values()))
 
 
 @dataclass(frozen=True)
@@ -66,20 +76,30 @@ class Study:
         predictions = pd.concat([_evaluated(read_table(root / file)) for file in files])
         pooled = [Pooled.load(root / paths.modality_table(paths.POOLED, name)) for name in params.modalities]
 
-        def split(name: str, grouping: Grouping) -> Split:
+        findings = _read_stamped(root / paths.FINDINGS)
+
+        def split(name: str, attributes: dict[str, Grouping]) -> Split:
             rows = predictions[predictions["split"] == name]
-            members = samples["sample_id"].isin(rows["sample_id"].unique()).to_numpy()
+            evaluated = samples[samples["sample_id"].isin(rows["sample_id"].unique())]
+            screened = screen(evaluated, attributes)
+            rows = rows[rows["sample_id"].isin(screened.samples["sample_id"])]
+            members = samples["sample_id"].isin(screened.samples["sample_id"]).to_numpy()
             methods = {
                 str(method): Predictions.of(table) for method, table in rows.groupby("method", sort=False)
             }
             means = [modality.means[members] for modality in pooled]
             neighbours = input_neighbours(samples[members], means, params.consistency.k) if methods else None
-            return Split(name, samples[members], methods, grouping, neighbours)
+            return Split(name, evaluated, screened, methods, neighbours)
 
         # Test people must not reach a validation metric, even through which group is the largest.
         seen = samples["sample_id"].isin(splits.loc[splits["split"] != "test", "sample_id"])
-        validation = split("validation", Grouping.of(samples[seen], reference=reference))
-        test = split("test", cohort)
+        selecting = {params.data.attribute: Grouping.of(samples[seen], reference=reference)}
+        tested = bool((predictions["split"] == "test").any())
+        main = {params.data.attribute: cohort} if tested else selecting
+        always = _always_audited(samples, details, params)
+        audited = audited_attributes(samples, main, findings, params.report.attributes, always)
+        validation = split("validation", selecting if tested else audited)
+        test = split("test", audited)
         if not test.methods and not validation.methods:
             raise FairReFuseError(
                 f"{paths.PREDICTIONS} has no labelled test or validation people to report on."
@@ -92,13 +112,20 @@ class Study:
             sequences=[
                 name for name, it in zip(params.modalities, pooled, strict=True) if it.frames.max() > 1
             ],
-            findings=_read_stamped(root / paths.FINDINGS),
+            findings=findings,
             details=details | dict.fromkeys(params.own_predictions, OWN_METHOD),
             model=_read_if_there(root / paths.MODEL / "model.json"),
             importance=_read_if_there(root / paths.EVALUATION / "importance.json"),
             validation=validation,
             reported=test if test.methods else validation,
         )
+
+
+def _always_audited(samples: pd.DataFrame, details: dict[str, Any], params: ReportParams) -> list[str]:
+    """The attributes that a method was corrected for, and the one that made the folds."""
+    corrections = [method.get("correction") or {} for method in details.values()]
+    sites = [name for name in samples if params.fold_by and name.casefold() == params.fold_by.casefold()]
+    return [*(name for found in corrections for name in found.get("further_attributes", ())), *sites]
 
 
 def _evaluated(predictions: pd.DataFrame) -> pd.DataFrame:

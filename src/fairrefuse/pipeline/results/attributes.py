@@ -6,10 +6,10 @@ from typing import Any
 import pandas as pd
 
 from fairrefuse.core.errors import FairReFuseError
-from fairrefuse.evaluation.attributes import intersections, refuse_many_groups
+from fairrefuse.evaluation.attributes import refuse_many_groups
 from fairrefuse.evaluation.groups import Grouping
-from fairrefuse.pipeline.results.clinical import SEVERITY
 
+SEVERITY = "severity"
 # Without `report.attributes`: the first few columns that look like categories.
 MOST_FOUND_ATTRIBUTES, MOST_FOUND_GROUPS = 3, 12
 _NOT_ATTRIBUTES = ("sample_id", "person_id", "label", "group", SEVERITY)
@@ -17,13 +17,12 @@ _NOT_ATTRIBUTES = ("sample_id", "person_id", "label", "group", SEVERITY)
 
 def audited_attributes(
     samples: pd.DataFrame,
-    evaluated: pd.DataFrame,
     main: Mapping[str, Grouping],
     findings: Mapping[str, Any],
     names: Sequence[str] | None,
     always: Sequence[str] = (),
 ) -> dict[str, Grouping]:
-    """The `main` attribute, then the others, then their pairs among the `evaluated` samples."""
+    """The `main` attribute, then the others, with all their groups."""
     columns = [name for name in samples if name not in _NOT_ATTRIBUTES]
     if names is None:
         # A copy of the label, or of the trained attribute under another spelling, adds nothing.
@@ -39,5 +38,4 @@ def audited_attributes(
                 f"params.yaml: `report.attributes` names {name!r}, but the cohort has {', '.join(columns)}."
             )
         refuse_many_groups(samples[name], "params.yaml, `report.attributes`")
-    single = {**main, **{name: Grouping.of(samples, name) for name in [*always, *names] if name not in main}}
-    return single | intersections(evaluated[["sample_id", "person_id"]], single)
+    return {**main, **{name: Grouping.of(samples, name) for name in [*always, *names] if name not in main}}

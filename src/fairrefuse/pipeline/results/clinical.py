@@ -1,22 +1,41 @@
 """The clinical and severity figures of the method that the report is about, overall and by group."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from fairrefuse.core.disclosure import parts_to_withhold, too_few
 from fairrefuse.evaluation import clinical, severity
 from fairrefuse.evaluation.attributes import CROSS
 from fairrefuse.evaluation.calibration import calibration_line
 from fairrefuse.evaluation.estimate import Estimate
-from fairrefuse.evaluation.groups import Grouping
-from fairrefuse.evaluation.metrics import Metrics
+from fairrefuse.evaluation.groups import WITHHELD, Grouping
+from fairrefuse.evaluation.metrics import Metrics, decided_for_few, headcount, published
 from fairrefuse.evaluation.predictions import Predictions
+from fairrefuse.pipeline.results.attributes import SEVERITY
 from fairrefuse.report.wording import EVERYONE
 
-SEVERITY = "severity"
-# A smaller cell would come close to giving one person's score and decision.
-FEWEST_IN_A_BAND = 5
+
+@dataclass(frozen=True)
+class _Part:
+    """The rows of one group, or of everyone."""
+
+    attribute: str
+    group: str | None
+    grouping: Grouping
+    rows: Predictions
+
+    def names(self) -> Metrics:
+        return {"attribute": self.attribute, "group": EVERYONE if self.group is None else self.group}
+
+    def counts(self) -> Metrics:
+        count = headcount(self.rows, self.grouping, self.group)
+        return {"people": count.people, "positive_people": count.positive_people}
+
+    def published(self, estimates: Mapping[str, Estimate]) -> Metrics:
+        return published(self.grouping, self.group, estimates)
 
 
 def clinical_results(
@@ -25,24 +44,52 @@ def clinical_results(
     """The first of `attributes` is the main one. Each list of rows starts with everyone."""
     parts = list(_parts(predictions, attributes))
     size, main = predictions.size(), next(iter(attributes))
-    people = list(_parts(clinical.by_person(predictions), attributes)) if size.samples > size.people else []
+    thresholds = clinical.decision_thresholds(predictions).tolist()
     return {
         "samples": [
-            names | _counts(rows) | _plain(clinical.clinical_metrics(rows) | calibration_line(rows))
-            for names, rows in parts
+            part.names() | part.counts() | part.published(_clinical(part.rows) | calibration_line(part.rows))
+            for part in parts
         ],
-        "people": [names | _counts(rows) | _plain(clinical.clinical_metrics(rows)) for names, rows in people],
+        # Within each part, as a person's group may change between visits.
+        "people": [
+            part.names() | part.counts() | part.published(_clinical(clinical.by_person(part.rows)))
+            for part in parts
+            if size.samples > size.people
+        ],
         "prevalence": prevalence,
         "at_prevalence": [
-            names | _plain(clinical.at_prevalence(rows, prevalence)) for names, rows in parts if prevalence
+            part.names() | part.published(clinical.at_prevalence(part.rows, prevalence))
+            for part in parts
+            if prevalence
         ],
         "decision_curve": [
-            {**names, "threshold": threshold, **_plain(clinical.net_benefit(rows, threshold))}
-            for names, rows in parts
-            if names["attribute"] in ("", main)
-            for threshold in clinical.decision_thresholds(predictions).tolist()
+            point
+            for part in parts
+            if part.attribute in ("", main) and part.grouping.may_show(part.group)
+            for point in _decision_curve(part, thresholds)
         ],
     }
+
+
+def _clinical(rows: Predictions) -> dict[str, Estimate]:
+    few = [name for name, decision in (("ppv", True), ("npv", False)) if decided_for_few(rows, decision)]
+    return clinical.clinical_metrics(rows) | dict.fromkeys(few, Estimate(reason=WITHHELD))
+
+
+def _decision_curve(part: _Part, thresholds: list[float]) -> Iterator[Metrics]:
+    """Two points of the scores' curve differ by the people between them, so these must be enough."""
+    rows, last_shown = part.rows, -np.inf
+    for threshold in thresholds:
+        benefits = clinical.net_benefit(rows, threshold)
+        if rows.score is not None and benefits["scores"].value is not None:
+            above = rows.score >= threshold
+            between = (rows.score >= last_shown) & ~above
+            # By group, it would leave the rest of everyone's step to subtraction.
+            if part.group is not None or any(too_few(rows.person[at.any(axis=0)]) for at in (between, above)):
+                benefits["scores"] = Estimate(reason=WITHHELD)
+            else:
+                last_shown = threshold
+        yield part.names() | {"threshold": threshold} | _plain(benefits)
 
 
 def severity_results(
@@ -53,21 +100,10 @@ def severity_results(
         return None
     by_sample = samples.set_index("sample_id")[SEVERITY].reindex(predictions.sample_ids)
     scores = by_sample.to_numpy(float, na_value=np.nan)[predictions.sample]
-    if np.isnan(scores).all():
-        return None
     main, grouping = next(iter(attributes.items()))
-    codes = grouping.of_rows(predictions)
-    members = {name: codes == code for code, name in enumerate(grouping.names)}
-    bands = [
-        {"band": band, "attribute": attribute, "group": name, "people": predictions.size(cell).people}
-        | _plain(severity.band_rates(predictions, cell))
-        for band, rows in severity.severity_bands(scores, predictions.label).items()
-        if predictions.size(rows).people >= FEWEST_IN_A_BAND
-        for attribute, name, cell in [
-            ("", EVERYONE, rows),
-            *((main, name, rows & members[name]) for name in _safe_groups(predictions, rows, members)),
-        ]
-    ]
+    if np.isnan(scores).all() or not grouping.may_show(None):
+        return None
+    bands = list(_band_rows(predictions, scores, main, grouping))
     cutoff = scale.get("cutoff")
     if cutoff is None:
         cutoff = float(np.nanmin(scores[predictions.label], initial=np.nanmax(scores)))
@@ -80,13 +116,31 @@ def severity_results(
     return {"instrument": scale.get("instrument"), "cutoff": cutoff, "bands": bands, "gaps": gaps}
 
 
-def _safe_groups(predictions: Predictions, band: np.ndarray, members: Mapping[str, np.ndarray]) -> list[str]:
-    """The groups to show in a band. Neither they nor the rest, which subtraction gives, may be too few."""
-    sizes = {name: predictions.size(band & rows).people for name, rows in members.items()}
-    shown = [name for name, people in sizes.items() if people >= FEWEST_IN_A_BAND]
-    if 0 < predictions.size(band).people - sum(sizes[name] for name in shown) < FEWEST_IN_A_BAND:
-        shown.remove(min(shown, key=sizes.__getitem__))
-    return shown
+def _band_rows(
+    predictions: Predictions, scores: np.ndarray, attribute: str, grouping: Grouping
+) -> Iterator[Metrics]:
+    """The groups' rates and the bands' are this table's margins, so a band is split by all groups or none."""
+    bands = severity.severity_bands(scores, predictions.label, predictions.person)
+    codes = grouping.of_rows(predictions)
+    members = {name: codes == code for code, name in enumerate(grouping.names) if grouping.may_show(name)}
+    rest = ~np.logical_or.reduce([np.zeros(len(codes), bool), *members.values()])
+    only_unknown = not grouping.groups_withheld and len(members) == len(grouping.names)
+    lines = [*members.values(), *([] if only_unknown else [rest])]
+
+    def exposes(rows: np.ndarray) -> bool:
+        return any(too_few(predictions.person[rows & line]) for line in lines)
+
+    unsplit: set[str] = set()
+    for label in (False, True):
+        side = {name: rows for name, rows in bands.items() if (predictions.label[rows].mean() > 0.5) == label}
+        unsplit |= parts_to_withhold(dict(sorted(side.items(), key=lambda band: band[1].sum())), exposes)
+    for band, rows in bands.items():
+        cells = [(attribute, name, rows & own) for name, own in members.items() if band not in unsplit]
+        for by, group, cell in [("", EVERYONE, rows), *cells]:
+            if cell.any():
+                names = {"band": band, "attribute": by, "group": group}
+                rates = severity.band_rates(predictions, cell)
+                yield names | {"people": predictions.size(cell).people} | _plain(rates)
 
 
 def _gaps(predictions: Predictions, grouping: Grouping, scores: np.ndarray) -> Iterator[Metrics]:
@@ -97,21 +151,17 @@ def _gaps(predictions: Predictions, grouping: Grouping, scores: np.ndarray) -> I
     for code in others:
         rows = np.flatnonzero(np.isin(codes, [code, reference]) & ~np.isnan(scores))
         gap = severity.extra_severity(predictions.take(rows), scores[rows], codes[rows] == code, len(others))
+        if not (grouping.may_show(grouping.names[code]) and grouping.may_show(grouping.reference)):
+            gap = Estimate(reason=WITHHELD)
         yield {"group": grouping.names[code], "reference": grouping.reference, "extra_points": vars(gap)}
 
 
-def _parts(
-    predictions: Predictions, attributes: Mapping[str, Grouping]
-) -> Iterator[tuple[Metrics, Predictions]]:
-    yield {"attribute": "", "group": EVERYONE}, predictions
+def _parts(predictions: Predictions, attributes: Mapping[str, Grouping]) -> Iterator[_Part]:
+    yield _Part("", None, next(iter(attributes.values())), predictions)
     for attribute, grouping in attributes.items():
         for group, rows in grouping.split(predictions).items() if CROSS not in attribute else ():
             if len(rows.label):
-                yield {"attribute": attribute, "group": group}, rows
-
-
-def _counts(rows: Predictions) -> Metrics:
-    return {"people": rows.size().people, "positive_people": rows.size(rows.label).people}
+                yield _Part(attribute, group, grouping, rows)
 
 
 def _plain(estimates: Mapping[str, Estimate]) -> Metrics:

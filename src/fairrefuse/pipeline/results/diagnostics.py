@@ -20,9 +20,11 @@ from fairrefuse.pipeline.results.artifacts import Study
 
 def probe(study: Study) -> list[Metrics]:
     """How well a linear probe tells each group from the rest. An AUC of 0.5 means that it finds nothing."""
-    rows = _with_samples(study, "probe", study.samples)
-    if rows.empty or (rows := rows[rows["group"].notna()]).empty:
+    grouping = study.reported.grouping
+    rows = _with_samples(study, "probe", study.reported.samples)
+    if rows.empty or len(grouping.names) < 2:
         return []
+    rows = rows[rows["group"].isin(grouping.names) & rows["target"].isin(grouping.names)]
     rows = rows.assign(label=rows["group"] == rows["target"], prediction=False)
     return [
         {"variant": variant, "modality": modality, "target": target, "auc": vars(auc(Predictions.of(table)))}
@@ -33,7 +35,7 @@ def probe(study: Study) -> list[Metrics]:
 def without_modality(study: Study) -> list[Metrics]:
     split = study.reported
     rows = _with_samples(study, "without_modality", split.samples)
-    if rows.empty or split.name != "test":
+    if rows.empty or split.name != "test" or not split.grouping.may_show(None):
         return []
     found = []
     for (method, modality), table in rows.groupby(["method", "modality"], sort=False):

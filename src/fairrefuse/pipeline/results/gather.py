@@ -8,12 +8,13 @@ import pandas as pd
 from fairrefuse import __version__
 from fairrefuse.core import paths
 from fairrefuse.core.errors import warn
-from fairrefuse.evaluation.comparisons import Comparison, compare
+from fairrefuse.evaluation.comparisons import Comparison, Difference, compare
+from fairrefuse.evaluation.groups import WITHHELD
 from fairrefuse.evaluation.metrics import Metrics, breakdowns, metrics_of
+from fairrefuse.evaluation.ratios import RATIOS
 from fairrefuse.params.report import ReportParams, ReportSettings
 from fairrefuse.pipeline.results import diagnostics
-from fairrefuse.pipeline.results.artifacts import Study
-from fairrefuse.pipeline.results.attributes import audited_attributes
+from fairrefuse.pipeline.results.artifacts import Split, Study
 from fairrefuse.pipeline.results.one_method import cohort_description, describe_model, one_method_results
 from fairrefuse.report.claims import controls
 from fairrefuse.report.paper import compare_with_paper
@@ -29,17 +30,7 @@ def results_of(study: Study, params: ReportParams) -> Metrics:
     tracked = [name for name in settings.tracked if _ran(name, "tracked", study)]
     main = _main_method(study, tracked)
     correction = study.details[main].get("correction") or {}
-    sites = [
-        name for name in study.samples if params.fold_by and name.casefold() == params.fold_by.casefold()
-    ]
-    attributes = audited_attributes(
-        study.samples,
-        split.samples,
-        {params.data.attribute: split.grouping},
-        study.findings,
-        settings.attributes,
-        always=[*correction.get("further_attributes", ()), *sites],
-    )
+    attributes = split.screened.attributes
     others = dict(list(attributes.items())[1:])
     methods = {}
     for name in dict.fromkeys([main, *tracked, *split.methods]):
@@ -61,16 +52,16 @@ def results_of(study: Study, params: ReportParams) -> Metrics:
         *_exploratory(methods, settings, study),
         *((main, baseline, it) for it in EXPLORED if baseline),
     ]
-    differences = compare(split.methods, split.grouping, primary, exploratory)
+    differences = _differences(split, primary, exploratory)
     results = one_method_results(
         main,
         methods[main],
         split.methods[main],
-        attributes,
+        split.screened,
         study.findings,
         prevalence=settings.prevalence,
     ) | cohort_description(
-        study.samples, _parts(study), study.present, split.methods[main], attributes, study.findings
+        study.samples, _parts(study), study.present, split.methods[main], split.screened, study.findings
     )
     results["data"]["findings"][:0] = (
         {"kind": "fitting", "message": message, "warning": True}
@@ -94,6 +85,26 @@ def results_of(study: Study, params: ReportParams) -> Metrics:
     }
 
 
+def _differences(split: Split, primary: list[Comparison], exploratory: list[Comparison]) -> list[Difference]:
+    """A difference from a known method, such as the constant one, would give a withheld metric away."""
+    grouping = split.grouping.to_average_over()
+
+    def publishable(found: Difference) -> Difference:
+        by_group = found.figure in (*RATIOS, "worst_group_recall")
+        if all(map(grouping.may_show, [None, *grouping.names] if by_group else [None])):
+            return found
+        return Difference(
+            reason="too few people have one of the labels" if found.primary else WITHHELD,
+            method=found.method,
+            against=found.against,
+            figure=found.figure,
+            primary=found.primary,
+            outcome="withheld" if found.primary else "undefined",
+        )
+
+    return list(map(publishable, compare(split.methods, grouping, primary, exploratory)))
+
+
 def _main_method(study: Study, tracked: list[str]) -> str:
     """The exported method, as that is the one that the user gets."""
     exported = [study.model["method"]] if study.model else []
@@ -105,7 +116,7 @@ def _parts(study: Study) -> dict[str, pd.DataFrame]:
     """With folds, everyone takes each role in turn."""
     splits, samples = study.splits, study.samples
     if splits["fold"].nunique() > 1:
-        return {f"tested once, in {splits['fold'].nunique()} folds": study.reported.samples}
+        return {f"tested once, in {splits['fold'].nunique()} folds": study.reported.evaluated}
     side = splits.set_index("sample_id")["split"].reindex(samples["sample_id"]).to_numpy()
     return {
         name.replace("train", "training"): samples[side == name] for name in ("train", "validation", "test")

@@ -9,24 +9,26 @@ import pandas as pd
 from fairrefuse import __version__
 from fairrefuse.core.storage import FORMAT_VERSION
 from fairrefuse.evaluation.attributes import CROSS
-from fairrefuse.evaluation.groups import Grouping
 from fairrefuse.evaluation.metrics import Metrics
 from fairrefuse.evaluation.predictions import Predictions
+from fairrefuse.evaluation.screening import Screened
 from fairrefuse.pipeline.results.artifacts import OWN_METHOD
 from fairrefuse.pipeline.results.clinical import clinical_results, severity_results
 from fairrefuse.pipeline.results.participants import characteristics, participant_flow
+from fairrefuse.pipeline.results.withheld import withheld_notes
 
 
 def one_method_results(
     name: str,
     metrics: Metrics,
     predictions: Predictions,
-    attributes: Mapping[str, Grouping],
+    screened: Screened,
     findings: Mapping[str, Any],
     *,
     prevalence: float | None = None,
 ) -> Metrics:
     """Every key of results.json but `summary`, as an audit has them. The first attribute is the main one."""
+    attributes = screened.attributes
     notes = [{key: found[key] for key in ("kind", "message", "warning")} for found in findings["findings"]]
     return {
         "format": FORMAT_VERSION,
@@ -40,6 +42,7 @@ def one_method_results(
         "model": None,
         "methods": {name: {"details": OWN_METHOD, **metrics}},
         "clinical": clinical_results(predictions, attributes, prevalence),
+        "withheld": {"people_left_out": screened.people_left_out, "notes": withheld_notes(screened)},
         "severity": None,
         "importance": {"rows": [], "note": ""},
         **{part: [] for part in ("shift", "comparisons", "probe", "without_modality")},
@@ -48,7 +51,8 @@ def one_method_results(
         "participants": {"flow": [], "characteristics": []},
         "data": {
             "findings": notes,  # without their lists of samples
-            **{key: findings[key] for key in ("official_split", "excluded", "tables")},
+            **{key: findings[key] for key in ("official_split", "excluded")},
+            "tables": [table for table in findings["tables"] if not table.get("private")],
             "extractors": {name: it["extractor"] for name, it in findings.get("extractors", {}).items()},
         },
         "provenance": {"version": __version__},
@@ -60,17 +64,23 @@ def cohort_description(
     parts: Mapping[str, pd.DataFrame],
     present: Mapping[str, np.ndarray],
     predictions: Predictions,
-    attributes: Mapping[str, Grouping],
+    screened: Screened,
     findings: Mapping[str, Any],
 ) -> Metrics:
     """The results that need a samples table."""
-    main, *others = (name for name in attributes if CROSS not in name)
+    main, *others = (name for name in screened.attributes if CROSS not in name)
     columns = {main: "group", **{name: name for name in others}}
+    described = ~samples["sample_id"].isin(screened.in_small_groups)
+    # The flow counts everyone, so its labels would give away those of the people who were left out.
+    by_label = not screened.people_left_out and screened.attributes[main].may_show(None)
+    present = {name: has[described.to_numpy()] for name, has in present.items()}
     return {
-        "severity": severity_results(predictions, attributes, samples, findings.get("severity") or {}),
+        "severity": severity_results(
+            predictions, screened.attributes, samples, findings.get("severity") or {}
+        ),
         "participants": {
-            "flow": participant_flow(samples, parts, findings),
-            "characteristics": characteristics(samples, columns, present),
+            "flow": participant_flow(samples, parts, findings, by_label=by_label),
+            "characteristics": characteristics(samples[described], columns, present),
         },
     }
 
