@@ -17,7 +17,7 @@ LARGE = (900, 100, 500, 500)
 
 
 def test_a_group_of_one_changes_nothing_but_the_count_of_groups_not_judged():
-    two = {"women": (88, 18, 6, 17), "men": (16, 8, 2, 5)}
+    two = {"a": (88, 18, 6, 17), "b": (16, 8, 2, 5)}
     without, found = audit(from_counts(**two)), audit(from_counts(**two, lone=(0, 0, 1, 0)))
     assert "lone" not in json.dumps(found)
     assert found["equalised_odds"] == without["equalised_odds"] | {"groups_not_judged": 1}

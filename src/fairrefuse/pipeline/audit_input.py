@@ -213,7 +213,7 @@ def _repeat_notes(table: UserTable, rows: pd.DataFrame, columns: Columns) -> lis
     for name in others:
         if not is_demographic(name) and repeats_like_people(cells[name], people, same):
             raise FairReFuseError(
-                f"{table.where}: `{name}` repeats like a person's id, and counting each row as a person would "
+                f"{table.where}: `{name}` repeats like a person's id, so a person for each row would "
                 f"make the intervals too narrow. Give --person {name} or, if it is none, --person {EACH_ROW}."
             )
     return []

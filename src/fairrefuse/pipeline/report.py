@@ -14,6 +14,7 @@ from fairrefuse.core.storage import read_json, write_json
 from fairrefuse.evaluation.groups import Grouping
 from fairrefuse.evaluation.metrics import Metrics, breakdowns, metrics_of
 from fairrefuse.evaluation.predictions import Predictions
+from fairrefuse.evaluation.screening import screen
 from fairrefuse.params.report import ReportParams, ReportSettings
 from fairrefuse.pipeline.results.artifacts import OWN_METHOD, Study
 from fairrefuse.pipeline.results.attributes import audited_attributes
@@ -87,16 +88,17 @@ def write_cohort_report(
     rows = samples[["sample_id", "person_id", "label"]].merge(
         predictions[["sample_id", "score", "prediction"]]
     )
-    scored = Predictions.of(rows)
-    evaluated = samples[samples["sample_id"].isin(scored.sample_ids)]
-    grouping = Grouping.of(samples, reference=reference).require_reference("The reference group")
-    attributes = audited_attributes(samples, evaluated, {attribute: grouping}, findings, settings.attributes)
-    others = {key: other for key, other in attributes.items() if key != attribute}
+    evaluated = samples[samples["sample_id"].isin(rows.dropna(subset="label")["sample_id"])]
+    main = {attribute: Grouping.of(samples, reference=reference).require_reference("The reference group")}
+    screened = screen(evaluated, audited_attributes(samples, main, findings, settings.attributes))
+    scored = Predictions.of(rows[rows["sample_id"].isin(screened.samples["sample_id"])])
+    others = dict(screened.attributes)
+    grouping = others.pop(attribute)
     details = OWN_METHOD | {"variant": model["variant"], "rule": model["rule"]}
     metrics = {"details": details, **metrics_of(scored, grouping), **breakdowns(scored, grouping, others)}
     results = {
-        **one_method_results(method, metrics, scored, attributes, findings, prevalence=settings.prevalence),
-        **cohort_description(samples, {"scored": evaluated}, present or {}, scored, attributes, findings),
+        **one_method_results(method, metrics, scored, screened, findings, prevalence=settings.prevalence),
+        **cohort_description(samples, {"scored": evaluated}, present or {}, scored, screened, findings),
         "kind": "cohort",
         "source": findings["source"],
         "name": name,

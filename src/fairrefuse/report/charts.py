@@ -94,7 +94,7 @@ def _ratios(methods: Mapping[str, Metrics]) -> Chart:
             _ratio_axis(axes, "Ratio (1 is parity)")
 
     drawable = any(row[key]["value"] for row in rows for key in ratios)
-    description = "Each method's rate ratios, of the group that causes the verdict over the reference, with 95% intervals."
+    description = "Each method's rate ratios, of the group behind its verdict, with 95% intervals."
     return Chart(description, rows * drawable, draw)
 
 
