@@ -126,7 +126,9 @@ def test_a_person_is_flagged_by_half_of_their_samples_and_counts_under_each_of_t
 )
 def test_severity_bands_never_span_the_cutoff(scores, cutoff, bands):
     scores = np.array(scores)
-    assert {name: rows.sum() for name, rows in severity_bands(scores, scores >= cutoff).items()} == bands
+    scores = np.repeat(scores, 10)
+    found = severity_bands(scores, scores >= cutoff, np.arange(len(scores)))
+    assert {name: rows.sum() / 10 for name, rows in found.items()} == bands
 
 
 def test_a_bands_errors_are_counted():

@@ -121,7 +121,7 @@ def test_a_persons_rows_count_once_and_seeds_need_no_ids():
     table = drawn()[["person_id", *PLAIN]].rename(columns={"person_id": "who"})
     expected = figures(audit(table))
     assert figures(audit(pd.concat([table] * 3), person="who")) == expected
-    assert audit(pd.concat([table] * 3))["people"] == 900
+    assert audit(pd.concat([table] * 3), person="none")["people"] == 900
     seeded = audit(pd.concat(table[PLAIN].assign(run=run) for run in "xy"), seed="run")
     assert (seeded["seeds"], seeded["equalised_odds"]["low"]) == (2, expected["equalised_odds"]["low"])
 

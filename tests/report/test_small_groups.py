@@ -32,7 +32,9 @@ def test_no_file_names_a_planted_group(tmp_path):
     report(planted_study(tmp_path, 1, 0.1), page=True)
     files = published(tmp_path)
     assert {"reports/report.html", "reports/figures/roc.svg", "metrics/fairness.json"} <= set(files)
-    assert [name for name, content in files.items() if b"zyx" in content.lower()] == []
+    assert [
+        name for name, content in files.items() if any(group.encode() in content for group in PLANTED)
+    ] == []
     fairness = read_json(tmp_path / "metrics/fairness.json")["fairrefuse"]
     assert (fairness["attribute"], fairness["equalised_odds"]["groups_not_judged"]) == ("gender", 1)
 

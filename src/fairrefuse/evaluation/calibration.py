@@ -1,5 +1,7 @@
 """Calibration: whether 30% of the people with a score of 0.3 are positive."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import logit
 
@@ -42,8 +44,11 @@ def calibration_line(predictions: Predictions) -> dict[str, Estimate]:
             ["calibration_slope", "calibration_intercept"], Estimate(reason=NOT_PROBABILITIES)
         )
     logits, label = logit(scores.clip(SCORE_MARGIN, 1 - SCORE_MARGIN)), predictions.label
+    slopes = [fit_logistic(predictions, label, row) for row in logits]
     fits = {
-        "calibration_slope": [fit_logistic(predictions, label, row) for row in logits],
+        "calibration_slope": [
+            fit and replace(fit, covariance=fit.covariance * (1 + predictions.noise_share)) for fit in slopes
+        ],
         "calibration_intercept": [fit_logistic(predictions, label, offset=row) for row in logits],
     }
     return {

@@ -59,7 +59,7 @@ def _without_small_bands(
             else:
                 merged.append((start, rows))
         kept += [start for start, _ in merged]
-    return kept
+    return kept + [start for start in starts if start > scores.max()]
 
 
 def band_rates(predictions: Predictions, band: np.ndarray) -> dict[str, Estimate]:

@@ -20,8 +20,7 @@ def write_tracked(results: Metrics, folder: Path, validation_keys: Sequence[str]
     files = {
         "performance": {name: values_of(metrics, PERFORMANCE) | mark for name, metrics in reported.items()},
         "fairness": {
-            name: _fairness(metrics) | {"attribute": results["attribute"]} | mark
-            for name, metrics in reported.items()
+            name: _fairness(metrics, results["attribute"]) | mark for name, metrics in reported.items()
         },
         "validation": {
             name: pick(values, validation_keys or VALIDATION)
@@ -36,6 +35,8 @@ def values_of(metrics: Metrics, names: Sequence[str] = (*VALIDATION, "worst_grou
     return {name: estimate["value"] for name, estimate in pick(metrics, names).items()}
 
 
-def _fairness(metrics: Metrics) -> Metrics:
-    ratios = {name: {key: metrics[name][key] for key in RATIO_KEYS} for name in RATIOS}
+def _fairness(metrics: Metrics, attribute: str) -> Metrics:
+    ratios = {
+        name: {key: metrics[name][key] for key in RATIO_KEYS} | {"attribute": attribute} for name in RATIOS
+    }
     return {**ratios, "consistency": metrics["consistency"]["value"]}
