@@ -1,5 +1,7 @@
 """The Python API."""
 
+from copy import copy
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,7 +17,8 @@ import fairrefuse
 from fairrefuse import FairReFuseClassifier, FairReFuseError
 from fairrefuse.pipeline.predict import predict_files
 
-SETTINGS = {"epochs": 4, "lr": 0.01, "batch_size": 8, "encoder": ENCODER}
+SETTINGS = {"epochs": 4, "lr": 0.01, "batch_size": 8, "train": {"cross_fit": False}}
+SETTINGS["encoder"] = {**ENCODER, "sequences": "transformer"}
 
 
 def draw(size=100, seed=0):
@@ -150,6 +153,7 @@ def test_the_papers_two_parts_learn_in_a_users_own_network():
 
 def test_two_spellings_of_an_id_are_one_person():
     features, labels, genders = draw()
+    genders = np.tile(genders[:50], 2)
     people = [f"{'P' if row < 50 else 'p'}{row % 50:02d}" for row in range(100)]
     fitted = FairReFuseClassifier(settings=SETTINGS).fit(
         features, labels, sensitive_features=genders, person_ids=people
@@ -188,17 +192,73 @@ def test_the_samples_that_weigh_most_decide_the_model(method):
     assert (fitted.predict([[-1], [1]]).tolist(), fitted.n_features_in_) == ([0, 1], 1)
 
 
-def test_words_as_labels_are_told_and_survive_saving(tmp_path):
+@pytest.mark.parametrize("words", [("healthy", "depressed"), ("control", "Patient")])
+def test_the_depressed_class_is_positive_and_survives_saving(fitted, words, tmp_path):
     features, labels, genders = draw()
-    words = np.array(["control", "patient"])
-    with pytest.warns(UserWarning, match="'patient' is taken as the positive class"):
-        fitted = FairReFuseClassifier(settings=SETTINGS).fit(
-            features, words[labels], sensitive_features=genders
-        )
-    fitted.save(tmp_path / "model")
+    y = np.array(words)[labels]
+    FairReFuseClassifier(settings=SETTINGS).fit(features, y, sensitive_features=genders).save(
+        tmp_path / "model"
+    )
     loaded = FairReFuseClassifier.load(tmp_path / "model")
-    assert loaded.score(features, words[labels]) > 0.8
-    assert loaded.audit(features, words[labels], sensitive_features=genders)["equalised_odds"]
+    assert loaded.classes_.tolist() == sorted(words)
+    depressed = loaded.predict_proba(features)[:, sorted(words).index(words[1])]
+    np.testing.assert_allclose(depressed, fitted.predict_proba(features)[:, 1])
+    assert loaded.predict(features).tolist() == np.array(words)[fitted.predict(features)].tolist()
+    assert loaded.audit(features, y, sensitive_features=genders) == fitted.audit(
+        features, labels, sensitive_features=genders
+    )
+
+
+def test_an_audit_needs_to_know_the_depressed_class():
+    features, labels, genders = draw()
+    y = np.where(np.arange(100) < 90, 2 - labels, 2)
+    with pytest.warns(UserWarning, match="2 is taken as the positive class"):
+        fitted = FairReFuseClassifier(settings=SETTINGS).fit(features, y, sensitive_features=genders)
+    with pytest.raises(FairReFuseError, match="positive_label"):
+        fitted.audit(features, y, sensitive_features=genders)
+    fitted.set_params(settings={**SETTINGS, "reading": {"positive_label": 1}})
+    audited = fitted.audit(features, y, sensitive_features=genders)
+    assert audited["positive_people"] == 45
+    assert audited["performance"]["auc"]["value"] > 0.8
+
+
+def test_a_column_of_people_is_no_feature_and_keeps_each_on_one_side():
+    features, labels, genders = draw()
+    genders = np.tile(genders[:50], 2)
+    table = features["survey"].assign(participant_id=np.arange(100) % 50)
+    with pytest.warns(UserWarning, match="participant_id"):
+        model = FairReFuseClassifier(settings=SETTINGS).fit(table, labels, sensitive_features=genders).model_
+    assert model.modalities["features"].input.features == ("a", "b", "c")
+    assert sum(model.description.people.values()) == 50
+
+
+@pytest.mark.parametrize("column", ["datetime", "worn_at"])
+def test_a_column_of_dates_is_the_time_as_it_is_for_predict(column, tmp_path):
+    random, labels = np.random.default_rng(0), np.arange(60) % 2
+    hours = pd.date_range("2024-03-01", periods=72, freq="h")
+    days = [
+        pd.DataFrame({column: hours, "steps": random.normal(label * np.sin(hours.hour / 4))}).sample(
+            frac=1, random_state=0
+        )
+        for label in labels
+    ]
+    fitted = FairReFuseClassifier(settings={"epochs": 1, "train": {"cross_fit": False}}).fit(
+        {"watch": days}, labels, sensitive_features=["F"] * 30 + ["M"] * 30
+    )
+    fitted.save(tmp_path / "model")
+    (tmp_path / "new").mkdir()
+    pd.concat(days, keys=range(60), names=["sample_id"]).droplevel(1).to_csv(tmp_path / "new/watch.csv")
+    scores = predict_files(tmp_path / "model", tmp_path / "new").score
+    np.testing.assert_allclose(scores, fitted.predict_proba({"watch": days})[:, 1], atol=1e-5)
+
+
+def test_other_units_are_refused_until_they_are_accepted(fitted):
+    survey = draw(seed=1)[0]["survey"] * [1, 100, 1]
+    with pytest.raises(FairReFuseError, match="other units than in training: b"):
+        fitted.predict({"survey": survey})
+    accepting = copy(fitted).set_params(settings={"reading": {"accept": ["units"]}})
+    with pytest.warns(UserWarning, match="other units"):
+        assert len(accepting.predict({"survey": survey})) == 100
 
 
 @pytest.mark.parametrize("context", [torch.no_grad, torch.inference_mode])
@@ -217,7 +277,9 @@ def test_the_callers_torch_settings_change_nothing_and_stay(fitted, context):
 
 def test_settings_that_are_left_out_suit_the_cohort(fitted):
     features, labels, genders = draw(60)
-    sized = FairReFuseClassifier(settings={"epochs": 1}).fit(features, labels, sensitive_features=genders)
+    defaults = {"epochs": 1, "train": {"threads": 1}, "encoder": {"width": 32}, "fusion": {"balanced": True}}
+    sized = FairReFuseClassifier(settings=defaults).fit(features, labels, sensitive_features=genders)
+    assert sized.model_.settings["train"]["cross_fit"]
     chosen = [it.model_.settings["encoder"]["sequences"] for it in (sized, fitted)]
     assert chosen == ["summaries", "transformer"]
 

@@ -21,13 +21,22 @@ from fairrefuse.data.arrays import (
     as_subjects,
     by_modality,
     check_groups,
+    people_in,
     shared_index,
 )
+from fairrefuse.data.choices import require_settled
 from fairrefuse.data.cohort import Cohort
-from fairrefuse.data.estimator_input import binary_labels, holds_recordings, rows_as_array, with_weights
+from fairrefuse.data.estimator_input import (
+    NAME_THE_POSITIVE,
+    binary_labels,
+    holds_recordings,
+    positive_class,
+    rows_as_array,
+    with_weights,
+)
 from fairrefuse.evaluation.metrics import Metrics
 from fairrefuse.fusion.methods import choose_method, parts_of
-from fairrefuse.model.scoring import score_samples
+from fairrefuse.model.scorer import Scorer
 from fairrefuse.model.stored import Model
 from fairrefuse.params.base import parse_params
 from fairrefuse.params.export import MODEL_SETTINGS
@@ -35,7 +44,7 @@ from fairrefuse.params.ingest import IngestParams
 from fairrefuse.params.study import StudyParams
 from fairrefuse.pipeline.audit import audit
 from fairrefuse.pipeline.fit import fit_model
-from fairrefuse.study.params_file import assign
+from fairrefuse.study.params_file import assign, leaves
 from fairrefuse.study.sizing import settings_for
 
 
@@ -84,8 +93,8 @@ class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
 
     @property
     def classes_(self) -> np.ndarray:
-        """The two values of `y`. The second is the positive class."""
-        return np.array(self.model_.description.classes)
+        """The two values of `y`, sorted as scikit-learn expects."""
+        return np.sort(self.model_.description.classes)
 
     @_as_value_errors()
     def fit(
@@ -101,10 +110,11 @@ class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
 
         Args:
             X: The features.
-            y: 0 or 1 for each sample. Of two other values, the later in sorted order is positive.
+            y: 0 or 1 for each sample. Words such as depressed and healthy are understood.
             sensitive_features: Each sample's group, or None where it is unknown. Without
                 groups, nothing is debiased.
             person_ids: Each sample's person, so that no person is on both sides of an inner split.
+                By default a column of `X` such as `participant_id`, which is never a feature.
             sample_weight: Multiplies each sample's weight in every loss. Samples of weight 0 are left out.
 
         Returns:
@@ -112,9 +122,10 @@ class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
         """
         X = self._checked(X, reset=True)
         shared_index(X, y, sensitive_features, person_ids, sample_weight)
-        classes, labels = binary_labels(y)
         params = self._params(list(by_modality(X)), str(getattr(sensitive_features, "name", None) or "group"))
+        classes, labels = binary_labels(y, params.reading.positive_label)
         samples = dict(as_samples(X, params))
+        person_ids = people_in(X) if person_ids is None else person_ids
         groups = np.full(len(samples), None) if sensitive_features is None else sensitive_features
         subjects = with_weights(as_subjects(len(samples), labels, groups, person_ids), sample_weight)
         check_groups(subjects)
@@ -125,15 +136,15 @@ class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def _sized(self, params: StudyParams, cohort: Cohort) -> StudyParams:
-        """Ours gets what `init` would choose for this cohort, in the sections that `settings` leaves out."""
+        """Ours gets what `init` would choose for this cohort, for the keys that `settings` leaves out."""
         if self.method != "fairrefuse_plus":
             return params
-        given = set(self.settings or {})
-        if given & {"train", "fusion"}:  # cross-fitting spans both
-            given |= {"train", "fusion"}
+        given = set(dict(leaves(self.settings or {})))
+        if ("train", "cross_fit") in given:  # the fusion's rows must exist
+            given |= set() if params.train.cross_fit else {("fusion", "rows")}
         document = params.model_dump(mode="json")
         for key, value in settings_for(cohort, cohort.subjects, params, {}).items():
-            if key[0] in MODEL_SETTINGS and key[0] not in given:
+            if key[0] in MODEL_SETTINGS and key not in given:
                 assign(document, key, value)
         return parse_params(StudyParams, document, origin="settings")
 
@@ -175,6 +186,10 @@ class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
         plus = params.fusion.plus.model_copy(update={"frontier": []})
         return params.model_copy(update={"fusion": params.fusion.model_copy(update={"plus": plus})})
 
+    def _reading(self, key: str) -> Any:
+        """A key of `reading` as it is now, which `set_params` may have changed since the fit."""
+        return (self.settings or {}).get("reading", {}).get(key)
+
     @_as_value_errors()
     def predict_table(self, X: Features) -> pd.DataFrame:
         """The columns of `fairrefuse predict`, with the index of `X` in place of `sample_id`."""
@@ -183,18 +198,23 @@ class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
         params = parse_params(IngestParams, self.model_.settings, origin="The model")
         X = self._checked(X, reset=False)
         index = shared_index(X)
-        table = score_samples(self.model_, as_samples(X, params, known)).drop(columns="sample_id")
+        scorer, people = Scorer(self.model_), people_in(X)
+        scorer.add(as_samples(X, params, known))
+        findings = scorer.findings(len(scorer) if people is None else len(set(people)))
+        for finding in require_settled(findings, self._reading("accept") or ()):
+            warnings.warn(finding.message, stacklevel=3)
+        table = scorer.scores().drop(columns="sample_id")
         return table if index is None else table.set_axis(index)
 
     def predict_proba(self, X: Features) -> np.ndarray:
         """[sample, 2]: the probabilities of `classes_`."""
         scores = self.predict_table(X)["score"].to_numpy()
-        return np.column_stack([1 - scores, scores])
+        return np.column_stack([1 - scores, scores])[:, np.argsort(self.model_.description.classes)]
 
     def predict(self, X: Features) -> np.ndarray:
         """One of `classes_`, by the model's own threshold, which need not be 0.5."""
         predictions = self.predict_table(X)["prediction"].to_numpy()
-        return self.classes_[predictions]
+        return np.array(self.model_.description.classes)[predictions]
 
     def audit(
         self,
@@ -209,12 +229,21 @@ class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
         """`fairrefuse.audit` on this model's predictions. Give it people that the model has not seen."""
         shared_index(X, y, sensitive_features, person_ids)
         scored = self.predict_table(X)[["score", "prediction"]].reset_index(drop=True)
-        labels = pd.Index(self.classes_.tolist(), dtype=object).get_indexer(np.asarray(y, dtype=object))
+        classes, named = self.model_.description.classes, self._reading("positive_label")
+        positive = positive_class(classes, None if named is None else str(named))
+        if positive is None:
+            raise FairReFuseError(
+                f"Which of {classes} means depressed decides every rate. {NAME_THE_POSITIVE}"
+            )
+        if positive == 0:  # fitted with the other class as positive
+            classes, scored = classes[::-1], 1 - scored
+        labels = pd.Index(classes, dtype=object).get_indexer(np.asarray(y, dtype=object))
+        person_ids = people_in(self._checked(X, reset=False)) if person_ids is None else person_ids
         table = as_subjects(len(scored), labels, sensitive_features, person_ids).join(scored)
         return audit(table, score="score", person="person_id", reference=reference, html=html)
 
     def save(self, folder: str | Path) -> None:
-        """Write the format of `data/model`. It holds rows that derive from the training people."""
+        """Write the format of `data/model`. Its CARD.md says what it holds of the training people."""
         check_is_fitted(self, "model_")
         self.model_.save(Path(folder))
 

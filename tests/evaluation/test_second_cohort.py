@@ -100,26 +100,54 @@ def test_a_model_of_the_first_release_is_judged_too(other, evaluate):
     assert (found["shift"][0]["training"], found["shift"][0]["this_cohort"]) == (None, 0.5)
 
 
-def test_training_samples_under_new_ids_are_noticed_by_a_model_on_its_own(trained, model, other, evaluate):
-    copied = pd.read_csv(trained.root.parent / "cohort/survey.csv").iloc[:3]
-    edit(other, "survey", lambda it: pd.concat([copied.assign(sample_id=it["sample_id"][:3]), it[3:]]))
+def test_training_samples_under_new_ids_are_left_out_unless_accepted(trained, model, other, evaluate):
+    copied = pd.read_csv(trained.root.parent / "cohort/survey.csv").iloc[:5]  # the fifth is a test person
+    edit(other, "survey", lambda it: pd.concat([copied.assign(sample_id=it["sample_id"][:5]), it[5:]]))
+    found = evaluate(model, other)
+    assert found["people"] == 86
+    assert "Left out: 4 of the cohort's people" in warnings_of(found, "overlap")[0]
+    assert evaluate(model, other, reading={"accept": ["overlap"]})["people"] == 90
+
+
+def test_a_study_is_judged_on_its_own_test_people_alone(trained, model, evaluate):
+    assert evaluate(model, trained.root.parent / "cohort")["people"] == 18
+
+
+def test_a_model_away_from_its_study_says_what_it_could_not_check(model, other, evaluate):
     found = evaluate(shutil.copytree(model, other.parent / "sent"), other)
-    [message] = warnings_of(found, "overlap")
-    assert "the survey features of 3 samples equal those of a training sample" in message
-    assert any("only features were compared" in note for note in found["notes"])
+    assert "could not be checked" in warnings_of(found, "overlap_unchecked")[0]
 
 
-def test_a_training_person_with_new_recordings_is_noticed_in_the_study(model, other, evaluate, capsys):
+def test_a_training_person_with_new_recordings_is_left_out(model, other, evaluate, capsys):
     edit(other, "subjects", lambda it: it.assign(person_id=it["sample_id"].replace("new-p010", "P007")))
-    [message] = warnings_of(evaluate(model, other), "overlap")
-    assert "the ids of 1 sample are also in the model's study" in message
+    assert evaluate(model, other)["people"] == 89
     assert "new-p010" in capsys.readouterr().err
 
 
-def test_other_units_and_another_prevalence_are_named(model, other, evaluate):
-    edit(other, "survey", lambda it: it.assign(b=it["b"] * 1000 + 5000))
+def test_a_cohort_that_is_merely_numbered_alike_is_judged_whole(model, other, evaluate):
+    for name in ("subjects", "survey", "voice"):
+        edit(other, name, lambda it: it.assign(sample_id=it["sample_id"].str.removeprefix("new-")))
+    edit(
+        other, "subjects", lambda it: it.assign(gender=it["gender"].sample(frac=1, random_state=0).to_numpy())
+    )
+    assert evaluate(model, other)["people"] == 90
+
+
+def test_where_chooses_the_people(model, other, evaluate):
+    edit(other, "subjects", lambda it: it.assign(site=np.where(it.index < 60, "north", "south")))
+    assert evaluate(model, other, reading={"where": {"site": "north"}})["people"] == 60
+    with pytest.raises(FairReFuseError, match="no row whose `site` is 'east'"):
+        evaluate(model, other, reading={"where": {"site": "east"}})
+
+
+def test_other_units_stop_and_the_report_names_the_override(model, other, evaluate):
+    edit(other, "survey", lambda it: it.assign(b=it["b"] * 1000))
     edit(other, "subjects", lambda it: it.assign(label=(it.index % 10 == 1) * 1))
-    shares, feature, unusual = warnings_of(evaluate(model, other), "cohort_shift")
+    with pytest.raises(FairReFuseError, match="other units"):
+        evaluate(model, other)
+    found = evaluate(model, other, reading={"accept": ["units"]})
+    assert "other units" in Path(found["report"]).with_name("results.json").read_text()
+    feature, unusual, shares = warnings_of(found, "cohort_shift")
     assert "positive labels from 50% to 10%" in shares
     assert "1 of 3 survey features. The most shifted is b" in feature
     assert "The survey of" in unusual
@@ -136,7 +164,7 @@ def test_a_cohort_may_lack_a_modality_and_hold_one_label(model, other, evaluate)
     (other / "voice.csv").unlink()
     edit(other, "subjects", lambda it: it.assign(label=0))
     found = evaluate(model, other)
-    assert "Nobody in this cohort has voice" in " ".join(warnings_of(found, "cohort_shift"))
+    assert "Nobody in this cohort has `voice`" in warnings_of(found, "absent_modality")[0]
     assert found["equal_opportunity"]["verdict"] == "undefined"
     assert found["false_positive_parity"]["value"] > 0
 
@@ -213,6 +241,12 @@ def test_equal_answers_to_a_short_questionnaire_are_not_taken_for_the_same_peopl
     assert match_training_samples(
         np.vstack([measured[:1] + 1e-7, others]), measured, discrete=False
     ).suspicious
+
+
+def test_rounded_copies_are_found_and_new_people_are_not():
+    training, others = np.random.default_rng(0).normal(size=(2, 300, 12))
+    matches = match_training_samples(np.vstack([training[:40].round(1), others]), training, discrete=False)
+    assert np.flatnonzero(matches.matched).tolist() == list(range(40))
 
 
 @pytest.mark.parametrize("discrete", [True, False])

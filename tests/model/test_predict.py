@@ -1,14 +1,18 @@
 """`fairrefuse predict`, against the pipeline's own scores."""
 
 import json
+import shlex
 import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
 from studies import Study, write_cohort
+from typer.testing import CliRunner
 
+from fairrefuse.cli import app
 from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.model.stored import Model
 from fairrefuse.pipeline.predict import predict_files, predict_to_csv
 
 pytestmark = pytest.mark.xdist_group("predict")
@@ -18,7 +22,7 @@ MODALITIES = ("voice", "survey")
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):
     folder = tmp_path_factory.mktemp("predict")
-    return Study.create(folder / "study").use_table(write_cohort(folder / "cohort")).run_stages()
+    return Study.create(folder / "study").use_table(write_cohort(folder / "cohort")).run_stages("export")
 
 
 @pytest.fixture
@@ -66,7 +70,7 @@ def test_the_command_writes_scores_and_flags(trained, newcomers, tmp_path):
     out = tmp_path / "scores.csv"
     said = trained.run("fairrefuse", "predict", "data/model", str(newcomers), "--out", str(out))
     table = pd.read_csv(out).set_index("sample_id")
-    parts = [f"{name}_{part}" for name in MODALITIES for part in ("probability", "consistency")]
+    parts = [f"{name}_probability" for name in MODALITIES]
     assert list(table) == ["score", "prediction", *parts, "missing_modalities", "unusual_modalities"]
     assert table.missing_modalities.value_counts().to_dict() == {"survey": 8, "voice": 3}
     assert table.survey_probability.isna().equals(table.missing_modalities == "survey")
@@ -125,6 +129,48 @@ def test_a_modality_that_nobody_has_is_flagged(model, newcomers, capsys):
     assert (table.missing_modalities == "voice").all()
     assert table.score.between(0, 1).all()
     assert "cohort has `voice`" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["voices.csv", "voice.json"])
+def test_a_modality_under_another_name_stops_until_that_is_accepted(model, newcomers, name):
+    (newcomers / "voice.csv").rename(newcomers / name)
+    with pytest.raises(FairReFuseError, match=f"has `voice`.*{name}"):
+        predict_files(model, newcomers)
+    assert len(predict_files(model, newcomers, reading={"accept": ["absent_modality"]})) == 82
+
+
+def test_a_faster_table_gets_the_scores_of_the_trained_rate_and_a_slower_one_stops(model, newcomers):
+    edit(newcomers, "voice", lambda table: table[table.groupby("sample_id").time.transform("size") > 5])
+    expected = predict_files(model, newcomers).set_index("sample_id")[["score"]]
+    edit(newcomers, "voice", lambda table: pd.concat([table, table.assign(time=table.time + 0.5, pitch=3)]))
+    assert_same(predict_files(model, newcomers), expected)
+    edit(newcomers, "voice", lambda table: table.assign(time=table.time * 4))
+    with pytest.raises(FairReFuseError, match="takes voice at one frame every 1 s"):
+        predict_files(model, newcomers)
+
+
+def test_other_units_stop_with_a_command_that_runs(model, newcomers, tmp_path):
+    edit(newcomers, "survey", lambda table: table.assign(b=table.b * 100))
+    arguments = ["predict", str(model), str(newcomers), "--out", str(tmp_path / "scores.csv")]
+    said = str(CliRunner().invoke(app, arguments).exception)
+    assert "other units than in training: b (median" in said
+    assert CliRunner().invoke(app, shlex.split(said.splitlines()[-1])[1:]).exit_code == 0
+    assert len(pd.read_csv(tmp_path / "scores.csv")) == 90
+
+
+def test_the_training_where_chooses_among_each_persons_own_rows(model, newcomers):
+    expected = predict_files(model, newcomers).set_index("sample_id")[["score"]]
+    Model.load(model).described(reading={"where": {"visit": "1"}}).save(model)
+    edit(
+        newcomers,
+        "survey",
+        lambda table: pd.concat(
+            [table[:40].assign(visit=1), table[:20].assign(visit=2, a=9), table[40:].assign(visit=2)]
+        ),
+    )
+    assert_same(predict_files(model, newcomers), expected)
+    chosen = predict_files(model, newcomers, reading={"where": {"visit": "1"}})
+    assert chosen.survey_probability.count() == 40
 
 
 def test_an_id_stays_text_in_a_spreadsheet(model, newcomers, tmp_path):

@@ -29,7 +29,9 @@ def evaluate(
     """Judge a trained model, with its own threshold, on another labelled cohort."""
     from fairrefuse.pipeline.evaluate import cohort
 
-    with choices.asking("evaluate", model, path):
+    given = {"--out": out, "--source": source, "--reference": reference}
+    options = [word for flag, value in given.items() if value is not None for word in (flag, value)]
+    with choices.asking("evaluate", model, path, *options, "--json" if as_json else None):
         metrics = cohort.evaluate(
             model,
             path,

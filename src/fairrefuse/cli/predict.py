@@ -5,9 +5,11 @@ from typing import Annotated
 
 import typer
 
+from fairrefuse.cli.choices import Choices, with_choices
 from fairrefuse.core import paths
 
 
+@with_choices
 def predict(
     model: Annotated[Path, typer.Argument(help="A model's folder, such as data/model.")],
     path: Annotated[Path, typer.Argument(help="The new people's features. They need no label or group.")],
@@ -16,11 +18,14 @@ def predict(
         str | None,
         typer.Option(metavar="NAME", help="PATH's layout. Default: the training data's, or table."),
     ] = None,
+    *,
+    choices: Choices,
 ) -> None:
     """Score new people with a trained model. For research, not diagnosis."""
     from fairrefuse.core.ignoring import keep_out_of_git
     from fairrefuse.pipeline.predict import predict_to_csv
 
-    print(predict_to_csv(model, path, out, source))
+    with choices.asking("predict", model, path, "--out", out, *(["--source", source] if source else [])):
+        print(predict_to_csv(model, path, out, source, choices.reading()))
     if paths.PARAMS.exists():
         keep_out_of_git(Path(), out)

@@ -14,12 +14,20 @@ from fairrefuse.core.recording import Recording, Sample
 from fairrefuse.data.account import Account
 from fairrefuse.data.attributes import too_varied_to_train_on
 from fairrefuse.data.formats.categories import Encoding
-from fairrefuse.data.formats.columns import named
+from fairrefuse.data.formats.columns import (
+    ID_COLUMNS,
+    ORDER_COLUMNS,
+    TIME_COLUMNS,
+    bookkeeping,
+    named,
+    person_column,
+)
 from fairrefuse.data.formats.delimited import abridge, find_column
 from fairrefuse.data.formats.feature_table import FeatureReader
 from fairrefuse.data.formats.frames import at_rate, at_times, without_padding
 from fairrefuse.data.formats.groups import normalise_groups
 from fairrefuse.data.formats.missing import MissingCodes
+from fairrefuse.data.formats.times import is_date
 from fairrefuse.data.formats.typed_table import typed_frame
 from fairrefuse.data.samples import person_ids
 from fairrefuse.data.stream import conform, validated
@@ -48,6 +56,19 @@ def shared_index(features: Features, *columns: object) -> pd.Index | None:
                 "Put them in one order, with `.loc`."
             )
     return indexes[0] if indexes else None
+
+
+def people_in(features: Features) -> np.ndarray | None:
+    """Each sample's person, if a column such as `participant_id` names them all."""
+    for modality in by_modality(features).values():
+        if not isinstance(modality, pd.DataFrame):
+            if not all(isinstance(table, pd.DataFrame) and len(table) for table in modality):
+                continue
+            modality = pd.concat([table[:1] for table in modality], ignore_index=True)
+        names = named([name for name in modality if isinstance(name, str)], ID_COLUMNS)
+        if (column := person_column(modality[names].astype("str"))) and modality[column].notna().all():
+            return modality[column].to_numpy()
+    return None
 
 
 def check_groups(subjects: pd.DataFrame) -> None:
@@ -134,8 +155,9 @@ def _sequence(
     """As a file is read: a `time` column is kept, and other frames are averaged down to `reading.rate`."""
     reader = FeatureReader(params.reading, (), Account())
     times = None
-    if isinstance(table, pd.DataFrame) and (time := _time_column(table, known)):
-        times = reader.timeline(*reader.times(typed_frame(table[[time]]), time, name))
+    if isinstance(table, pd.DataFrame) and (time := _time_column(table, params, known)):
+        parts = dict.fromkeys([time, *named(list(map(str, table)), ["date"])])
+        times = reader.timeline(*reader.times(typed_frame(table[list(parts)]), time, name))
         table = table.drop(columns=time)
     columns, values = _features(name, table, params, known, encoding)
     frames = (
@@ -147,8 +169,16 @@ def _sequence(
     return frames.slowed_to(params.reading.rate) if times is None else frames.as_recording()
 
 
-def _time_column(table: pd.DataFrame, known: tuple[str, ...]) -> str | None:
-    return find_column([it for it in table if isinstance(it, str) and it not in known], "time", "timestamp")
+def _time_column(table: pd.DataFrame, params: IngestParams, known: tuple[str, ...]) -> str | None:
+    """As in a file: the column with a usual name, or the only one of dates."""
+    columns = [name for name in table if isinstance(name, str) and name not in known]
+    columns = [name for name in columns if name not in named(columns, params.reading.ignore)]
+    if column := find_column(columns, *filter(None, [params.reading.time_column]), *TIME_COLUMNS):
+        return column
+    dated = [name for name in columns if len(table) and is_date(str(table[name].iloc[0]))]
+    if len(dated) == 1:
+        return dated[0]
+    return find_column(dated, "start", "start_time") or find_column(columns, *ORDER_COLUMNS)
 
 
 def _encoding(
@@ -159,16 +189,16 @@ def _encoding(
     if known:
         found = Encoding.of_features(known, columns)
         return found if len(found.unused) < len(columns) else Encoding()
-    barred = named(columns, [*params.not_features, "sample_id", params.reading.id_column])
+    barred = named(columns, [*params.not_features, *ID_COLUMNS, params.reading.id_column, "frame"])
     if barred:
         warnings.warn(
             f"Not used as features in `{name}`, as they describe the person: {abridge(barred)}.", stacklevel=2
         )
-    unused = dict.fromkeys([*barred, *named(columns, params.reading.ignore)], "")
+    unused = dict.fromkeys([*barred, *bookkeeping(columns), *named(columns, params.reading.ignore)], "")
     categories = named(columns, params.reading.categories)
     text: dict[str, list[pd.Series]] = {}
     for table in tables:
-        time = None if rows else _time_column(table, known)
+        time = None if rows else _time_column(table, params, known)
         for column, cells in typed_frame(table, categories).text.items():
             if column not in unused and column != time:
                 text.setdefault(str(column), []).append(cells if rows else cells.drop_duplicates())

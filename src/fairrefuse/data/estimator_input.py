@@ -1,6 +1,7 @@
 """The forms of `X`, `y` and `sample_weight` that scikit-learn's conventions allow."""
 
 import warnings
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,11 @@ from sklearn.utils.validation import column_or_1d
 
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.core.fold import SAMPLE_WEIGHT
+from fairrefuse.data.formats.labels import parse_labels
+
+NAME_THE_POSITIVE = (
+    'Make `y` 0 or 1, or name the depressed class in `settings={"reading": {"positive_label": ...}}`.'
+)
 
 
 def holds_recordings(given: Any) -> bool:
@@ -23,8 +29,23 @@ def rows_as_array(modality: Any) -> Any:
     return np.array(modality, dtype=object) if is_rows else modality
 
 
-def binary_labels(y: Any) -> tuple[np.ndarray, np.ndarray]:
-    """The two classes, and each sample's index among them."""
+def positive_class(classes: list[Any], named: str | None) -> int | None:
+    """Which of two classes means depressed: the one `named`, or by their words. None if nothing tells."""
+    words = pd.Series(map(str, classes), name="y", dtype="str")
+    if named is not None:
+        return int(parse_labels(words, "the classifier", named).idxmax())
+    if not any(isinstance(value, str) for value in classes):
+        return int(np.argmax(classes)) if min(classes) <= 0 < max(classes) else None
+    votes = set()
+    for index in range(2):
+        with suppress(FairReFuseError, IndexError):  # one known word is enough, as in control and patient
+            label = parse_labels(words[[index]], "the classifier").iloc[0]
+            votes.add(index if label else 1 - index)
+    return votes.pop() if len(votes) == 1 and set(words) != {"1", "2"} else None
+
+
+def binary_labels(y: Any, positive_label: str | None) -> tuple[np.ndarray, np.ndarray]:
+    """The negative and the positive class, and each sample's index among them."""
     if y is None:
         raise FairReFuseError("`fit` requires y to be passed, but the target y is None.")
     y = column_or_1d(y, warn=True)
@@ -39,10 +60,11 @@ def binary_labels(y: Any) -> tuple[np.ndarray, np.ndarray]:
             f"Only binary classification is supported, and `y` has {len(classes)} values"
             f"{' (it is continuous)' * (y.dtype.kind == 'f')}. `y` should be 0 or 1."
         )
-    if classes.tolist() != [0, 1]:
-        message = f"{classes[1].item()!r} is taken as the positive class. If it is not, make `y` 0 or 1."
+    positive = positive_class(classes.tolist(), positive_label)
+    if positive is None:  # scikit-learn requires a fit, and its predictions are right either way
+        message = f"{classes[1].item()!r} is taken as the positive class. {NAME_THE_POSITIVE}"
         warnings.warn(message, stacklevel=4)
-    return classes, labels
+    return (classes[::-1], 1 - labels) if positive == 0 else (classes, labels)
 
 
 def with_weights(subjects: pd.DataFrame, sample_weight: ArrayLike | None) -> pd.DataFrame:

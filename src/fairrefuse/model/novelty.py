@@ -1,6 +1,6 @@
 """Telling input that lies far from the training data."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -46,12 +46,20 @@ class Novelty:
             }
         return cls(scaler, MARGIN * _usual_size(scaler, pooled.means), bounded, sequences)
 
+    @property
+    def steps(self) -> np.ndarray:
+        """The seconds between frames, as `frame_rate.trained_steps` gives them. Formats 1 and 2 have none."""
+        return self.sequences.get("steps", np.empty(0))
+
+    def with_steps(self, steps: np.ndarray) -> Self:
+        return replace(self, sequences={**self.sequences, "steps": steps}) if len(steps) else self
+
     def unusual(self, pooled: Pooled) -> np.ndarray:
         flags = _size(self.scaler, pooled.means) > self.radius
         flags |= (np.abs(self.scaler.transform(pooled.means)[:, self.bounded]) >= LIMIT).any(axis=1)
         if pooled.sequence and not self.sequences.get("often_flat"):
             flags |= _flat(pooled)
-        if self.sequences:
+        if "radius" in self.sequences:
             summary_scaler = Scaler(**unnest("scaler", self.sequences))
             flags |= _size(summary_scaler, pooled.summaries) > self.sequences["radius"]
             flags |= pooled.observed < self.sequences["shortest"]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from fairrefuse.core.pooled import Pooled
 from fairrefuse.core.recording import Recording, Sample
 from fairrefuse.data.formats.delimited import abridge
 from fairrefuse.fusion.evidence import Evidence
+from fairrefuse.model.frame_rate import Pace, at_trained_rate
 from fairrefuse.model.stored import Model
 from fairrefuse.training.fitting import embed
 from fairrefuse.training.network_spec import Input
@@ -26,6 +27,7 @@ class ModalityOutputs:
     embedded: Embedded
     pooled: Pooled
     consistency: np.ndarray | None  # None without a neighbour bank
+    paces: Mapping[str, Pace] = field(default_factory=dict)  # by sample id
 
 
 def score_samples(model: Model, samples: Sequence[Sample]) -> pd.DataFrame:
@@ -36,18 +38,19 @@ def score_samples(model: Model, samples: Sequence[Sample]) -> pd.DataFrame:
 def apply_modalities(model: Model, samples: Sequence[Sample]) -> dict[str, ModalityOutputs]:
     sample_ids, outputs = [sample_id for sample_id, _ in samples], {}
     for name, modality in model.modalities.items():
-        recordings = {
-            sample_id: _as_trained(found[name], modality.input, f"The {name} of sample {sample_id}")
-            for sample_id, found in samples
-            if name in found
-        }
+        recordings, paces = {}, {}
+        steps, fewest_frames = modality.novelty.steps, float(modality.novelty.sequences.get("shortest", 0))
+        for sample_id, found in samples:
+            if name in found:
+                recording = _as_trained(found[name], modality.input, f"The {name} of sample {sample_id}")
+                recordings[sample_id], paces[sample_id] = at_trained_rate(recording, steps, fewest_frames)
         parts = np.full(len(samples), UNKNOWN)
         embedded = embed(modality.checkpoints, {name: recordings.items}, sample_ids, parts)
         pooled = Pooled.of(
             recordings.items(), sample_ids, modality.input.features, sequence=modality.input.sequence
         )
         consistency = modality.bank.score(embedded, pooled, model.description.k) if modality.bank else None
-        outputs[name] = ModalityOutputs(embedded, pooled, consistency)
+        outputs[name] = ModalityOutputs(embedded, pooled, consistency, paces)
     return outputs
 
 
@@ -69,7 +72,11 @@ def score_table(model: Model, sample_ids: list[str], outputs: Mapping[str, Modal
         if it.consistency is not None:
             columns[f"{name}_consistency"] = it.consistency
     missing = {name: ~it.embedded.present for name, it in outputs.items()}
-    unusual = {name: model.modalities[name].novelty.unusual(it.pooled) for name, it in outputs.items()}
+    unusual = {
+        name: model.modalities[name].novelty.unusual(output.pooled)
+        | np.array([output.paces.get(sample_id) == "unfit" for sample_id in sample_ids])
+        for name, output in outputs.items()
+    }
     return pd.DataFrame(
         {**columns, "missing_modalities": _listed(missing), "unusual_modalities": _listed(unusual)}
     )

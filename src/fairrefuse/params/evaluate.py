@@ -16,6 +16,11 @@ class Reference(View):
     reference: str | None = None
 
 
+class Accepted(View):
+    accept: list[str] = Field(default=[])
+
+
 class EvaluateParams(NamedCohorts):
+    reading: Accepted = Accepted()
     data: Reference = Reference()
     report: ReportSettings = ReportSettings()

@@ -12,6 +12,7 @@ from fairrefuse.fusion.consistency import NeighbourBank
 from fairrefuse.fusion.methods import choose_method
 from fairrefuse.fusion.plus.correction import further_attributes, is_corrected
 from fairrefuse.fusion.protocol import Fusion
+from fairrefuse.model.frame_rate import trained_steps
 from fairrefuse.model.novelty import Novelty
 from fairrefuse.model.stored import Description, ModalityModel, Model
 from fairrefuse.params.export import MODEL_SETTINGS, ExportParams
@@ -36,6 +37,7 @@ def gather_model(params: ExportParams, root: Path = Path(), run: Run | None = No
         )
         pooled = Pooled.load(root / paths.modality_table(paths.POOLED, name))
         novelty = Novelty.fit(pooled.take((fold.split == "train") & pooled.present))
+        novelty = novelty.with_steps(trained_steps(root / paths.modality_table(paths.FEATURES, name)))
         warnings += filter(None, [describe_cut(name, pooled.frames, params.encoder)])
         modalities[name] = ModalityModel(checkpoints, bank, novelty)
     extract = {

@@ -1,6 +1,7 @@
 """The stages from ingest to export, run in this process on a cohort in memory."""
 
 import tempfile
+import warnings
 from pathlib import Path
 
 from fairrefuse.data.cohort import Cohort
@@ -10,11 +11,17 @@ from fairrefuse.pipeline.export import gather_model
 from fairrefuse.pipeline.ingest import store_cohort
 from fairrefuse.pipeline.refit import fit_methods
 
+# No report is made, so no group is too small for one.
+_OF_A_REPORT = ("small_cells", "one_group", "unknown_group")
+
 
 def fit_model(cohort: Cohort, params: ExportParams) -> Model:
     """`cohort.subjects` is a samples table. Nobody is kept for a test."""
     with tempfile.TemporaryDirectory(prefix="fairrefuse-") as folder:
         root = Path(folder)
-        store_cohort(cohort, cohort.subjects, params, root, test=False)
+        _, found = store_cohort(cohort, cohort.subjects, params, root, test=False)
+        for finding in found["findings"]:
+            if finding["warning"] and finding["kind"] not in _OF_A_REPORT:
+                warnings.warn(finding["message"], stacklevel=4)
         fit_methods(params, root)
         return gather_model(params, root).described(source=None)

@@ -1,19 +1,25 @@
 """`fairrefuse predict`: from a source's files to a CSV of scores."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fairrefuse.core import paths
 from fairrefuse.core.errors import FairReFuseError, warn
 from fairrefuse.core.recording import Sample
 from fairrefuse.core.spreadsheet import write_csv
+from fairrefuse.data.choices import require_settled
+from fairrefuse.data.cohort import Cohort, Finding
 from fairrefuse.data.exclusions import Exclusions
 from fairrefuse.data.formats.delimited import abridge
+from fairrefuse.data.samples import person_ids
 from fairrefuse.data.stream import open_source, read_samples
-from fairrefuse.model.scoring import score_samples
+from fairrefuse.model.frame_rate import trained_steps
+from fairrefuse.model.scorer import Scorer
 from fairrefuse.model.stored import Model
 from fairrefuse.params.base import parse_params
 from fairrefuse.params.ingest import IngestParams
@@ -24,7 +30,13 @@ CELLS_AT_ONCE = 20_000_000
 _PATHLESS = (None, "simulated", "nhanes")
 
 
-def predict_to_csv(model_folder: Path, path: Path, out: Path, source: str | None = None) -> str:
+def predict_to_csv(
+    model_folder: Path,
+    path: Path,
+    out: Path,
+    source: str | None = None,
+    reading: Mapping[str, Any] | None = None,
+) -> str:
     """Write the scores, and say what was written."""
     if out.suffix.lower() != ".csv":
         raise FairReFuseError(f"--out is {out}, but the scores are written as CSV. Name a .csv file.")
@@ -32,7 +44,7 @@ def predict_to_csv(model_folder: Path, path: Path, out: Path, source: str | None
         raise FairReFuseError(
             f"--out would overwrite {out}, which is not a file of scores. Name another file."
         )
-    table = predict_files(model_folder, path, source)
+    table = predict_files(model_folder, path, source, reading)
     write_csv(list(table), table.astype(object).where(table.notna(), None).to_numpy().tolist(), out)
     missing, unusual = ((table[f"{flag}_modalities"] != "").sum() for flag in ("missing", "unusual"))
     flags = f"Lacking a modality: {missing:,}. Far from the training data: {unusual:,}."
@@ -45,6 +57,25 @@ def _holds_only_scores(file: Path) -> bool:
     return not header or (
         header.startswith(b"sample_id,score,") and header.endswith(b",unusual_modalities\n")
     )
+
+
+def study_of(model_folder: Path) -> Path | None:
+    """The root of the study that a model lies in, if it lies in one."""
+    root = model_folder.resolve().parent.parent
+    return root if root / paths.MODEL == model_folder.resolve() else None
+
+
+def open_model(folder: Path) -> Model:
+    """A model of format 1 or 2 stored no frame rate, so it takes that of its study, if it lies in one."""
+    model, root = Model.load(folder), study_of(folder)
+    modalities = dict(model.modalities)
+    for name, modality in model.modalities.items():
+        table = paths.modality_table(paths.FEATURES, name)
+        if root and not len(modality.novelty.steps) and (root / table).is_file():
+            modalities[name] = replace(
+                modality, novelty=modality.novelty.with_steps(trained_steps(root / table))
+            )
+    return replace(model, modalities=modalities)
 
 
 def reading_params(
@@ -82,36 +113,59 @@ def reading_params(
     )
 
 
-def predict_files(model_folder: Path, path: Path, source: str | None = None) -> pd.DataFrame:
+def predict_files(
+    model_folder: Path, path: Path, source: str | None = None, reading: Mapping[str, Any] | None = None
+) -> pd.DataFrame:
     """Score everyone at `path`. The files are read with the settings that read the training data."""
-    model = Model.load(model_folder)
-    params = reading_params(model, model_folder, path, source)
+    model = open_model(model_folder)
+    params = reading_params(model, model_folder, path, source, reading)
     exclusions = Exclusions(strict=params.reading.strict)
     cohort = open_source(params, labelled=False)
-    samples = read_samples(cohort, params.modalities, exclusions)
-    tables, frames = [], {name: list[int]() for name in model.modalities}
-    try:
-        for batch in in_batches(samples):
-            tables.append(score_samples(model, batch))
-            for name, lengths in frames.items():
-                lengths += [len(found[name].values) for _, found in batch if name in found]
-    except FairReFuseError as error:
-        raise FairReFuseError(f"{path}: {error}") from None
-    for message in dict.fromkeys(finding.message for finding in cohort.findings if finding.warning):
-        warn(message)
+    scorer, frames = Scorer(model), {name: list[int]() for name in model.modalities}
+    for batch in in_batches(read_samples(cohort, params.modalities, exclusions)):
+        score_batch(scorer, batch, path)
+        for name, lengths in frames.items():
+            lengths += [len(found[name].values) for _, found in batch if name in found]
     for sample_id, reason in exclusions.reasons.items():
         warn(f"{sample_id} was not scored: {reason}")
-    if not tables:
+    if not scorer:
         raise FairReFuseError(
             f"Nobody in {path} has any of {abridge(params.modalities, 20)}. Check its layout."
         )
-    table = pd.concat(tables, ignore_index=True)
+    table, people = scorer.scores(), person_ids(cohort.subjects).nunique()
+    findings = [*cohort.findings, *scorer.findings(people), *absent_modalities(model, table, cohort)]
+    findings = require_settled(findings, params.reading.accept)
+    for message in dict.fromkeys(finding.message for finding in findings if finding.warning):
+        warn(message)
     for name, modality in model.modalities.items():
         if cut := describe_cut(name, np.array(frames[name]), modality.checkpoints[0].spec.encoder):
             warn(cut)
-        if table[f"{name}_probability"].isna().all():
-            warn(f"nobody in {path} has `{name}`. If they should, check the name and format of its file.")
     return table
+
+
+def score_batch(scorer: Scorer, batch: Sequence[Sample], path: Path) -> None:
+    try:
+        scorer.add(batch)
+    except FairReFuseError as error:
+        raise FairReFuseError(f"{path}: {error}") from None
+
+
+def absent_modalities(model: Model, scores: pd.DataFrame, cohort: Cohort) -> Iterator[Finding]:
+    """A cohort may lack a modality, but not while a file that may hold it lies unread."""
+    unread = [
+        " ".join(filter(None, [finding.message, finding.detail]))
+        for finding in cohort.findings
+        if finding.kind == "unused_files"
+    ]
+    for name in model.modalities:
+        if scores[f"{name}_probability"].notna().any():
+            continue
+        message = f"Nobody in this cohort has `{name}`, so the scores rest on the other modalities."
+        if unread:
+            detail = f"If one of these holds it, rename it to {name}: {' '.join(dict.fromkeys(unread))}"
+            yield Finding("absent_modality", message, consequence="stops", detail=detail)
+        else:
+            yield Finding("absent_modality", message)
 
 
 def in_batches(samples: Iterable[Sample]) -> Iterator[list[Sample]]:

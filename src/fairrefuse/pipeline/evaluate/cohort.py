@@ -1,7 +1,7 @@
 """From a model's folder and a labelled cohort's files to a report."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +22,8 @@ from fairrefuse.params.ingest import IngestParams
 from fairrefuse.params.report import ReportSettings
 from fairrefuse.pipeline.evaluate.differences import describe_shift
 from fairrefuse.pipeline.evaluate.scored import ScoredCohort, score_cohort
-from fairrefuse.pipeline.evaluate.shared_people import find_shared_people
-from fairrefuse.pipeline.predict import reading_params
+from fairrefuse.pipeline.evaluate.shared_people import TrainingPeople, find_shared_people
+from fairrefuse.pipeline.predict import open_model, reading_params, study_of
 from fairrefuse.pipeline.report import write_cohort_report
 from fairrefuse.report.terminal import print_audit, print_line
 
@@ -66,19 +66,19 @@ def evaluate(
         raise FairReFuseError(
             f"The report needs a folder of its own, and {folder} is in use. Name one in --out."
         )
-    loaded = Model.load(model_folder)
+    loaded = open_model(model_folder)
     params = reading_params(loaded, model_folder, path, source, reading)
     data = params.data.model_copy(update={"attribute": attribute or params.data.attribute or "gender"})
     params = params.model_copy(update={"data": data})
-    scored = score_cohort(loaded, params, reference)
+    scored = _score_new_people(loaded, model_folder, params, reference)
     return _report(loaded, model_folder, scored, params, folder, "", reference)
 
 
 def evaluate_named_cohort(name: str, study: EvaluateParams) -> Metrics:
     """The stage: one of a study's `cohorts`, audited as the study is."""
-    model = Model.load(paths.MODEL)
-    params = reading_params(model, paths.MODEL, study.cohorts[name], None)
-    scored = score_cohort(model, params)
+    model = open_model(paths.MODEL)
+    params = reading_params(model, paths.MODEL, study.cohorts[name], None, {"accept": study.reading.accept})
+    scored = _score_new_people(model, paths.MODEL, params)
     samples, settings = scored.scan.samples, study.report
     grouping = Grouping.of(samples, reference=study.data.reference)
     if (reference := grouping.reference) not in grouping.names:
@@ -97,6 +97,21 @@ def print_evaluation(metrics: Metrics) -> None:
     print_line(f"The report: {metrics['report']}")
 
 
+def _score_new_people(
+    model: Model, model_folder: Path, params: IngestParams, reference: str | None = None
+) -> ScoredCohort:
+    """If some people were in training, the cohort is read again without them, so that no check sees them."""
+    scored = score_cohort(model, params, reference)
+    training = TrainingPeople.beside(model, model_folder)
+    shared, findings = find_shared_people(model, scored, training, params.reading.accept)
+    if len(shared) == scored.scan.samples["person_id"].nunique():
+        said = " ".join(finding.message for finding in findings if finding.consequence == "set_aside")
+        raise FairReFuseError(f"The model was trained on everyone in {params.data.path}. {said}")
+    if shared:
+        scored = score_cohort(model, params, reference, trained_on=shared)
+    return replace(scored, findings=[*findings, *scored.findings])
+
+
 def _report(
     model: Model,
     model_folder: Path,
@@ -112,9 +127,9 @@ def _report(
     if attribute != model.description.attribute:
         shares = {key: share for key, share in shares.items() if key == POSITIVE}
     shift, shift_findings = describe_shift(model, scored, shares)
+    own = [*scored.findings, *shift_findings]
+    scored.scan.cohort.findings.extend(own)
     findings = gather_findings(scored.scan, params)
-    own = [*find_shared_people(model, scored, study_samples), *shift_findings]
-    findings["findings"] += [asdict(finding) for finding in own]
     warnings = [finding for finding in findings["findings"] if finding["warning"]]
     for finding in warnings:
         warn(with_names(finding))
@@ -148,6 +163,5 @@ def _report(
 
 def _study_samples(model_folder: Path) -> pd.DataFrame | None:
     """The samples table of the study that the model lies in, if it lies in one."""
-    place = model_folder.resolve()
-    table = place.parent / paths.SAMPLES.name
-    return read_table(table) if place.name == paths.MODEL.name and table.is_file() else None
+    root = study_of(model_folder)
+    return read_table(root / paths.SAMPLES) if root and (root / paths.SAMPLES).is_file() else None

@@ -30,8 +30,6 @@ def describe_shift(
     shown, findings = list(shares), list(_share_findings(shares))
     for name, modality in model.modalities.items():
         if name not in scored.scan.pooled:
-            message = f"Nobody in this cohort has {name}, so the model was judged without it."
-            findings.append(Finding(KIND, message))
             continue
         features, scaler = modality.input.features, modality.novelty.scaler
         shifts = feature_shifts(

@@ -1,22 +1,23 @@
 """One pass over a second cohort: ingest's checks and `predict`'s scores."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.core.recording import Recording
+from fairrefuse.data.cohort import Finding
 from fairrefuse.data.samples import build_samples
 from fairrefuse.data.scan import Scan, scan_cohort
 from fairrefuse.data.stream import open_source
 from fairrefuse.evaluation.groups import Grouping
-from fairrefuse.fusion.consistency import points_of
-from fairrefuse.model.scoring import apply_modalities, score_table
+from fairrefuse.model.scorer import Scorer
 from fairrefuse.model.stored import Model
 from fairrefuse.params.ingest import IngestParams
-from fairrefuse.pipeline.predict import CELLS_AT_ONCE
+from fairrefuse.pipeline.predict import CELLS_AT_ONCE, absent_modalities, score_batch
 
 
 @dataclass(frozen=True)
@@ -27,55 +28,43 @@ class ScoredCohort:
     scores: pd.DataFrame  # as `predict` writes them
     means: dict[str, np.ndarray]  # by modality, with the model's features as columns
     points: dict[str, np.ndarray]  # by modality, in its neighbour bank's space; NaN where it is missing
+    findings: list[Finding]  # on whether the model can take this input
 
 
-def score_cohort(model: Model, params: IngestParams, reference: str | None = None) -> ScoredCohort:
-    """Everyone with a label is scored, whatever split the source puts them in.
+def score_cohort(
+    model: Model, params: IngestParams, reference: str | None = None, *, trained_on: Collection[str] = ()
+) -> ScoredCohort:
+    """Everyone with a label is scored, whatever their split, but for the people in `trained_on`.
 
     A `reference` that names no group is refused before the recordings are read.
     """
     cohort = open_source(params, labelled=True)
     listed = build_samples(cohort, params).drop(columns="split", errors="ignore")
+    if trained_on:
+        listed = listed[~listed["person_id"].isin(trained_on)].reset_index(drop=True)
+        ineligible = {**cohort.ineligible, "the model was trained on them": len(trained_on)}
+        cohort = replace(cohort, ineligible=ineligible)
     if listed["label"].isna().all():
         raise FairReFuseError(f"Nobody in {params.data.path} has a label. `fairrefuse predict` needs none.")
     Grouping.of(listed, reference=reference).require_reference("--reference")
-    scorer = _Scorer(model, str(params.data.path))
-    scan = scan_cohort(cohort, listed, params, scorer.add)
-    scorer.score_pending()
-    means, points = (
-        {name: np.concatenate(batches) for name, batches in arrays.items()}
-        for arrays in (scorer.means, scorer.points)
-    )
-    return ScoredCohort(scan, pd.concat(scorer.tables, ignore_index=True), means, points)
 
+    scorer, cells = Scorer(model), 0
+    pending: dict[str, dict[str, Recording]] = defaultdict(dict)
 
-class _Scorer:
-    """Scores recordings in batches as they are read, so that memory is bounded."""
+    def add(modality: str, sample_id: str, recording: Recording) -> None:
+        nonlocal cells
+        if cells >= CELLS_AT_ONCE and sample_id not in pending:
+            score_batch(scorer, list(pending.items()), params.data.path)
+            pending.clear()
+            cells = 0
+        pending[sample_id][modality] = recording
+        cells += recording.values.size
 
-    def __init__(self, model: Model, where: str) -> None:
-        self._model, self._where = model, where
-        self._pending: dict[str, dict[str, Recording]] = defaultdict(dict)
-        self._cells = 0
-        self.tables: list[pd.DataFrame] = []
-        self.means: dict[str, list[np.ndarray]] = defaultdict(list)
-        self.points: dict[str, list[np.ndarray]] = defaultdict(list)
-
-    def add(self, modality: str, sample_id: str, recording: Recording) -> None:
-        if self._cells >= CELLS_AT_ONCE and sample_id not in self._pending:
-            self.score_pending()
-        self._pending[sample_id][modality] = recording
-        self._cells += recording.values.size
-
-    def score_pending(self) -> None:
-        try:
-            outputs = apply_modalities(self._model, list(self._pending.items()))
-        except FairReFuseError as error:
-            raise FairReFuseError(f"{self._where}: {error}") from None
-        self.tables.append(score_table(self._model, list(self._pending), outputs))
-        for name, it in outputs.items():
-            self.means[name].append(it.pooled.means)
-            if bank := self._model.modalities[name].bank:
-                points = points_of(it.embedded, it.pooled, bank.scaler)
-                self.points[name].append(np.where(it.embedded.present[:, None], points, np.nan))
-        self._pending.clear()
-        self._cells = 0
+    scan = scan_cohort(cohort, listed, params, add)
+    score_batch(scorer, list(pending.items()), params.data.path)
+    scores = scorer.scores()
+    findings = [
+        *scorer.findings(scan.samples["person_id"].nunique()),
+        *absent_modalities(model, scores, cohort),
+    ]
+    return ScoredCohort(scan, scores, scorer.means(), scorer.points(), findings)

@@ -1,0 +1,99 @@
+"""Scoring a cohort batch by batch, and judging whether it is input that the model can take."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from fairrefuse.core.recording import Sample
+from fairrefuse.data.cohort import Finding
+from fairrefuse.data.formats.delimited import abridge
+from fairrefuse.data.wording import count
+from fairrefuse.fusion.consistency import points_of
+from fairrefuse.model.frame_rate import Pace
+from fairrefuse.model.scoring import apply_modalities, score_table
+from fairrefuse.model.stored import Model
+from fairrefuse.model.units import in_other_units
+
+# Fewer recordings than this share may be people who answered seldom. They are flagged as unusual.
+MANY_AT_ANOTHER_RATE = 0.1
+
+
+class Scorer:
+    """Keeps each sample's scores and mean features, and none of its frames."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._tables: list[pd.DataFrame] = []
+        self._means: dict[str, list[np.ndarray]] = defaultdict(list)
+        self._points: dict[str, list[np.ndarray]] = defaultdict(list)
+        self._paces: dict[str, dict[str, Pace]] = defaultdict(dict)
+
+    def add(self, samples: Sequence[Sample]) -> None:
+        outputs = apply_modalities(self._model, samples)
+        self._tables.append(score_table(self._model, [sample_id for sample_id, _ in samples], outputs))
+        for name, output in outputs.items():
+            self._means[name].append(output.pooled.means)
+            self._paces[name] |= output.paces
+            if bank := self._model.modalities[name].bank:
+                points = points_of(output.embedded, output.pooled, bank.scaler)
+                self._points[name].append(np.where(output.embedded.present[:, None], points, np.nan))
+
+    def __len__(self) -> int:
+        return sum(map(len, self._tables))
+
+    def scores(self) -> pd.DataFrame:
+        """The table that `predict` writes."""
+        return pd.concat(self._tables, ignore_index=True)
+
+    def means(self) -> dict[str, np.ndarray]:
+        """By modality: [sample, the model's feature]."""
+        return {name: np.concatenate(batches) for name, batches in self._means.items()}
+
+    def points(self) -> dict[str, np.ndarray]:
+        """By modality that has a neighbour bank: the samples in its space, or NaN."""
+        return {name: np.concatenate(batches) for name, batches in self._points.items()}
+
+    def findings(self, people: int) -> list[Finding]:
+        """What was resampled, and stops for other frame rates and units. They change nobody's score."""
+        return [*self._frame_rates(), *self._units(people)]
+
+    def _frame_rates(self) -> Iterator[Finding]:
+        for name, paces in self._paces.items():
+            resampled, unfit = (
+                tuple(sample_id for sample_id, pace in paces.items() if pace == wanted)
+                for wanted in ("resampled", "unfit")
+            )
+            if not (resampled or unfit):
+                continue
+            rate = f"one frame every {self._model.modalities[name].novelty.steps[1]:.4g} s"
+            if resampled:
+                message = f"Thinned to {rate}, as in training: {count(len(resampled), name + ' recording')}."
+                yield Finding("resampled", message, samples=resampled)
+            if len(unfit) >= MANY_AT_ANOTHER_RATE * len(paces):
+                message = (
+                    f"The model takes {name} at {rate}. In {count(len(unfit), 'sample')}, the frames are "
+                    "further apart, or the times are not in seconds. Export them at that rate or faster."
+                )
+                yield Finding("frame_rate", message, samples=unfit, consequence="stops")
+
+    def _units(self, people: int) -> Iterator[Finding]:
+        description = self._model.description
+        for name, means in self.means().items():
+            if name in description.settings.get("extract", {}):  # our own extractor sets the units
+                continue
+            modality = self._model.modalities[name]
+            changed = in_other_units(
+                modality.input.features, means, modality.novelty.scaler, people, description.people["train"]
+            )
+            if changed:
+                medians = [
+                    f"{feature} (median {now:.3g}, against {before:.3g})"
+                    for feature, (before, now) in changed.items()
+                ]
+                message = (
+                    f"These {name} features seem to be in other units than in training: "
+                    f"{abridge(medians, 6)}. Convert them."
+                )
+                yield Finding("units", message, consequence="stops")
