@@ -28,6 +28,8 @@ from fairrefuse.training.coverage import describe_cut
 CELLS_AT_ONCE = 20_000_000
 # These read no files, so new people for their models come as a table.
 _PATHLESS = (None, "simulated", "nhanes")
+# What a study accepted of these says nothing of the next cohort.
+_OF_ONE_COHORT = ("units", "frame_rate", "absent_modality", "overlap", "shared_ids")
 
 
 def predict_to_csv(
@@ -90,8 +92,8 @@ def reading_params(
     )
     trained = model.settings["reading"]
     changes = {key: value for key, value in (reading or {}).items() if value is not None}
-    # Which rows to take, and which stops to overrule, is said of one cohort.
-    cleared: dict[str, Any] = {"where": {}, "accept": []}
+    accepted = [kind for kind in trained.get("accept", []) if kind not in _OF_ONE_COHORT]
+    cleared: dict[str, Any] = {"where": {}, "accept": [*accepted, *changes.pop("accept", [])]}
     if "label_column" in changes:
         cleared |= {"cutoff": None, "positive_label": None}
     if "ignore" in changes:
