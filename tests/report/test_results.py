@@ -124,7 +124,7 @@ def test_an_unknown_attribute_is_refused(tmp_path):
     ],
 )
 def test_a_degenerate_cohort_is_reported_with_reasons(tmp_path, change, reason):
-    samples = cohort(60).assign(**change).astype({"group": "str"})
+    samples = cohort(200).assign(**change).astype({"group": "str"})
     found = results(
         write_study(tmp_path, samples, seeds=(0, 1)), page=True, report={"tracked": ["fairrefuse"]}
     )

@@ -6,6 +6,7 @@ from report.artifacts import cohort, report, results, write_diagnostics, write_s
 
 from fairrefuse.core import paths
 from fairrefuse.core.storage import read_json, read_table, write_table
+from fairrefuse.evaluation.composition import shares_of
 
 PLANTED = ("Zyxgender", "Zyxage")
 
@@ -45,6 +46,15 @@ def test_no_test_result_depends_on_a_planted_groups_labels_or_scores(tmp_path):
     )
     assert [key for key in first if first[key] != second[key]] == ["validation", "provenance"]
     assert first["withheld"]["people_left_out"] == 4
+
+
+def test_the_label_of_a_lone_training_person_reaches_no_table_of_participants(tmp_path):
+    def participants(label):
+        samples = cohort(150)
+        samples.loc[2, ["age", "label"]] = "Zyxage", label
+        return results(write_study(tmp_path / str(label), samples))["participants"], shares_of(samples)
+
+    assert participants(0) == participants(1)
 
 
 def test_a_handful_of_test_people_still_gets_a_page(tmp_path):

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from fairrefuse.core.disclosure import FEWEST_IN_A_GROUP
+from fairrefuse.evaluation.attributes import MOST_GROUPS
 from fairrefuse.evaluation.groups import Grouping
 from fairrefuse.evaluation.screening import screen
 
@@ -16,7 +17,10 @@ def shares_of(samples: pd.DataFrame) -> dict[str, float]:
     Each person counts once. No share describes too few people, even by subtraction from another.
     """
     samples = samples.dropna(subset="label").astype({"label": float})
-    screened = screen(samples, {"group": Grouping.of(samples)})
+    # A report leaves out the small groups of other attributes too, and could be subtracted from these shares.
+    columns = [name for name in samples.select_dtypes("str") if 2 < samples[name].nunique() <= MOST_GROUPS]
+    attributes = {name: Grouping.of(samples, name) for name in ["group", *columns]}
+    screened = screen(samples, attributes, pairs=False)
     samples, grouping = screened.samples, screened.attributes["group"]
 
     def positive(rows: pd.DataFrame) -> float:

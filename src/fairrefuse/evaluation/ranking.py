@@ -12,7 +12,6 @@ from fairrefuse.evaluation.predictions import Predictions
 
 ONE_CLASS = "it needs both positive and negative labels"
 NO_SCORES = "there are no scores"
-ROC_GRID = np.linspace(0, 1, 51)
 
 
 def placements(score: np.ndarray, label: np.ndarray, weight: np.ndarray) -> np.ndarray:
@@ -76,20 +75,3 @@ def _area(predictions: Predictions, placed: np.ndarray) -> Estimate:
         fold_effect = 1 + noise_share_of_scores(areas.mean(), *sizes)
         sizes = [size / fold_effect for size in sizes]
     return Estimate.over_seeds([(area, *newcombe_auc(area, *sizes)) for area in areas], "a score is missing")
-
-
-def roc_curve(predictions: Predictions) -> dict[str, list[float]] | None:
-    """Recall on a fixed grid of false-positive rates, averaged over seeds. It reveals nobody's score."""
-    label, weight = predictions.label, predictions.weight
-    if predictions.score is None or label.all() or not label.any():
-        return None
-    recalls = []
-    for score in predictions.score:
-        # Not scikit-learn's, whose import would be a sixth of the report stage.
-        level = np.unique(-score, return_inverse=True)[1] + 1
-        false, true = (np.bincount(level, weight * members).cumsum() for members in (~label, label))
-        recalls.append(np.interp(ROC_GRID, false / false[-1], true / true[-1]))
-    return {
-        "false_positive_rate": [0.0, *ROC_GRID.tolist()],
-        "true_positive_rate": [0.0, *np.mean(recalls, axis=0).tolist()],
-    }

@@ -1,6 +1,7 @@
 """The results that a study, a second cohort and an audit all have: those of the method being judged."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,10 @@ import pandas as pd
 from fairrefuse import __version__
 from fairrefuse.core.storage import FORMAT_VERSION
 from fairrefuse.evaluation.attributes import CROSS
+from fairrefuse.evaluation.groups import Grouping
 from fairrefuse.evaluation.metrics import Metrics
 from fairrefuse.evaluation.predictions import Predictions
-from fairrefuse.evaluation.screening import Screened
+from fairrefuse.evaluation.screening import Screened, screen
 from fairrefuse.pipeline.results.artifacts import OWN_METHOD
 from fairrefuse.pipeline.results.clinical import clinical_results, severity_results
 from fairrefuse.pipeline.results.participants import characteristics, participant_flow
@@ -70,17 +72,21 @@ def cohort_description(
     """The results that need a samples table."""
     main, *others = (name for name in screened.attributes if CROSS not in name)
     columns = {main: "group", **{name: name for name in others}}
-    described = ~samples["sample_id"].isin(screened.in_small_groups)
+    # The whole cohort has small groups of its own, besides those of the people who were evaluated.
+    labelled = samples[samples["label"].notna() & ~samples["sample_id"].isin(screened.in_small_groups)]
+    groupings = {name: Grouping.of(labelled, column) for name, column in columns.items()}
+    cohort = screen(labelled, groupings, pairs=False)
+    cohort = replace(cohort, in_small_groups=pd.concat([screened.in_small_groups, cohort.in_small_groups]))
     # The flow counts everyone, so its labels would give away those of the people who were left out.
-    by_label = not screened.people_left_out and screened.attributes[main].may_show(None)
-    present = {name: has[described.to_numpy()] for name, has in present.items()}
+    nobody_left_out = cohort.in_small_groups.empty and not screened.people_left_out
+    by_label = nobody_left_out and screened.attributes[main].may_show(None)
     return {
         "severity": severity_results(
             predictions, screened.attributes, samples, findings.get("severity") or {}
         ),
         "participants": {
             "flow": participant_flow(samples, parts, findings, by_label=by_label),
-            "characteristics": characteristics(samples[described], columns, present),
+            "characteristics": characteristics(samples, columns, present, cohort),
         },
     }
 

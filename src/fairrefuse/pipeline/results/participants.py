@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from fairrefuse.core.disclosure import FEWEST_IN_A_GROUP
-from fairrefuse.evaluation.groups import Grouping
 from fairrefuse.evaluation.metrics import Metrics
-from fairrefuse.evaluation.screening import screen
+from fairrefuse.evaluation.screening import Screened
 from fairrefuse.pipeline.results.attributes import SEVERITY
 
 
@@ -41,17 +40,19 @@ def participant_flow(
 
 
 def characteristics(
-    samples: pd.DataFrame, attributes: Mapping[str, str], present: Mapping[str, np.ndarray]
+    samples: pd.DataFrame,
+    attributes: Mapping[str, str],
+    present: Mapping[str, np.ndarray],
+    screened: Screened,
 ) -> list[Metrics]:
     """People by label. `attributes` gives each one's column. `present` marks who has each modality."""
     has = {name: pd.Series(marks, samples.index) for name, marks in present.items()}
-    labelled = samples.dropna(subset="label")
-    groupings = {name: Grouping.of(labelled, column) for name, column in attributes.items()}
-    screened = screen(labelled, groupings, pairs=False)
     samples = samples[~samples["sample_id"].isin(screened.in_small_groups)]
     if _people(samples) < FEWEST_IN_A_GROUP:
         return []
     columns = {"everyone": samples, "negative": _labelled(samples, 0), "positive": _labelled(samples, 1)}
+
+    labels_shown = next(iter(screened.attributes.values())).may_show(None)
 
     def row(characteristic: str, level: str, cells: Iterable[str]) -> Metrics:
         return {"characteristic": characteristic, "level": level, **dict(zip(columns, cells, strict=True))}
@@ -59,7 +60,7 @@ def characteristics(
     def share(characteristic: str, level: str, chosen: pd.Series, *, by_label: bool) -> Metrics:
         counts = [(_people(rows[chosen[rows.index]]), _people(rows)) for rows in columns.values()]
         cells = [f"{n:,} ({n / total:.1%})" if total else "" for n, total in counts]
-        return row(characteristic, level, cells if by_label else [cells[0], "", ""])
+        return row(characteristic, level, cells if by_label and labels_shown else [cells[0], "", ""])
 
     def is_large(chosen: pd.Series) -> bool:
         return not 0 < _people(samples[chosen[samples.index]]) < FEWEST_IN_A_GROUP
