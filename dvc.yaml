@@ -157,7 +157,7 @@ stages:
       data/model, stages/report.py, stages/run, src/fairrefuse/__init__.py, src/fairrefuse/core, src/fairrefuse/evaluation,
       src/fairrefuse/params/base.py, src/fairrefuse/params/report.py, src/fairrefuse/pipeline/report.py,
       src/fairrefuse/pipeline/results, src/fairrefuse/report]
-    # What persists is not deleted before a run, as users keep files there too. See report/folder.py.
+    # What persists is not deleted before a run, as users keep files there. Uncached, a draft outlives `dvc exp run` too.
     outs:
       - reports/report.html: {persist: true}
       - reports/results.json: {persist: true}
@@ -166,7 +166,7 @@ stages:
       - reports/.dvcignore: {persist: true}
       - reports/tables: {persist: true}
       - reports/figures: {persist: true}
-      - reports/paper: {persist: true}
+      - reports/paper: {persist: true, cache: false}
     metrics:
       - metrics/performance.json: {cache: false}
       - metrics/fairness.json: {cache: false}
@@ -190,7 +190,7 @@ stages:
         - reports/cohorts/${key}/.dvcignore: {persist: true}
         - reports/cohorts/${key}/tables: {persist: true}
         - reports/cohorts/${key}/figures: {persist: true}
-        - reports/cohorts/${key}/paper: {persist: true}
+        - reports/cohorts/${key}/paper: {persist: true, cache: false}
 
 plots:
   - data/curves: {x: epoch, y: loss, template: stages/lines.json}
