@@ -54,7 +54,8 @@ def train_stock(setting: str, modality: str, seed: int) -> tuple[Scorer, int, fl
     fit = make_fit(setting.removeprefix("stock "), modality, seed)
     stream, labels = fit.streams[modality], fit.fold.labels
     start = time.process_time()
-    scaler = Input.fit(modality, stream, set(fit.fold.sample_ids[:TRAINING]), fit.params.encoder).scaler
+    person_of = dict(zip(fit.fold.sample_ids[:TRAINING], fit.fold.people, strict=False))
+    scaler = Input.fit(modality, stream, person_of, fit.params.encoder).scaler
     frames = stock.pad((recording.values for _, recording in stream()), scaler)
     trainer = stock.StockTrainer(frames, fit, TRAINING)
     lowest, best = np.inf, 0

@@ -25,3 +25,15 @@ def test_a_box_that_is_ticked_or_empty_survives_as_a_gap_flag():
 def test_a_rare_flag_keeps_its_information():
     values = (np.arange(100) < 5)[:, None].astype(float)
     assert np.ptp(Scaler.fit(values).transform(values)) == pytest.approx(1 / (0.05 * 0.95) ** 0.5, rel=1e-4)
+
+
+def test_nothing_is_kept_of_a_feature_that_few_people_have():
+    people = np.arange(600) // 10
+    flags = np.column_stack([people < 4, people < 5, people >= 1]).astype(float)
+    values = np.column_stack(
+        [flags, np.where(people == 7, 163.5, np.nan), np.where(people == 7, np.nan, people)]
+    )
+    scaler = Scaler.fit(values, people)
+    assert (scaler.gain > 0).tolist() == [False, True, False, False, True]
+    assert scaler.median[3] == 0
+    assert 4 not in scaler.gappy

@@ -193,3 +193,15 @@ def test_on_noise_the_fitted_peoples_own_scores_are_at_chance():
         _, scores, _ = next(plus.fit_each(evidence, targets, [settings_with()], []))
         areas.append(roc_auc_score(people % 2, scores))
     assert np.mean(areas) == pytest.approx(0.5, abs=0.1)
+
+
+def test_the_model_of_the_groups_holds_nothing_of_a_group_of_one():
+    evidence, targets = draw(300, 0)
+    membership = np.column_stack([targets.membership, np.zeros(300)])
+    membership[0] = [0, 0, 1]
+    state = plus.fit(evidence, replace(targets, membership=membership), settings_with())
+    first, second, lone = state["group_model"][:-1].T
+    assert np.abs(lone).max() < 1e-9
+    assert state["offsets"][2] == pytest.approx(0, abs=1e-9)
+    # Otherwise the two large groups' slopes would add up to the lone person's features.
+    assert first / np.linalg.norm(first) == pytest.approx(-second / np.linalg.norm(second))

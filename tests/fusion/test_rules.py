@@ -5,16 +5,24 @@ import pytest
 import torch
 from folds import make_evidence, make_fold
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import balanced_accuracy_score
+from sklearn.metrics import balanced_accuracy_score, roc_auc_score
+from sklearn.model_selection import GridSearchCV
 
 from fairrefuse.core import registry
 from fairrefuse.core.embedded import Embedded
+from fairrefuse.core.pooled import Pooled
 from fairrefuse.core.storage import read_arrays, write_arrays
 from fairrefuse.fusion.consistency import score_cohort
 from fairrefuse.fusion.evidence import Evidence
 from fairrefuse.fusion.linear import RIDGE, fit_linear, linear_logits
-from fairrefuse.fusion.pooled_model import RIDGES, fit_ridge
-from fairrefuse.fusion.protocol import Fusion, fit_and_predict, folds_by_person
+from fairrefuse.fusion.pooled_model import RIDGES, fit_logistic_cv
+from fairrefuse.fusion.protocol import (
+    Fusion,
+    fit_and_predict,
+    fit_and_predict_each,
+    fitting_rows,
+    folds_by_person,
+)
 from fairrefuse.fusion.referee import RefNet
 from fairrefuse.fusion.rules import ensemble, refnet
 from fairrefuse.fusion.threshold import best_balanced_threshold
@@ -79,8 +87,26 @@ def test_the_logistic_baseline_is_scikit_learns_at_the_ridge_that_cross_validate
 
     oracle = LogisticRegression(C=1 / min(80 * np.array(RIDGES), key=loss), tol=1e-9, max_iter=1000)
     oracle.fit(inputs, targets.labels, targets.weights)
-    ours = fit_ridge(inputs, targets)
+    ours, _ = fit_logistic_cv(inputs, targets)
     np.testing.assert_allclose(linear_logits(ours, inputs), oracle.decision_function(inputs), atol=1e-4)
+
+
+def test_the_logistic_baseline_reads_the_summaries_and_people_that_plus_reads():
+    random, fold = np.random.default_rng(0), make_fold(size=1200)
+    labels, ones = np.arange(1200) % 2, np.ones(1200)
+    summaries = random.normal(size=(1200, 12)) + labels[:, None] * np.linspace(0, 0.6, 12)
+    means = random.normal(size=(1200, 2))
+    evidence = Evidence.of({}, {}, {"voice": Pooled(("a", "b"), means, ones, ones, summaries)})
+    rows, test = fitting_rows("plus", fold, FusionSettings()), fold.rows("test")
+    for baseline in ("logistic", "length"):
+        assert fitting_rows(baseline, fold, FusionSettings()).tolist() == rows.tolist()
+    _, scores, _ = next(fit_and_predict_each("logistic", evidence, fold, [FusionSettings()]))
+    inputs, strengths = np.hstack([means, summaries]), {"C": np.logspace(-4, 1, 6)}
+    oracle = GridSearchCV(LogisticRegression(), strengths, scoring="neg_log_loss").fit(
+        inputs[rows], labels[rows]
+    )
+    theirs = roc_auc_score(labels[test], oracle.decision_function(inputs[test]))
+    assert roc_auc_score(labels[test], scores[test]) == pytest.approx(theirs, abs=0.015)
 
 
 def test_the_ensemble_follows_the_surest_modality_not_the_average():
@@ -90,7 +116,7 @@ def test_the_ensemble_follows_the_surest_modality_not_the_average():
 
 
 def test_a_validation_persons_label_does_not_reach_their_own_score():
-    settings, fold = FusionSettings(balanced=False), make_fold(size=30)
+    settings, fold = FusionSettings(balanced=False, balance_lengths=False), make_fold(size=30)
     evidence, validation = make_evidence(size=30), fold.rows("validation")
     fold.people[validation[-1]] = fold.people[validation[0]]  # five people: a fold each
     before = fit_and_predict("stacking", evidence, fold, settings)[1][validation]

@@ -27,7 +27,7 @@ def test_with_every_variant_the_summary_encoder_finds_a_late_change_of_spread(va
 def test_only_a_cut_is_warned_of():
     frames = np.array([0, 100, 596, 1304])
     said = describe_cut("act", frames, EncoderSettings())
-    assert "first 596 frames of `act`. That cuts 1 of 3 recordings, the longest of 1,304" in said
+    assert "first 596 frames of `act`. That cuts 1 of 3 recordings" in said
     assert "35% of all frames" in said
     assert describe_cut("act", frames[:3], EncoderSettings()) is None
     for whole in ({"long_sequences": "windows"}, {"sequences": "summaries"}):

@@ -52,11 +52,12 @@ def methods(choice: Annotated[Literal["all", "default"], typer.Argument()]) -> N
 def share(
     stop: Annotated[bool, typer.Option("--stop", help="Keep later models private again.")] = False,
 ) -> None:
-    """Let `dvc push` upload the model, which holds rows that derive from participants."""
-    from fairrefuse.study.sharing import share_model
+    """Let `dvc push` upload the model, and say what it tells of participants."""
+    from fairrefuse.study.sharing import describe_shared, share_model
 
     share_model(Path(), shared=not stop)
     if stop:
         print("`dvc push` now skips data/model. What was pushed before is still on the remote.")
     else:
-        print("`dvc push` now uploads data/model. Read data/model/CARD.md first, then commit dvc.yaml.")
+        print("`dvc push` now uploads data/model.", describe_shared(Path()).replace("**", ""), sep="\n")
+        print("Commit dvc.yaml. If you change the method, read data/model/CARD.md again before you push.")

@@ -10,6 +10,8 @@ from fairrefuse.core.storage import Arrays
 
 NORMAL_IQR = 1.349
 LIMIT = 6.0
+# A weight on a feature that only a few people have would tell their labels. A tiny cohort needs a tenth.
+FEWEST_PEOPLE, FEWEST_SHARE = 5, 0.1
 QUARTILES = np.array([0.25, 0.5, 0.75])
 
 
@@ -36,8 +38,14 @@ class Scaler:
     gappy: np.ndarray  # the features that had missing cells in fitting
 
     @classmethod
-    def fit(cls, values: np.ndarray) -> Self:
-        """`values` is [row, feature]; wholly missing rows are passed over."""
+    def fit(cls, values: np.ndarray, people: np.ndarray | None = None) -> Self:
+        """`values` is [row, feature]; wholly missing rows are passed over.
+
+        Given each row's person, it keeps nothing of a feature, or of a gap, that only a few people have.
+        """
+        gappy = None
+        if people is not None:
+            values, gappy = _without_rare(values, people)
         seen = ~np.isnan(values)
         used = seen.any(axis=1)
         rows = values[used].astype(np.float64) if used.any() else np.zeros((1, values.shape[1]))
@@ -51,7 +59,8 @@ class Scaler:
             mean = np.nan_to_num(np.nanmean(compressed, axis=0))
             gain = np.where(varies, 1 / np.nanstd(compressed, axis=0), 0.0)
         fitted = np.array([median, spread, mean, gain], dtype=np.float32)
-        return cls(fitted[0], fitted[1], fitted[2], fitted[3], np.flatnonzero(~seen[used].all(axis=0)))
+        gappy = ~seen[used].all(axis=0) if gappy is None else gappy
+        return cls(fitted[0], fitted[1], fitted[2], fitted[3], np.flatnonzero(gappy))
 
     def transform(self, values: np.ndarray) -> np.ndarray:
         with np.errstate(over="ignore", invalid="ignore"):
@@ -69,3 +78,22 @@ class Scaler:
 
     def arrays(self) -> Arrays:
         return dict(vars(self))
+
+
+def _without_rare(values: np.ndarray, people: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`values` with the features that too few people vary in blanked, and the features with common gaps."""
+    seen = ~np.isnan(values)
+    used = seen.any(axis=1)
+    if not used.any():
+        return values, np.zeros(values.shape[1], dtype=bool)
+    order = np.argsort(people, kind="stable")
+    starts = np.unique(people[order], return_index=True)[1]
+
+    def people_with(cells: np.ndarray) -> np.ndarray:
+        return np.logical_or.reduceat(cells[order], starts).sum(axis=0)
+
+    fewest = np.clip(np.floor(FEWEST_SHARE * len(starts)), 1, FEWEST_PEOPLE)
+    (median,) = quantiles(values.T, np.array([0.5]))
+    usual = np.where(people_with(seen) >= fewest, median, np.nan).astype(values.dtype)
+    varied = people_with(seen & (values != median)) >= fewest
+    return np.where(varied | ~seen, values, usual), people_with(~seen & used[:, None]) >= fewest

@@ -53,6 +53,11 @@ def needs_group(rule: str) -> bool:
     return hasattr(registry.load("rules", rule), "decide")
 
 
+def needs_bank(rule: str) -> bool:
+    """Whether the rule may read consistency, which is measured against a bank of training samples."""
+    return bool(getattr(registry.load("rules", rule), "READS_CONSISTENCY", True))
+
+
 def choose_method(params: ProbeParams, name: str | None) -> Method:
     """The method to export: the one named, or else ours, the paper's, or the first that can be one."""
     choices = {

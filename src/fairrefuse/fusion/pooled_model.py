@@ -6,22 +6,13 @@ from scipy.special import expit
 
 from fairrefuse.core.fold import Targets
 from fairrefuse.core.scaling import Scaler
-from fairrefuse.core.storage import Arrays, nest, unnest
+from fairrefuse.core.storage import Arrays, unnest
 from fairrefuse.fusion.evidence import Evidence
 from fairrefuse.fusion.protocol import folds_by_person
 
 # Per person, so that the grid suits any cohort's size.
-RIDGES = (0.003, 0.03, 0.3, 3.0)
+RIDGES = (0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
 CURVATURE = 0.15  # a typical p(1 - p). It sets only how fast the solver converges
-
-
-def fit_scalers(evidence: Evidence) -> Arrays:
-    scalers = (Scaler.fit(pooled.means).arrays() for pooled in evidence.pooled.values())
-    return {
-        name: it
-        for index, arrays in enumerate(scalers)
-        for name, it in nest(f"scaler{index}", arrays).items()
-    }
 
 
 def design(state: Arrays, evidence: Evidence, *, gaps: bool = True) -> np.ndarray:
@@ -33,11 +24,15 @@ def design(state: Arrays, evidence: Evidence, *, gaps: bool = True) -> np.ndarra
     return np.hstack(blocks, dtype=np.float64)
 
 
-def fit_ridge(inputs: np.ndarray, targets: Targets) -> Arrays:
-    """Logistic regression at the ridge with the least cross-validated loss, as `fit_linear` would give it."""
+def fit_logistic_cv(inputs: np.ndarray, targets: Targets) -> tuple[Arrays, np.ndarray]:
+    """Logistic regression at the ridge with the least cross-validated loss, as `fit_linear` would give it.
+
+    Returns its state, and each row's logit from the fold that held it out.
+    """
+    inputs = inputs.astype(np.float64)
     state = {"fill": inputs.mean(axis=0), "weights": np.zeros(inputs.shape[1]), "bias": np.zeros(())}
     if len(set(targets.labels)) < 2:
-        return state
+        return state, np.zeros(len(inputs))
     # The penalty does not change under a rotation. In this basis the Hessian is nearly diagonal.
     shares = targets.weights / targets.weights.sum()
     centre = shares @ inputs
@@ -55,11 +50,13 @@ def fit_ridge(inputs: np.ndarray, targets: Targets) -> Arrays:
         held_out[rows, fold] = True
     held_out, signs = held_out.repeat(len(ridges), axis=1), 1 - 2 * targets.labels[:, None]
     tried = _solve(rotated, signs, shares[:, None] * ~held_out, np.tile(ridges, len(folds)), spectrum, 1e-4)
-    losses = shares @ (np.logaddexp(0, signs * (rotated @ tried)) * held_out)
+    logits = rotated @ tried
+    losses = shares @ (np.logaddexp(0, signs * logits) * held_out)
     best = losses.reshape(-1, len(ridges)).sum(axis=0).argmin()
     solution = _solve(rotated, signs, shares[:, None], ridges[[best]], spectrum, 1e-8)[:, 0]
     weights = basis @ solution[:-1]
-    return state | {"weights": weights, "bias": np.array(solution[-1] - centre @ weights)}
+    state |= {"weights": weights, "bias": np.array(solution[-1] - centre @ weights)}
+    return state, (logits * held_out)[:, best :: len(ridges)].sum(axis=1)
 
 
 def _solve(

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from fairrefuse.core.storage import write_text
+from fairrefuse.evaluation.reliance import at_chance
 
 _CARD = """\
 # Model card: {method}
@@ -20,13 +21,13 @@ For research only. This is not a diagnostic device, and no score from it may dec
 - Modalities: {modalities}. model.json lists their features.
 - Made by fairrefuse {version}, in model format {format}.
 
+## What it relies on
+
+{reliance}
+
 ## What it holds of participants
 
-It holds no ids, and nobody's label or group: only their shares, in groups of 10 people or more.
-It does hold rows that derive from single participants: a neighbour
-bank with each training sample's embedding (or scaled mean features) and prediction in every modality.
-{extra_bank}Someone who has a person's features could tell that they took part,
-and what was predicted for them. Share it only as the data's licence and consent allow.
+{holdings}
 
 ## Limits
 
@@ -36,8 +37,23 @@ and what was predicted for them. Share it only as the data's licence and consent
 {cautions}"""
 _UNCORRECTED = """
 - It applies no correction between groups. Either `fusion.plus.strength` was 0, or the training people's
-  gap could not be told from chance, or the features did not reveal the group."""
-_SMOOTHING_BANK = "To smooth scores, it also keeps fitted samples' scaled mean features and scores.\n"
+  gap could not be told from chance, or the features did not reveal the group,
+  or only one group had 10 people."""
+_NO_ROWS = """\
+It holds no ids, and no row for any person: only weights and statistics of the whole cohort. As with any
+fitted model, someone who has a person's features and label may get a hint that they took part, above all
+in a small cohort with many features. Share it only as the data's licence and consent allow."""
+_ROWS = """\
+It holds a row for each training sample, with its prediction, but without id, label or group.
+**Anyone who has the model can recover participants' features from these rows**: often exactly for a table,
+and approximately for a recording's summaries. Share it only with those who may see the data itself."""
+_GROUP_MEANS = """
+Its encoders also hold each group's size and mean embedding, which for a group of one are that person's."""
+
+
+def describe_holdings(*, holds_rows: bool, variant: str) -> str:
+    """What a model's folder tells of the people that it was fitted on."""
+    return (_ROWS if holds_rows else _NO_ROWS) + (_GROUP_MEANS if variant.startswith("cid") else "")
 
 
 def write_card(details: Mapping[str, Any], path: Path) -> None:
@@ -57,11 +73,26 @@ def write_card(details: Mapping[str, Any], path: Path) -> None:
         which_fit=_which_fit(details),
         data=f"{data}.",
         modalities=", ".join(f"`{name}` ({len(it)} features)" for name, it in details["features"].items()),
-        extra_bank=_SMOOTHING_BANK * details["smoothed"],
+        reliance=_reliance(details),
+        holdings=describe_holdings(holds_rows=details["holds_rows"], variant=details["variant"]),
         inference=inference,
         cautions="".join(f"- {warning}\n" for warning in details["warnings"]),
     )
     write_text(text, path)
+
+
+def _reliance(details: Mapping[str, Any]) -> str:
+    if not (auc := details["test_auc"]):
+        return "This was not measured, as no test people with both labels were scored."
+    measured = (
+        "On the study's test people, the method's AUC is {value:.3f} (95% interval {low:.3f} to {high:.3f})."
+    )
+    if at_chance(auc):
+        return f"**It cannot be told from chance.** {measured.format(**auc)} Do not rely on its scores."
+    if not details["relies_on"]:
+        return f"{measured.format(**auc)}\nNo single input stands out beyond chance."
+    inputs = ", ".join(map(_quoted, details["relies_on"]))
+    return f"{measured.format(**auc)}\nShuffling these inputs lowers it most: {inputs}."
 
 
 def _which_fit(details: Mapping[str, Any]) -> str:

@@ -52,6 +52,8 @@ class Description(View):
     source: str | None = None
     attribute: str | None = None
     corrected: list[str] = []  # noqa: RUF012
+    test_auc: dict[str, float] | None = None  # value, low and high, as in the study's report
+    relies_on: list[str] = []  # noqa: RUF012
     warnings: list[str] = []  # noqa: RUF012
     reading: dict[str, Any] = {}  # noqa: RUF012
     settings: dict[str, Any] = {}  # noqa: RUF012
@@ -80,7 +82,7 @@ class ModalityModel:
     """All that the model holds for one modality."""
 
     checkpoints: Mapping[int, Checkpoint]
-    bank: NeighbourBank
+    bank: NeighbourBank | None  # a row for each training sample, so only where the rule reads it
     novelty: Novelty
 
     @property
@@ -99,13 +101,21 @@ class Model:
     def settings(self) -> dict[str, Any]:
         """The keys of params.yaml that it was made with. Format 1 stored only some."""
         first = next(iter(self.modalities.values()))
-        space = "inputs" if first.bank.scaler else "embedding"
-        shown = {
+        shown: dict[str, Any] = {
             "encoder": first.checkpoints[0].spec.encoder.model_dump(),
             "train": {"cross_fit": len(first.checkpoints) > 1},
-            "consistency": {"k": self.description.k, "soft": first.bank.soft, "space": space},
         }
+        if first.bank:
+            space = "inputs" if first.bank.scaler else "embedding"
+            shown["consistency"] = {"k": self.description.k, "soft": first.bank.soft, "space": space}
         return {**shown, **self.description.settings, "reading": self.description.reading}
+
+    @property
+    def holds_rows(self) -> bool:
+        """Whether it keeps a row for each training sample, for consistency or for smoothing."""
+        return "bank_points" in self.fusion.state or any(
+            modality.bank for modality in self.modalities.values()
+        )
 
     def described(self, **changes: Any) -> Self:
         """The same model, with changes to its description."""
@@ -120,7 +130,7 @@ class Model:
                 for part, checkpoint in modality.checkpoints.items():
                     checkpoint.save(draft / name / f"part{part}.safetensors")
                 arrays = {
-                    **nest("bank", modality.bank.arrays()),
+                    **nest("bank", modality.bank.arrays() if modality.bank else {}),
                     **nest("novelty", modality.novelty.arrays()),
                 }
                 write_arrays(arrays, draft / name / NEIGHBOURS)
@@ -128,11 +138,12 @@ class Model:
                 "format": NEWEST_FORMAT,
                 **self.description.model_dump(),
                 "threshold": self.fusion.threshold,
+                "holds_rows": self.holds_rows,
                 "features": {name: modality.input.features for name, modality in self.modalities.items()},
                 "files": _digests(draft),
             }
             write_json(details, draft / MANIFEST)
-            write_card(details | {"smoothed": "bank_points" in self.fusion.state}, draft / CARD)
+            write_card(details, draft / CARD)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -147,10 +158,9 @@ class Model:
         modalities = {}
         for name in manifest.features:
             arrays, _ = read_arrays(folder / name / NEIGHBOURS)
-            bank, novelty = (
-                NeighbourBank.restore(unnest("bank", arrays)),
-                Novelty.restore(unnest("novelty", arrays)),
-            )
+            stored_bank = unnest("bank", arrays)
+            bank = NeighbourBank.restore(stored_bank) if stored_bank else None
+            novelty = Novelty.restore(unnest("novelty", arrays))
             modalities[name] = ModalityModel(load_checkpoints(folder / name), bank, novelty)
         parameters = manifest.settings.get("plugins", {}).get("rules", {}).get(manifest.rule)
         fusion = Fusion.restore(manifest.rule, read_arrays(folder / FUSION)[0], parameters)

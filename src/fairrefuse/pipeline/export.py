@@ -1,6 +1,7 @@
 """One run of one method, gathered into a model."""
 
 from pathlib import Path
+from typing import Any
 
 from fairrefuse.core import paths, registry
 from fairrefuse.core.fold import Run, load_runs
@@ -9,7 +10,7 @@ from fairrefuse.core.storage import read_arrays, read_table, unnest
 from fairrefuse.data.media.pretrained import recorded_pins
 from fairrefuse.evaluation.composition import shares_of
 from fairrefuse.fusion.consistency import NeighbourBank
-from fairrefuse.fusion.methods import choose_method
+from fairrefuse.fusion.methods import choose_method, needs_bank
 from fairrefuse.fusion.plus.correction import further_attributes, is_corrected
 from fairrefuse.fusion.protocol import Fusion
 from fairrefuse.model.frame_rate import trained_steps
@@ -32,9 +33,10 @@ def gather_model(params: ExportParams, root: Path = Path(), run: Run | None = No
     for name in params.modalities:
         folder = f"{name}/{method.variant}"
         checkpoints = load_checkpoints(root / paths.CHECKPOINTS / folder / run.name)
-        bank = NeighbourBank.restore(
-            unnest("bank", read_arrays(run.file(root / paths.CONSISTENCY / folder))[0])
-        )
+        bank = None
+        if needs_bank(method.rule):
+            arrays, _ = read_arrays(run.file(root / paths.CONSISTENCY / folder))
+            bank = NeighbourBank.restore(unnest("bank", arrays))
         pooled = Pooled.load(root / paths.modality_table(paths.POOLED, name))
         novelty = Novelty.fit(pooled.take((fold.split == "train") & pooled.present))
         novelty = novelty.with_steps(trained_steps(root / paths.modality_table(paths.FEATURES, name)))
@@ -75,7 +77,7 @@ def gather_model(params: ExportParams, root: Path = Path(), run: Run | None = No
         attribute=params.data.attribute,
         corrected=corrected,
         warnings=warnings,
-        reading=settings.pop("reading"),
+        reading=_without_names(settings.pop("reading")),
         settings=settings,
         plugin_hashes={
             kind: {name: registry.file_digest(kind, name) for name in names if registry.is_plugin(kind, name)}
@@ -83,3 +85,14 @@ def gather_model(params: ExportParams, root: Path = Path(), run: Run | None = No
         },
     )
     return Model(description, modalities, fusion)
+
+
+def _without_names(reading: dict[str, Any]) -> dict[str, Any]:
+    """The reading settings, less those that pick out single files or people of this study."""
+    ids = (reading["id_column"], reading["person_column"])
+    return reading | {
+        "ignore": [
+            name for name in reading["ignore"] if "*" in name or not (Path(name).suffix or "/" in name)
+        ],
+        "where": {column: values for column, values in reading["where"].items() if column not in ids},
+    }

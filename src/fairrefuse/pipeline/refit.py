@@ -5,20 +5,41 @@ What trains is imported late, so that exporting a single split does not wait for
 
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from fairrefuse.core import paths
-from fairrefuse.core.storage import read_table, write_table
+from fairrefuse.core.storage import read_json, read_table, write_table
 from fairrefuse.data.splits import split_without_test
+from fairrefuse.evaluation.predictions import Predictions
+from fairrefuse.evaluation.ranking import auc
+from fairrefuse.evaluation.reliance import relied_on
 from fairrefuse.fusion.methods import choose_method
 from fairrefuse.model.stored import Model
 from fairrefuse.params.export import ExportParams
 from fairrefuse.pipeline.export import gather_model
 
+INPUTS_NAMED = 5
+
 
 def export_model(params: ExportParams, root: Path = Path()) -> Model:
     """With several folds, a fit on everyone. With one split, its first run."""
     folds = read_table(root / paths.SPLITS)["fold"].nunique()
-    return refit_on_everyone(params, root) if folds > 1 else gather_model(params, root)
+    model = refit_on_everyone(params, root) if folds > 1 else gather_model(params, root)
+    return model.described(**_measured(model.description.method, root))
+
+
+def _measured(method: str, root: Path) -> dict[str, Any]:
+    """For the card: the method's AUC on test people, and the inputs that it owes most to."""
+    predictions = read_table(root / paths.PREDICTIONS)
+    tested = predictions[(predictions["method"] == method) & (predictions["split"] == "test")]
+    if tested["label"].nunique() < 2:
+        return {}
+    area = auc(Predictions.of(tested))
+    importance = root / paths.EVALUATION / "importance.json"
+    return {
+        "test_auc": {limit: round(getattr(area, limit), 4) for limit in ("value", "low", "high")},
+        "relies_on": relied_on(read_json(importance)["rows"])[:INPUTS_NAMED] if importance.exists() else [],
+    }
 
 
 def refit_on_everyone(params: ExportParams, root: Path = Path()) -> Model:

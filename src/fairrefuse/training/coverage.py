@@ -55,7 +55,7 @@ def describe_cut(modality: str, frames: np.ndarray, settings: EncoderSettings) -
         return None
     return (
         f"The encoder reads only the first {limit:,} frames of `{modality}`. That cuts {len(cut):,} of "
-        f"{np.count_nonzero(frames):,} recordings, the longest of {cut.max():,} frames, and leaves "
+        f"{np.count_nonzero(frames):,} recordings and leaves "
         f"{(cut - limit).sum() / frames.sum():.0%} of all frames unread. "
         "To read them, set `encoder.long_sequences: windows`."
     )

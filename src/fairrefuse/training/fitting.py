@@ -45,8 +45,8 @@ def plan_fits(
 @contextmanager
 def open_trainer(fit: Fit, *, threads: int, scratch: Path | None = None) -> Iterator[Trainer]:
     fold, encoder = fit.fold, fit.params.encoder
-    training_ids = {fold.sample_ids[row] for row in fold.rows("train")}
-    inputs = {name: Input.fit(name, stream, training_ids, encoder) for name, stream in fit.streams.items()}
+    person_of = {fold.sample_ids[row]: int(fold.people[row]) for row in fold.rows("train")}
+    inputs = {name: Input.fit(name, stream, person_of, encoder) for name, stream in fit.streams.items()}
     spec = NetworkSpec(fit.variant, inputs, encoder, max(1, len(fold.group_names)), fit.params.plugins)
     row_of = {fold.sample_ids[row]: int(row) for row in fold.rows("train", "validation")}
     with (

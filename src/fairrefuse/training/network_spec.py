@@ -29,18 +29,24 @@ class Input:
     summarised: bool = False  # a sequence that comes as one row of means and summaries
 
     @classmethod
-    def fit(cls, modality: str, stream: Stream, training_ids: set[str], settings: EncoderSettings) -> Self:
-        """The scaler sees evenly spaced frames, as many from each training sample."""
-        per_sample = -(-SCALER_FRAMES // len(training_ids))
-        chosen = []
+    def fit(
+        cls, modality: str, stream: Stream, person_of: Mapping[str, int], settings: EncoderSettings
+    ) -> Self:
+        """The scaler sees evenly spaced frames, as many from each training sample in `person_of`."""
+        per_sample = -(-SCALER_FRAMES // len(person_of))
+        chosen, people = [], []
         for sample_id, recording in stream():
-            if sample_id in training_ids and (seen := [window for _, window in windows(recording, settings)]):
+            if sample_id in person_of and (seen := [window for _, window in windows(recording, settings)]):
                 frames = np.concatenate(seen)
                 frames = frames[observed_frames(frames)]
                 chosen.append(frames[:: -(-len(frames) // per_sample)].copy())
+                people.append(np.full(len(chosen[-1]), person_of[sample_id]))
         if not chosen:
             raise FairReFuseError(f"No training sample has `{modality}`. Remove it from `modalities`.")
-        sequence, scaler = recording.times is not None, Scaler.fit(np.concatenate(chosen))
+        sequence, scaler = (
+            recording.times is not None,
+            Scaler.fit(np.concatenate(chosen), np.concatenate(people)),
+        )
         return cls(recording.features, sequence, scaler, sequence and settings.summarises)
 
     @property

@@ -17,6 +17,18 @@ TOLERANCE = 0.03
 SHRINKAGE = 0.5
 
 
+def expected_membership(targets: Targets) -> np.ndarray:
+    """[row, group of each attribute]. Someone of unknown group gets the others' shares, and so pulls no way.
+
+    With zeros there, the groups' models would add up to the features of the few whose group is unknown.
+    """
+    blocks = []
+    for membership in targets.memberships:
+        sizes = targets.shares @ membership
+        blocks.append(np.where(membership.any(axis=1)[:, None], membership, sizes / max(sizes.sum(), 1e-12)))
+    return np.hstack(blocks)
+
+
 def base_rates(targets: Targets) -> np.ndarray:
     """How much likelier each row's groups make the label: the shortcut that a model can learn.
 
@@ -24,7 +36,7 @@ def base_rates(targets: Targets) -> np.ndarray:
     """
     weights = targets.shares / targets.shares.mean()
     groups, labels = (
-        it - np.average(it, 0, weights) for it in (np.hstack(targets.memberships), targets.labels)
+        it - np.average(it, 0, weights) for it in (expected_membership(targets), targets.labels)
     )
     gram = groups.T * weights @ groups + np.eye(groups.shape[1])  # the ridge holds a tiny group near 0
     explained = groups @ np.linalg.solve(gram, groups.T @ (weights * labels))

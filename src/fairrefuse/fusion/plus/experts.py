@@ -14,9 +14,8 @@ from fairrefuse.core.scaling import Scaler
 from fairrefuse.core.storage import Arrays, nest, unnest
 from fairrefuse.fusion.evidence import Evidence
 from fairrefuse.fusion.plus.blend import fit_logistic
-from fairrefuse.fusion.plus.erasure import base_rates
+from fairrefuse.fusion.plus.erasure import base_rates, expected_membership
 from fairrefuse.fusion.plus.ridge import PENALTIES, fit_ridges
-from fairrefuse.fusion.pooled_model import fit_scalers
 
 
 @dataclass(frozen=True)
@@ -34,15 +33,13 @@ class Experts:
 
     @classmethod
     def fit(cls, evidence: Evidence, targets: Targets) -> Self:
-        state = fit_scalers(evidence)
-        for index, pooled in enumerate(evidence.pooled.values()):
-            state |= nest(f"summary_scaler{index}", Scaler.fit(pooled.summaries).arrays())
+        state = fit_input_scalers(evidence, targets)
         blocks = _blocks(state, evidence)
         inputs, subsets = np.hstack(blocks), _subsets([block.shape[1] for block in blocks])
         del blocks
         outcomes = np.column_stack([targets.labels, base_rates(targets)])
 
-        slopes, unseen = fit_ridges(inputs, np.hstack([outcomes, *targets.memberships]), targets)
+        slopes, unseen = fit_ridges(inputs, np.hstack([outcomes, expected_membership(targets)]), targets)
         state["group_model"], inferred = _group_model(slopes[..., 2:], unseen[..., 2:], targets)
         coefficients = np.zeros((1 + len(subsets), len(PENALTIES), inputs.shape[1] + 1, 2))
         predictions = np.zeros((*coefficients.shape[:2], *outcomes.shape))
@@ -51,6 +48,14 @@ class Experts:
             slopes, predictions[expert] = fit_ridges(inputs.compress(columns, axis=1), outcomes, targets)
             coefficients[expert][:, np.append(columns, True)] = slopes
         return cls(coefficients, predictions, inferred, state)
+
+
+def fit_input_scalers(evidence: Evidence, targets: Targets) -> Arrays:
+    state: Arrays = {}
+    for index, pooled in enumerate(evidence.pooled.values()):
+        state |= nest(f"scaler{index}", Scaler.fit(pooled.means, targets.people).arrays())
+        state |= nest(f"summary_scaler{index}", Scaler.fit(pooled.summaries, targets.people).arrays())
+    return state
 
 
 def expert_inputs(state: Arrays, evidence: Evidence) -> np.ndarray:
@@ -83,7 +88,8 @@ def _group_model(slopes: np.ndarray, unseen: np.ndarray, targets: Targets) -> tu
     known = np.hstack(
         [it.any(axis=1, keepdims=True).repeat(it.shape[1], axis=1) for it in targets.memberships]
     )
-    errors = targets.shares @ np.square(unseen - membership + np.average(membership, 0, targets.shares))
+    expected = expected_membership(targets)
+    errors = targets.shares @ np.square(unseen - expected + np.average(expected, 0, targets.shares))
     model, logits = np.zeros(slopes.shape[1:]), np.zeros(membership.shape)
     for group, best in enumerate(errors.argmin(axis=0)):
         # Least squares estimates a probability, whose log odds rise at least 4 times as fast.

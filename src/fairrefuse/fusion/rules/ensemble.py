@@ -7,6 +7,8 @@ from fairrefuse.core.storage import Arrays
 from fairrefuse.fusion.evidence import Evidence
 from fairrefuse.params.fusion import FusionSettings
 
+READS_CONSISTENCY = False
+
 
 def fit(evidence: Evidence, targets: Targets, settings: FusionSettings) -> Arrays:
     """Someone with no modality at all gets the fitting rows' prior."""

@@ -12,6 +12,7 @@ from fairrefuse.core.fold import Targets
 from fairrefuse.core.storage import Arrays
 from fairrefuse.fusion.evidence import Evidence
 from fairrefuse.fusion.plus.blend import average_penalties, fit_blend, fit_logistic, informative_weights
+from fairrefuse.fusion.plus.correction import without_small_groups
 from fairrefuse.fusion.plus.erasure import fit_erasure
 from fairrefuse.fusion.plus.experts import Experts, expert_inputs
 from fairrefuse.fusion.plus.networks import as_if_held_out, fit_networks
@@ -23,6 +24,7 @@ from fairrefuse.params.fusion import FusionSettings, PlusSettings
 
 ROWS = "cross_fit"
 CALIBRATED = True
+READS_CONSISTENCY = False
 
 
 def fit(evidence: Evidence, targets: Targets, settings: FusionSettings) -> Arrays:
@@ -37,6 +39,7 @@ def fit_each(
     The linear models are fitted once, and score each person without them. The later steps are
     fitted again without each set of rows in `left_out`, to score those.
     """
+    targets = without_small_groups(targets)
     experts, every = Experts.fit(evidence, targets), np.arange(len(evidence))
     bank = fit_bank(experts.state, evidence, targets) if settings[0].plus.smoothing else None
     at_strength, *refits = (

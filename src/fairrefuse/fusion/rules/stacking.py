@@ -8,6 +8,8 @@ from fairrefuse.fusion.evidence import Evidence
 from fairrefuse.fusion.linear import fit_linear, linear_scores
 from fairrefuse.params.fusion import FusionSettings
 
+READS_CONSISTENCY = False
+
 
 def fit(evidence: Evidence, targets: Targets, settings: FusionSettings) -> Arrays:
     return fit_linear(evidence.probabilities, targets)
