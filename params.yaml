@@ -40,6 +40,7 @@ encoder:
 
 train:
   balanced: true
+  balance_lengths: true  # where a recording's length predicts the label, weight that away
   patience: 6
   cross_fit: false
   precision: float32  # or bfloat16
@@ -57,6 +58,7 @@ fusion:
   rows: validation  # or train, cross_fit
   balanced: true
   threshold: argmax  # or balanced_accuracy
+  balance_lengths: true
   plus:
     strength: 1.0  # 0 leaves the groups' gap, 1 closes it
     frontier: [0.0, 0.5, 1.5]  # further strengths, for the report

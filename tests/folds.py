@@ -42,7 +42,7 @@ def make_evidence(size=120, modalities=2):
     logits[row % 7 == 0, 0] = consistency[row % 7 == 0, 0] = np.nan
     pooled = {}
     for index, column in enumerate(logits.T):
-        frames = np.where(np.isnan(column), 0, random.integers(5, 20, size) + 10 * (row % 2))
+        frames = np.where(np.isnan(column), 0, random.integers(5, 20, size) + 4 * (row % 2))
         means = (column[:, None] + random.normal(size=(size, 2))).astype(np.float32)
         pooled[f"m{index}"] = Pooled(("a", "b"), means, frames, frames)
     return Evidence(logits, consistency, pooled, held_out=make_fold(size).part < 1)

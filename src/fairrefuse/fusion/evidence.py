@@ -12,6 +12,8 @@ on the other rows. Optionally:
     state["threshold"]           # its own threshold, in place of `fusion.threshold`
     decide(state, scores, groups)    # the chance of a positive prediction, if it needs the group
     CALIBRATED = True            # its scores are risks, at the fitting people's prevalence
+    READS_CONSISTENCY = False    # its exported model then needs no bank of training samples
+    READS_LENGTH = True          # it is a control, so `fusion.balance_lengths` leaves it alone
     fit_each(evidence, targets, several_settings, left_out)    # shares work between fits, as `plus` does
 """
 

@@ -10,8 +10,10 @@ import numpy as np
 from fairrefuse.core import registry
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.core.fold import UNKNOWN, Fold, Targets
+from fairrefuse.core.length_balance import balance_lengths
 from fairrefuse.core.storage import Arrays, nest, unnest
 from fairrefuse.fusion.evidence import Evidence
+from fairrefuse.fusion.length_trend import LengthTrend
 from fairrefuse.fusion.threshold import ARGMAX, best_balanced_threshold
 from fairrefuse.params.fusion import FusionSettings, Rows
 
@@ -33,23 +35,41 @@ class Fusion:
     state: Arrays
     threshold: float
     parameters: Parameters = None
+    network_trend: LengthTrend | None = None  # taken from the networks' outputs before the rule sees them
 
     def apply(
         self, evidence: Evidence, groups: np.ndarray | None = None, draws: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
         """Scores and 0/1 predictions. Only a rule that needs the group uses `groups` and uniform `draws`."""
         module = registry.load("rules", self.rule, self.parameters)
-        scores = _checked_scores(module, self.state, evidence)
+        scores = _checked_scores(module, self.state, _without_trend(evidence, self.network_trend))
         if groups is None or not hasattr(module, "decide"):
             return scores, (scores >= self.threshold).astype(np.int8)
         return scores, (draws < module.decide(self.state, scores, groups)).astype(np.int8)
 
     def arrays(self) -> Arrays:
-        return {**nest("state", self.state), "threshold": np.array(self.threshold)}
+        trend = nest("network_trend", self.network_trend.arrays()) if self.network_trend else {}
+        return {**nest("state", self.state), **trend, "threshold": np.array(self.threshold)}
 
     @classmethod
     def restore(cls, rule: str, arrays: Arrays, parameters: Parameters = None) -> Self:
-        return cls(rule, unnest("state", arrays), float(arrays["threshold"]), parameters)
+        stored = unnest("network_trend", arrays)
+        trend = LengthTrend(**stored) if stored else None
+        return cls(rule, unnest("state", arrays), float(arrays["threshold"]), parameters, trend)
+
+
+def _without_trend(evidence: Evidence, trend: LengthTrend | None) -> Evidence:
+    return trend.remove(evidence) if trend else evidence
+
+
+def _rid_of_length(
+    module: ModuleType, evidence: Evidence, fold: Fold, rows: np.ndarray, settings: FusionSettings
+) -> tuple[Evidence, Targets, LengthTrend | None]:
+    """What a rule is fitted on, and the trend with length that was taken from the networks' outputs."""
+    trend = None
+    if settings.balance_lengths and not getattr(module, "READS_LENGTH", False):
+        trend, fold = LengthTrend.fit(evidence, fold, rows), balance_lengths(evidence.pooled, fold)
+    return _without_trend(evidence.take(rows), trend), fold.targets(rows, balanced=settings.balanced), trend
 
 
 def _checked_scores(module: ModuleType, state: Arrays, evidence: Evidence) -> np.ndarray:
@@ -79,7 +99,7 @@ def fit_fusion(
     parameters: Parameters = None,
 ) -> Fusion:
     module = registry.load("rules", rule, parameters)
-    fitting, targets = evidence.take(rows), fold.targets(rows, balanced=settings.balanced)
+    fitting, targets, trend = _rid_of_length(module, evidence, fold, rows, settings)
     state = module.fit(fitting, targets, settings)
     if not isinstance(state, dict) or any(np.asarray(it).dtype.kind not in "biuf" for it in state.values()):
         raise FairReFuseError(f"`fit` in {module.__file__} must return a dict of numeric arrays, or {{}}.")
@@ -89,7 +109,7 @@ def fit_fusion(
         threshold = ARGMAX
     else:
         threshold = best_balanced_threshold(_checked_scores(module, state, fitting), targets)
-    return Fusion(rule, state, threshold, parameters)
+    return Fusion(rule, state, threshold, parameters, trend)
 
 
 def fit_and_predict(
@@ -136,14 +156,14 @@ def fit_and_predict_each(
         yield from (fit_and_predict(rule, evidence, fold, it, groups, draws, parameters) for it in settings)
         return
     rows = fitting_rows(rule, fold, settings[0])
-    targets = fold.targets(rows, balanced=settings[0].balanced)
+    fitting, targets, trend = _rid_of_length(module, evidence, fold, rows, settings[0])
     validation = np.flatnonzero(fold.split[rows] == "validation")
     left_out = [validation[inner] for inner in folds_by_person(targets.take(validation))]
     others = np.setdiff1d(np.arange(len(evidence)), rows)
     unseen = evidence.take(others)
-    for state, *fitted in module.fit_each(evidence.take(rows), targets, settings, left_out):
+    for state, *fitted in module.fit_each(fitting, targets, settings, left_out):
         threshold = float(state.pop("threshold"))
-        fusion = Fusion(rule, state, threshold, parameters)
+        fusion = Fusion(rule, state, threshold, parameters, trend)
         scores, predictions = np.zeros(len(evidence)), np.zeros(len(evidence), dtype=np.int8)
         scores[rows], predictions[rows] = fitted
         scores[others], predictions[others] = fusion.apply(unseen)

@@ -26,6 +26,7 @@ class FusionSettings(Section):
     rows: Rows = "validation"
     balanced: bool = True
     threshold: Literal["argmax", "balanced_accuracy"] = "argmax"
+    balance_lengths: bool = True
     plus: PlusSettings = PlusSettings()
 
 

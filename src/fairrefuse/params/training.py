@@ -44,6 +44,7 @@ class EncoderSettings(Section):
 
 class TrainSettings(Section):
     balanced: bool = True
+    balance_lengths: bool = True
     patience: Natural = 6
     cross_fit: bool = False
     precision: Literal["float32", "bfloat16"] = "float32"

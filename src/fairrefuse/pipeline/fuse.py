@@ -1,6 +1,6 @@
 """The refnet stage: every method in every run, from files to files."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby, product
@@ -14,6 +14,7 @@ from fairrefuse.core import paths, registry
 from fairrefuse.core.embedded import Embedded
 from fairrefuse.core.errors import warn
 from fairrefuse.core.fold import Fold, Run, load_runs
+from fairrefuse.core.length_balance import telling_lengths
 from fairrefuse.core.pooled import Pooled
 from fairrefuse.core.storage import (
     FORMAT_VERSION,
@@ -79,7 +80,15 @@ def fuse_runs(params: FusionParams, root: Path = Path(), *, in_process: bool = F
         | {"correction": _correction(method, [it[method.name] for it in results.values()], further, params)}
         for method in methods
     }
-    summary = {"methods": described, "refitted_on_everyone": len({run.fold for run, _ in runs}) > 1}
+    summary: dict[str, Any] = {
+        "methods": described,
+        "refitted_on_everyone": len({run.fold for run, _ in runs}) > 1,
+    }
+    telling = modalities_with_telling_length(params.modalities, [fold for _, fold in runs], root)
+    removed = params.fusion.balance_lengths
+    for name, description in described.items():
+        description["length_adjusted"] = telling if removed and name not in ("length", "constant") else []
+    summary["length_kept"] = [] if removed else telling
     write_json({"format": FORMAT_VERSION, **summary}, root / paths.EVALUATION / "methods.json")
     return min(it["fitting_positives"] for it in described.values() if it["variant"])
 
@@ -106,6 +115,13 @@ def _fuse_run(
             withheld = list(_without_each_modality(fusion, evidence, fold)) if fuses else []
             fitted[method.name] = _Fitted(fusion.arrays(), scores, predictions, withheld)
     return run, fitted
+
+
+def modalities_with_telling_length(modalities: Sequence[str], folds: Sequence[Fold], root: Path) -> list[str]:
+    """Those whose length predicts the label among the fitting people of any of `folds`."""
+    pooled = {name: Pooled.load(root / paths.modality_table(paths.POOLED, name)) for name in modalities}
+    telling = np.any([telling_lengths(pooled, fold) for fold in folds], axis=0)
+    return [name for name, tells in zip(modalities, telling, strict=True) if tells]
 
 
 def warn_of_few_positives(fewest: int) -> None:

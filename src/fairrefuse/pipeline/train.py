@@ -13,6 +13,8 @@ from fairrefuse.core.embedded import Embedded
 from fairrefuse.core.errors import FairReFuseError, warn
 from fairrefuse.core.feature_tables import read_recordings
 from fairrefuse.core.fold import Fold, Run, load_runs
+from fairrefuse.core.length_balance import balance_lengths
+from fairrefuse.core.pooled import Pooled
 from fairrefuse.core.storage import atomically, read_arrays, write_arrays, write_text
 from fairrefuse.core.workers import fan_out
 from fairrefuse.params.training import EncoderSettings, TrainParams
@@ -51,6 +53,9 @@ def train_runs(
     """
     warn_of_cuts(modalities, params.encoder, root)
     streams, runs = feature_streams(modalities, root, params.encoder), load_runs(params.seeds, root)
+    if params.train.balance_lengths:
+        pooled = {name: Pooled.load(root / paths.modality_table(paths.POOLED, name)) for name in modalities}
+        runs = ((run, balance_lengths(pooled, fold)) for run, fold in runs)
     fits = [fit for run, fold in runs for fit in plan_fits(variant, streams, fold, params, run)]
     with open_resume_store(name, modalities, variant, params, root) as store:
         if in_process:

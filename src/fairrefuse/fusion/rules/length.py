@@ -8,7 +8,8 @@ from fairrefuse.fusion.evidence import Evidence
 from fairrefuse.fusion.linear import fit_linear, linear_scores
 from fairrefuse.params.fusion import FusionSettings
 
-ROWS = "train"
+ROWS = "cross_fit"
+READS_LENGTH = True
 
 
 def fit(evidence: Evidence, targets: Targets, settings: FusionSettings) -> Arrays:
