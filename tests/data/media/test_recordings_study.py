@@ -5,7 +5,6 @@ import re
 import shutil
 import sys
 from contextlib import chdir
-from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -18,7 +17,6 @@ from studies import TINY, Study, wait_until
 
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.core.recording import Recording
-from fairrefuse.data.checks import recording_quality
 from fairrefuse.data.cohort import Cohort
 from fairrefuse.data.media import extraction as extraction_module
 from fairrefuse.data.media.modalities import with_extractions
@@ -107,8 +105,8 @@ def one_worker_outside_the_repository(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
 
 
-def checked(folder):
-    params = preview_source("table", folder, attribute=None, reading={})
+def checked(folder, accept=()):
+    params = preview_source("table", folder, attribute=None, reading={"accept": list(accept)})
     found = check_source(params.model_copy(update={"folds": 2}))
     kinds = ("recording_predicts_label", "extraction_gap")
     return found, [it["message"] for it in found["findings"] if it["kind"] in kinds and it["warning"]]
@@ -128,14 +126,42 @@ def hiss(sound):
         (lambda sound: ((sound * 8).clip(-1, 1), {}), "share of clipped samples"),
     ],
 )
-def test_a_device_that_differs_between_labels_is_flagged(tmp_path, device, flagged):
+def test_a_device_that_differs_between_labels_stops_the_run(tmp_path, device, flagged):
     folder = write_voices(
         tmp_path / "data", people=24, device=lambda label, _, it: device(it) if label else (it, {})
     )
-    messages = checked(folder)[1]
-    assert (
-        any(f"the {flagged} alone predicts the label" in it for it in messages) if flagged else not messages
-    )
+    if not flagged:
+        assert not checked(folder)[1]
+        return
+    with pytest.raises(
+        FairReFuseError, match=f"the {flagged} alone predicts the label.*device_predicts_label"
+    ):
+        checked(folder)
+    overrides = checked(folder, ["device_predicts_label"])[0]["overrides"]
+    assert {override["kind"] for override in overrides} == {"device_predicts_label"}
+
+
+def test_voices_that_contradict_the_gender_coding_stop_the_run(tmp_path):
+    subjects = write_voices(tmp_path / "data", people=24, seconds=0.7) / "subjects.csv"
+    pd.read_csv(subjects).replace({"female": "male", "male": "female"}).to_csv(subjects, index=False)
+    with pytest.raises(FairReFuseError, match="gender coding looks reversed"):
+        checked(subjects.parent)
+
+
+def test_segments_beyond_a_recordings_end_stop_the_run(tmp_path):
+    folder = write_voices(tmp_path / "data", people=12, seconds=0.7)
+    (folder / "segments.csv").write_text("id,start,end\n" + "".join(f"p{n:02d},0,700\n" for n in range(12)))
+    with pytest.raises(FairReFuseError, match=r"ends before its last segment.*times in seconds"):
+        checked(folder)
+
+
+def test_the_quality_table_describes_no_small_group_even_by_subtraction(tmp_path):
+    subjects = write_voices(tmp_path / "data", people=28, seconds=0.7) / "subjects.csv"
+    people = pd.read_csv(subjects)
+    people.loc[[0, 1], "gender"] = "diverse"
+    people.to_csv(subjects, index=False)
+    (quality,) = (it for it in checked(subjects.parent)[0]["tables"] if it["title"].startswith("Quality"))
+    assert {"diverse", "female", "male"} & set(quality["columns"]) == {"male"}
 
 
 def test_extraction_that_fails_for_one_group_is_flagged_and_counted(tmp_path):
@@ -293,16 +319,14 @@ def test_real_speech_scores_alike_in_every_format(study, tmp_path):
     assert predict_files(model, SHARED / "mp3")["score"].count() == 2
 
 
-def test_whatever_could_leak_or_is_left_unread_is_a_warning(tmp_path):
+def test_whatever_is_left_unread_is_a_warning(tmp_path):
     folder = write_voices(tmp_path / "data", people=12)
     write(folder / "old/p00.wav", voice(0.5))
     (folder / "transcripts").mkdir()
     (folder / "transcripts/p00.txt").write_text("I sleep badly.")
-    with mock.patch.object(recording_quality, "INTERVIEW_SECONDS", 1):
-        warnings = " ".join(it["message"] for it in checked(folder)[0]["findings"] if it["warning"])
+    warnings = " ".join(it["message"] for it in checked(folder)[0]["findings"] if it["warning"])
     assert "old/ is not used: no modality reads these recordings" in warnings
     assert "transcripts/ is not used: transcripts need the `text` extractor" in warnings
-    assert "are used whole" in warnings
 
 
 def test_a_folder_of_transcripts_asks_for_a_model_and_downloads_nothing(study, tmp_path, capsys):

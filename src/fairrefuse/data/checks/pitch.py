@@ -1,5 +1,6 @@
 """Whether the voices fit the gender coding. It is judged over the cohort, never for one person."""
 
+from fairrefuse.core.disclosure import large_groups
 from fairrefuse.data.checks.result import Result
 from fairrefuse.data.checks.separation import by_person, separation
 from fairrefuse.data.cohort import Finding
@@ -14,7 +15,7 @@ LEAST_AUC = 0.75
 def check_pitch(scan: Scan) -> Result:
     samples = scan.samples
     attribute = next(filter(is_gender, samples.columns), "group")
-    values = set(samples[attribute].dropna())
+    values = set(large_groups(samples[attribute], samples["person_id"]))
     codes = sorted(value for value in values if value.isdigit()) if attribute != "group" else []
     pair = [FEMALE, MALE] if {FEMALE, MALE} <= values else codes
     if len(pair) != 2:
@@ -29,8 +30,9 @@ def check_pitch(scan: Scan) -> Result:
             if higher == FEMALE:
                 return Result([Finding("gender_fits_pitch", f"{start}, as expected.", warning=False)])
             if higher == MALE:
-                message = f"{start}, so the gender coding looks reversed. Check it, and `reading.groups`."
-                return Result([Finding("gender_against_pitch", message)])
+                message = f"{start}, so the gender coding looks reversed."
+                advice = "Correct the column, or the codes' names (--groups, --female-code)."
+                return Result([Finding("gender_against_pitch", message, consequence="stops", detail=advice)])
             message = f"{start}. If that code means female, set `reading.female_code: {higher}`."
             return Result([Finding("gender_codes", message)])
     return Result()

@@ -5,10 +5,14 @@ from typing import Any
 
 import pandas as pd
 
+from fairrefuse.core.disclosure import large_groups, shown_groups, too_few
 from fairrefuse.data.checks.result import Cell, Result, Table
 from fairrefuse.data.checks.separation import by_person, separation
 from fairrefuse.data.cohort import Finding
 from fairrefuse.data.formats.ids import match_ids
+from fairrefuse.data.media.decoding import SEVERAL_TRACKS
+from fairrefuse.data.media.interviewer import CLIP_SECONDS
+from fairrefuse.data.media.media import SEGMENTS_PAST_END, SEVERAL_FACES
 from fairrefuse.data.scan import Scan
 from fairrefuse.data.wording import count
 from fairrefuse.params.extract import ExtractSettings
@@ -17,11 +21,15 @@ from fairrefuse.params.extract import ExtractSettings
 SIGNIFICANCE = 0.01
 LEAST_AUC = 0.55
 LEAST_FAILURE_GAP = 0.05
-# A column that describes fewer people could identify them.
-FEWEST_SHOWN = 5
 MOST_GROUPS_SHOWN = 6
-# Shorter recordings are usually a task, such as reading aloud.
-INTERVIEW_SECONDS = 60
+# From these AUCs on, the equipment stops the run. A speaker has some part in noise and clipping.
+STOPPING_AUC_OF_FORMAT, STOPPING_AUC_OF_LEVEL = 0.6, 0.8
+# Notes after which the features may be someone else's: the kind of stop, and the way out.
+_STOPPING_NOTES = {
+    SEVERAL_FACES: ("several_faces", "If that is not always the participant's, crop the videos."),
+    SEVERAL_TRACKS: ("several_tracks", "If that is not the participant's, export their track."),
+    SEGMENTS_PAST_END: ("segments_past_end", "Give the times in seconds from the recording's start."),
+}
 
 _MEASURES = {
     "seconds": "duration",
@@ -43,8 +51,8 @@ _FORMATS = {
 }
 _NOT_MEASURES = ["error", "notes", "digest", *_FORMATS]
 _NOT_ATTRIBUTES = ["sample_id", "person_id", "label", "group", "split"]
-# The speaker, as well as the equipment, can change these.
-_ALSO_BEHAVIOUR = ("seconds", "used_share", "speech_share", "speech_db", "face_share", "words")
+# The speaker changes the other measures too.
+_OF_EQUIPMENT = (*_FORMATS, "noise_db", "clipped_share")
 _LABELS = {0: "not depressed", 1: "depressed"}
 
 
@@ -64,11 +72,12 @@ def check_recordings(scan: Scan) -> list[Result]:
         if len(own):
             findings = [
                 *_notes(name, own),
-                *_whole_recordings(name, own, extraction.settings),
-                *_label_findings(name, own, samples),
+                *_single_channels(name, own, extraction.settings),
+                *_label_findings(name, own, samples, training=not extraction.new_people),
                 *_failures(name, own, samples),
             ]
-            results.append(Result(findings, _table(name, own, samples)))
+            describable = not too_few(samples["person_id"].to_numpy())
+            results.append(Result(findings, _table(name, own, samples) if describable else None))
     return results
 
 
@@ -81,19 +90,16 @@ def _by_sample(files: pd.DataFrame, listed: pd.DataFrame) -> pd.DataFrame:
     return files.loc[spelling.dropna()].set_axis(listed["sample_id"][spelling.notna()].tolist())
 
 
-def _whole_recordings(name: str, files: pd.DataFrame, settings: ExtractSettings) -> Iterator[Finding]:
-    chosen = settings.segments or settings.channel or settings.speaker is None
-    if (
-        not chosen
-        and "speech_share" in files
-        and files["used_share"].min() == 1
-        and files["seconds"].median() >= INTERVIEW_SECONDS
-    ):
-        message = (
-            f"The {name} recordings are long and are used whole. An interviewer in them can give the label "
-            f"away: set `extract.{name}.segments` or `channel` or, if nobody else speaks, `speaker: null`."
-        )
-        yield Finding("whole_recordings", message)
+def _single_channels(name: str, files: pd.DataFrame, settings: ExtractSettings) -> Iterator[Finding]:
+    if settings.channel and settings.speaker and not settings.segments and "channels" in files:
+        single = files.index[(files["channels"] == 1) & (files["seconds"] > CLIP_SECONDS)]
+        if len(single):
+            message = (
+                f"Some {name} recordings have only one channel, so they are used whole, with all speakers."
+            )
+            yield Finding(
+                "whole_recordings", message, samples=tuple(single), overridden_by=f"extract.{name}.channel"
+            )
 
 
 def _attributes(samples: pd.DataFrame) -> list[str]:
@@ -114,7 +120,8 @@ def _table(name: str, files: pd.DataFrame, samples: pd.DataFrame) -> Table:
     titles, parts = ["everyone"], [files]
     for column in ("label", "group"):
         people = samples.groupby(column)["person_id"].nunique()
-        for value in sorted(people[people >= FEWEST_SHOWN].nlargest(MOST_GROUPS_SHOWN).index):
+        largest = people.nlargest(MOST_GROUPS_SHOWN).index
+        for value in shown_groups(samples[column].where(samples[column].isin(largest)), samples["person_id"]):
             titles.append(value)
             parts.append(files[samples[column] == value])
     rows: list[list[Cell]] = [
@@ -142,7 +149,11 @@ def _notes(name: str, files: pd.DataFrame) -> Iterator[Finding]:
     notes = files["notes"].explode().dropna()
     for note, having in notes.groupby(notes):
         message = f"A {name} recording {note}: {count(len(having), 'sample')}."
-        yield Finding("recording_note", message, samples=tuple(having.index))
+        if note in _STOPPING_NOTES:
+            kind, advice = _STOPPING_NOTES[note]
+            yield Finding(kind, message, samples=tuple(having.index), consequence="stops", detail=advice)
+        else:
+            yield Finding("recording_note", message, samples=tuple(having.index))
 
 
 def _compared(measures: pd.DataFrame, marked: pd.Series, people: pd.Series) -> pd.DataFrame:
@@ -152,7 +163,9 @@ def _compared(measures: pd.DataFrame, marked: pd.Series, people: pd.Series) -> p
     return found.assign(p=separation(sides.drop(columns="marked"), sides["marked"] > 0)["p"])
 
 
-def _label_findings(name: str, files: pd.DataFrame, samples: pd.DataFrame) -> Iterator[Finding]:
+def _label_findings(
+    name: str, files: pd.DataFrame, samples: pd.DataFrame, *, training: bool
+) -> Iterator[Finding]:
     samples = samples.dropna(subset="label")
     files, positive = files.loc[samples.index], samples["label"] == _LABELS[1]
     formats = _formats(files)
@@ -174,14 +187,21 @@ def _label_findings(name: str, files: pd.DataFrame, samples: pd.DataFrame) -> It
             what, how = _MEASURES.get(row.measure, row.measure), "it is higher"
         cause = (
             "That may be behaviour, or how they were recorded."
-            if row.measure in _ALSO_BEHAVIOUR
+            if row.measure not in _OF_EQUIPMENT
             else "The device or the room may differ with the label, and a model may learn that."
         )
         message = (
             f"In {name}, the {what} alone predicts the label with an AUC of {row.strength:.2f}: "
             f"{how} in samples labelled {side}. {cause}"
         )
-        yield Finding("recording_predicts_label", message)
+        stopping = STOPPING_AUC_OF_FORMAT if row.measure in _FORMATS else STOPPING_AUC_OF_LEVEL
+        if training and row.measure in _OF_EQUIPMENT and row.strength >= stopping:
+            advice = (
+                "Use people who were recorded alike. Converting the files does not remove a device's traces."
+            )
+            yield Finding("device_predicts_label", message, consequence="stops", detail=advice)
+        else:
+            yield Finding("recording_predicts_label", message)
 
 
 def _failures(name: str, files: pd.DataFrame, samples: pd.DataFrame) -> Iterator[Finding]:
@@ -191,9 +211,12 @@ def _failures(name: str, files: pd.DataFrame, samples: pd.DataFrame) -> Iterator
         lost["of frames have no face"] = 1 - files["face_share"]
     for column in ["label", *_attributes(samples)]:
         groups = samples[column].dropna()
-        for value in sorted(groups.unique()):
+        people = samples["person_id"][groups.index]
+        for value in large_groups(groups, people):
             own, marked = lost.loc[groups.index], groups == value
-            for row in _compared(own, marked, samples["person_id"][groups.index]).itertuples():
+            if too_few(people[~marked].to_numpy()):
+                continue
+            for row in _compared(own, marked, people).itertuples():
                 inside, outside = own[row.Index][marked].mean(), own[row.Index][~marked].mean()
                 # Only the worse side of each comparison is reported, so `p` is halved.
                 significant = row.auc > 0.5 and row.p / 2 * groups.nunique() < SIGNIFICANCE

@@ -81,6 +81,18 @@ def extract(media: Media, settings: ExtractSettings) -> Recording:
     return Recording(PROSODY + SPECTRUM, np.hstack([prosody, spectrum.values]), spectrum.times)
 
 
+def voiced_seconds(samples: np.ndarray) -> float:
+    """For how long a piece of sound holds a voice."""
+    if len(samples) < _WINDOW + HOP:
+        return 0.0
+    windows = np.lib.stride_tricks.sliding_window_view(samples, _WINDOW)[::HOP]
+    power = _power((windows - windows.mean(axis=1, keepdims=True)) * _taper())
+    loudness, counts = decibels(power[:, _heard()].sum(axis=1)), LevelCounts()
+    counts.add(loudness)
+    prosody = _describe(np.column_stack([loudness, *_pitch(power)]), counts.levels().threshold)
+    return np.count_nonzero(prosody[:, PROSODY.index("voiced")] > 0.9) * _HOP_SECONDS
+
+
 def _where_voiced(weighted: np.ndarray, voiced: np.ndarray) -> np.ndarray:
     """Each frame's mean over its voiced hops. As those get fewer, the recording's own mean takes over."""
     if not voiced.any():

@@ -75,7 +75,7 @@ class Step:
         code += sorted(folder.glob("extractors/_*.py"))
         if self.transcribe:
             own = self.settings.model_dump_json(include={"channel", "transcriber_revision", "language"})
-            return digest(code, own, *self.versions())
+            return digest([*code, folder / "extractors/voice.py"], own, *self.versions())
         own = self.settings.model_dump_json(exclude=_NOT_IN_DIGEST)
         code.append(registry.locate("extractors", self.settings.extractor))
         return digest(code, own, repr(sorted(self.parameters.items())), *self.versions())

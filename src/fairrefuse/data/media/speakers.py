@@ -25,7 +25,7 @@ class UnknownSpeakerError(FairReFuseError):
     def __init__(self, where: str, names: Sequence[str], speakers: Collection[str]) -> None:
         super().__init__(
             f"{where} has no turn of {' or '.join(map(repr, names))}, "
-            f"only of {abridge(sorted(speakers), 6)}. Name the participant in the modality's `speaker` (--speaker)."
+            f"only of {abridge(sorted(speakers), 6)}. Name the participant in `speaker` (--speaker)."
         )
         self.speakers = speakers
 
