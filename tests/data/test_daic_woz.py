@@ -186,7 +186,7 @@ def test_the_corpus_with_its_faults(tmp_path, capsys):
 
 
 def test_the_flag_can_rule_and_pitch_exposes_a_reversed_coding(tmp_path):
-    reading = {"label_rule": "flag", "female_code": 1}
+    reading = {"label_rule": "flag", "female_code": 1, "accept": ["gender_against_pitch"]}
     outputs = ingested("daic-woz", faulty_download(), tmp_path, reading=reading, modalities=["audio"])
     assert outputs.samples.loc["461", ["label", "group"]].tolist() == [0, "male"]
     assert "looks reversed" in outputs.of_kind("gender_against_pitch")[0]["message"]

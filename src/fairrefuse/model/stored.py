@@ -21,6 +21,7 @@ from fairrefuse.core.storage import (
     write_arrays,
     write_json,
 )
+from fairrefuse.data.media.stored_settings import upgraded
 from fairrefuse.fusion.consistency import NeighbourBank
 from fairrefuse.fusion.methods import needs_group
 from fairrefuse.fusion.protocol import Fusion
@@ -194,4 +195,4 @@ def _read_manifest(folder: Path) -> _Manifest:
         )
     content = read_json(path)
     content = check_format(content if isinstance(content, dict) else {}, path)
-    return parse_params(_Manifest, content, origin=str(path))
+    return parse_params(_Manifest, upgraded(content), origin=str(path))
