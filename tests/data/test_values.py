@@ -10,7 +10,6 @@ from numpy.testing import assert_array_equal
 
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.data.arrays import as_samples
-from fairrefuse.data.formats.missing import suspected_codes
 from fairrefuse.data.formats.times import parse_times, without_clock_change
 from fairrefuse.data.stream import open_source
 from fairrefuse.params.ingest import IngestParams
@@ -23,42 +22,6 @@ def warned(outputs, kind):
     return " ".join(finding["message"] for finding in outputs.of_kind(kind) if finding["warning"])
 
 
-@pytest.mark.parametrize(
-    ("values", "codes"),
-    [
-        ([*range(50, 170), -99], [-99]),
-        ([*range(50, 170), -9, 777, 777, 999], [-9, 777, 999]),
-        ([1, 2, 3, 4, 5, 7, 7, 9, 9], [7, 9]),
-        ([*range(10), 250, 250, 250], [250]),
-        ([*range(10), 250], []),
-        ([*range(60, 98), 99, 99], []),
-        ([*range(30, 36), 0, 0, 0], []),
-        ([-1, -1, 0, 1], []),
-        ([*range(-120, 50)], []),
-    ],
-)
-def test_a_code_is_told_from_a_measurement(values, codes):
-    assert suspected_codes(np.array(values, dtype=float)) == codes
-
-
-def test_codes_are_warned_of_until_they_are_listed(tmp_path):
-    steps = pd.DataFrame(
-        {"sample_id": np.repeat(IDS, 9), "time": [*range(91, 100)] * 24, "steps": np.arange(216) % 31}
-    )
-    steps.loc[[40, 90], "steps"] = 999
-    files = folder(
-        subjects=subjects(gender=subjects()["gender"].mask(N == 0, "-9")),
-        labs=labs(pulse=np.where(N < 2, -9, 76 + N)),
-        wrist=steps,
-    )
-    message = warned(ingested("table", files, tmp_path), "missing_code")
-    assert all(code in message for code in ("gender=-9", "pulse=-9", "steps=999"))
-    outputs = ingested("table", files, tmp_path, reading={"missing": [-9, "Steps=999", "steps=99"]})
-    assert (warned(outputs, "missing_code"), outputs.named("unknown_group")) == ("", ["p0"])
-    assert_array_equal([outputs.recordings("labs")[it].values[0, 1] for it in ("p1", "p23")], [NAN, 99])
-    assert_array_equal(outputs.recordings("wrist")["p4"].values[3:6, 0], [8, NAN, 10])
-
-
 def test_a_score_outside_its_range_is_never_a_label(tmp_path):
     def scored(column, code=99, **reading):
         files = folder(subjects=subjects(**{column: np.where(N == 2, code, N)}))
@@ -68,7 +31,7 @@ def test_a_score_outside_its_range_is_never_a_label(tmp_path):
         scored("PHQ-8 total", 25)
     with pytest.raises(FairReFuseError, match="it runs from 0 to 30"):
         scored("mood", score_range=[0, 30])
-    assert scored("mood").named("missing_code") == ["p2"]
+    assert scored("mood").named("no_label") == scored("phq9").named("no_label") == ["p2"]
     outputs = scored("phq9_score", missing=[99])
     assert (outputs.named("no_label"), outputs.samples["severity"]["p11"]) == (["p2"], 11)
     scale = {"column": "phq9_score", "cutoff": 10, "instrument": "PHQ-9", "low": 0, "high": 27}
@@ -157,7 +120,8 @@ def test_times_are_read_or_refused_but_never_guessed(cells, time_format, seconds
         with pytest.raises(FairReFuseError, match=seconds):
             parse_times(cells, "t.csv", time_format)
     else:
-        assert_array_equal(parse_times(cells, "t.csv", time_format), seconds)
+        times = parse_times(cells, "t.csv", time_format)
+        assert_array_equal(times - times[0], np.subtract(seconds, seconds[0]))
 
 
 @pytest.mark.parametrize("step", ["min", "15min", "h"])
@@ -179,7 +143,7 @@ def test_padding_gaps_and_a_modality_that_is_short_for_everyone_are_reported(tmp
         times = np.arange(30) + 150 * ((np.arange(30) > 9) & (n == 5))
         files[f"face/p{n}.csv"] = pd.DataFrame({"time": times, "x": random.random(30)}).to_csv()
     outputs = ingested("table", files, tmp_path)
-    assert (outputs.named("zero_padding"), outputs.named("long_gaps")) == (["p0", "p1"], ["p5"])
+    assert (len(outputs.recordings("voice")["p0"].values), outputs.named("long_gaps")) == (291, ["p5"])
     assert "up to 150 s" in warned(outputs, "long_gaps")
     assert "face lasts a median of 29 s, and voice 299 s" in warned(outputs, "unequal_lengths")
     trimmed = ingested("table", files, tmp_path, reading={"trim_padding": True})

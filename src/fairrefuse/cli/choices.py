@@ -48,6 +48,9 @@ class Choices:
     missing: Annotated[
         list[str] | None, _option("[COL=]CODE,...", "Codes for missing values, as in -99 or phq9=99.")
     ] = None
+    not_missing: Annotated[
+        list[str] | None, _option("[COL=]VALUE,...", "Values that only look like such codes, as in age=99.")
+    ] = None
     categories: Annotated[
         list[str] | None, _option("COL", "A feature whose values are categories.", "--category")
     ] = None
@@ -161,6 +164,7 @@ _PARSERS: dict[str, Callable[[Any], Any]] = {
         it.rpartition(":")[0]: _numbers(it.rpartition(":")[2], "--bands") for it in entries
     },
     "missing": _codes,
+    "not_missing": _codes,
     "keep": _names,
     "accept": _names,
     "where": lambda entries: _pairs(entries, "--where"),

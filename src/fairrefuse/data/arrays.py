@@ -208,7 +208,7 @@ def _encoding(
         if len(found.unused) + len(unused) >= len(columns):
             raise FairReFuseError(f"`{name}` holds only {listed}. Make them numbers first.")
         warnings.warn(f"Not used as features in `{name}`: {listed}.", stacklevel=2)
-    return Encoding(found.levels, {**found.unused, **unused})
+    return Encoding(found.levels, {**found.unused, **unused}, found.pooled)
 
 
 def _features(

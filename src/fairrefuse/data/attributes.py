@@ -8,14 +8,16 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
+from fairrefuse.core.disclosure import FEWEST_IN_A_GROUP
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.data.account import Account
 from fairrefuse.data.choices import ChoiceNeededError
+from fairrefuse.data.formats.codes import Verdict, is_usual_code, judge_values, record_verdicts
 from fairrefuse.data.formats.columns import is_remarks
 from fairrefuse.data.formats.delimited import abridge, find_column
 from fairrefuse.data.formats.groups import is_gender, normalise_groups, unnamed_codes
-from fairrefuse.data.formats.missing import is_usual_code, suspected_codes
-from fairrefuse.params.ingest import IngestParams
+from fairrefuse.data.formats.numbers import is_missing
+from fairrefuse.params.ingest import IngestParams, ReadingSettings
 
 MOST_GROUPS, MOST_TRAINED_GROUPS = 20, 50
 NOT_ATTRIBUTES = ("sample_id", "person_id", "label", "split")
@@ -50,7 +52,10 @@ def read_groups(subjects: pd.DataFrame, params: IngestParams, account: Account) 
             )
     attributes = {}
     for column in columns:
-        groups = normalise_groups(subjects[column], column, settings.female_code, names.get(column))
+        cells = subjects[column]
+        if column == trained or column in bands or is_social(cells.mask(cells == ""), column):
+            cells = without_unknown_codes(cells, column, settings, account, names.get(column, ()))
+        groups = normalise_groups(cells, column, settings.female_code, names.get(column))
         if column in bands:
             groups = _in_bands(groups, bands[column], column, account)
         # A column of names or notes has about one value a person, and must stay out of the report.
@@ -128,20 +133,30 @@ def _require_trainable(groups: pd.Series, column: str) -> None:
         raise FairReFuseError(f"`data.attribute` names `{column}`, which is empty. Fill it in.")
 
 
-def _warn_of_codes(groups: pd.Series, column: str, account: Account, *, trained: bool) -> None:
-    codes = unnamed_codes(groups, column)
-    numbers = np.array([float(code) for code in codes if not code.isalpha()])
-    beside_words = len(codes) < groups.nunique()
-    suspected = [it for it in numbers if is_usual_code(it) and (it < 0 or (beside_words and it > 1))]
-    suspected = suspected or [it for it in suspected_codes(np.repeat(numbers, 2)) if is_usual_code(it)]
-    if suspected:
-        entries = ", ".join(f"'{column}={code:g}'" for code in suspected)
-        account.warn(
-            "missing_code",
-            f"`{column}` has groups that look like codes for unknown. "
-            f"If so, add {entries} to `reading.missing`.",
+def without_unknown_codes(
+    cells: pd.Series, column: str, settings: ReadingSettings, account: Account, named: Collection[str] = ()
+) -> pd.Series:
+    """An attribute's cells, without codes such as 9 and -99. A code that the user has `named` is a group."""
+    numbers = _numbers(cells)
+    numbers = numbers.mask(numbers.isin(_numbers(pd.Series([*named, settings.female_code or ""]))))
+    codes = [value for value in numbers.dropna().unique().tolist() if is_usual_code(value)]
+    if not codes:
+        return cells
+    others = cells[~numbers.isin(codes) & ~is_missing(cells.astype("str"))]
+    if is_gender(column) or _numbers(others).isna().all():
+        # Genders have no scale to continue, and neither have words. Two groups may be coded -1 and 1.
+        clear = others.nunique() >= 2 and not _numbers(others).max() >= 6
+        verdicts = dict.fromkeys(
+            codes if clear else [code for code in codes if abs(code) >= 77], Verdict.CODE
         )
-    codes = [code for code in codes if code.isalpha() or float(code) not in suspected]
+    else:
+        verdicts = judge_values(numbers.to_numpy())
+    return cells.mask(numbers.isin(record_verdicts(column, verdicts, settings.not_missing, account)))
+
+
+def _warn_of_codes(groups: pd.Series, column: str, account: Account, *, trained: bool) -> None:
+    people = groups.value_counts()
+    codes = [code for code in unnamed_codes(groups, column) if people[code] >= FEWEST_IN_A_GROUP]
     if codes and (trained or is_gender(column)):
         example = ",".join(f"{code}=NAME" for code in codes[:3])
         account.warn(
@@ -171,7 +186,7 @@ def choose_bands(subjects: pd.DataFrame, params: IngestParams) -> dict[str, list
         ):
             continue
         groups = normalise_groups(subjects[column], column)
-        numbers = _numbers(groups).dropna()
+        numbers = _numbers(without_unknown_codes(groups, column, params.reading, Account())).dropna()
         if len(numbers) > 0.9 * groups.count() and numbers.nunique() > (
             _MOST_AGE_CODES if age else MOST_GROUPS
         ):
@@ -191,14 +206,11 @@ def _edges(numbers: pd.Series, *, age: bool) -> list[float]:
 
 def _in_bands(groups: pd.Series, edges: Sequence[float], column: str, account: Account) -> pd.Series:
     numbers = _numbers(groups)
-    codes = [code for code in suspected_codes(numbers.to_numpy()) if is_usual_code(code)]
     in_years = _AGE.search(column) and numbers.median() <= _OLDEST
-    unusable = ~numbers.between(0, _OLDEST) if in_years else numbers.isna() | numbers.isin(codes)
-    if lost := int((unusable & groups.notna()).sum()):
-        account.warn(
-            "missing_code",
-            f"`{column}` is taken as unknown where it is no number or an impossible one, in {lost:,} of "
-            f"{len(groups):,} samples. Correct those cells, or list them in `reading.missing`.",
+    unusable = ~numbers.between(0, _OLDEST) if in_years else numbers.isna()
+    if (unusable & groups.notna()).any():
+        account.use(
+            "column", [column], "unknown where it is no number, or an impossible one", "reading.missing"
         )
     whole = bool(_AGE.search(column)) and all(edge % 1 == 0 for edge in edges)
     middle = [

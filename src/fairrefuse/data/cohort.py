@@ -152,6 +152,7 @@ class Cohort:
         ineligible: How many people the source holds beyond `subjects`, by the reason that they are not in it.
         severity: The scores behind the labels, if there are any.
         extractions: The modalities that are made from recordings. A plugin leaves this to fairrefuse.
+        cleaning: Each modality's missing codes and padding. A plugin leaves this to fairrefuse too.
 
     Example:
         >>> subjects = pd.DataFrame({"sample_id": ["p01", "p02"], "label": [1, 0], "gender": ["f", "m"]})
@@ -168,3 +169,4 @@ class Cohort:
     severity: Severity | None = None
     extractions: Mapping[str, Any] = field(default_factory=dict)
     ineligible: Mapping[str, int] = field(default_factory=dict)
+    cleaning: Mapping[str, Any] = field(default_factory=dict)

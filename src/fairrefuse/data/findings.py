@@ -16,7 +16,7 @@ from fairrefuse.data.checks.pitch import check_pitch
 from fairrefuse.data.checks.recording_quality import check_recordings, describe_extractors
 from fairrefuse.data.checks.shift import find_shift
 from fairrefuse.data.checks.shortcuts import find_shortcuts
-from fairrefuse.data.checks.values import find_copies, find_missing_codes
+from fairrefuse.data.checks.values import find_copies
 from fairrefuse.data.choices import require_settled
 from fairrefuse.data.cohort import Finding
 from fairrefuse.data.formats.ids import natural_order
@@ -28,7 +28,6 @@ CHECKS = (
     describe_account,
     count_samples,
     describe_modalities,
-    find_missing_codes,
     find_copies,
     find_duplicates,
     find_shortcuts,
@@ -62,6 +61,7 @@ def gather_findings(scan: Scan, params: IngestParams) -> dict[str, Any]:
         "flow": flow(scan),
         "account": [asdict(use) | {"names": list(use.names)} for use in account_of(scan)],
         "severity": _scale(scan),
+        "cleaning": {name: decided.model_dump() for name, decided in scan.cohort.cleaning.items()},
         "attributes": audited_by_default(scan.samples),
         **describe_extractors(scan),
         "findings": [asdict(finding) | {"samples": list(finding.samples)} for finding in findings],

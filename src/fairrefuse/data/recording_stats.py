@@ -9,7 +9,6 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fairrefuse.core.recording import Recording, observed_frames
-from fairrefuse.data.formats.frames import unpadded
 
 _PITCH = re.compile(r"(F0|F0semitoneFrom27\.5Hz_sma3nz|F0final_sma|F0_sma|pitch)(_amean)?", re.IGNORECASE)
 _CELLS_LOOKED_AT = 2048
@@ -23,9 +22,6 @@ class RecordingStats(NamedTuple):
     pitch: float  # NaN without a pitch feature
     digest: str | None  # None if two people might well have these very values
     gap: float  # the longest time without a usable frame, in seconds; 0 unless it is a long one
-    end_zeros: int  # rows of zeros at either end
-    inner_zeros: int  # and between other rows
-    extremes: np.ndarray  # [5, feature]: the two lowest values, the middle one and the two highest
 
     @classmethod
     def of(cls, recording: Recording) -> Self:
@@ -37,8 +33,6 @@ class RecordingStats(NamedTuple):
             _pitch(recording),
             hashlib.sha256(values.tobytes()).hexdigest() if _is_distinctive(cells) else None,
             0.0 if times is None else _long_gap(times, observed_frames(values)),
-            *_zero_rows(values),
-            _extremes(values),
         )
 
 
@@ -51,21 +45,6 @@ def _long_gap(times: np.ndarray, observed: np.ndarray) -> float:
     )
     long = gap >= _GAP_SHARE * (times[-1] - times[0]) or gap >= _LONG_GAP_STEPS * step
     return gap if long and gap >= _LEAST_GAP_STEPS * step else 0.0
-
-
-def _zero_rows(values: np.ndarray) -> tuple[int, int]:
-    if len(values) < 2:
-        return 0, 0
-    inner = values[unpadded(values)]
-    return len(values) - len(inner), int((~inner.any(axis=1)).sum())
-
-
-def _extremes(values: np.ndarray) -> np.ndarray:
-    if len(values) <= 5:
-        return values
-    ordered, last = np.sort(values, axis=0), np.maximum((~np.isnan(values)).sum(axis=0) - 1, 0)
-    places = np.clip([0 * last, 0 * last + 1, last // 2, last - 1, last], 0, last)
-    return np.take_along_axis(ordered, places, axis=0)
 
 
 def _is_distinctive(cells: np.ndarray) -> bool:

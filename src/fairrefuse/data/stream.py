@@ -16,6 +16,7 @@ from fairrefuse.data.account import Account
 from fairrefuse.data.cohort import Cohort, Readings, UnreadableSampleError
 from fairrefuse.data.exclusions import Exclusions
 from fairrefuse.data.formats import limits
+from fairrefuse.data.formats.cleaning import cleaned
 from fairrefuse.data.formats.delimited import abridge
 from fairrefuse.data.formats.ids import natural_order
 from fairrefuse.data.formats.missing import MissingCodes
@@ -50,7 +51,8 @@ def open_source(params: IngestParams, *, labelled: bool) -> Cohort:
     if params.reading.missing and source != "table":  # which applies them before it averages frames
         missing = MissingCodes(params.reading.missing, Account(source, cohort.account))
         cohort = replace(cohort, read=partial(_without_codes, cohort.read, missing))
-    return replace(cohort, subjects=cohort.subjects.assign(sample_id=ids).iloc[order].reset_index(drop=True))
+    subjects = cohort.subjects.assign(sample_id=ids).iloc[order].reset_index(drop=True)
+    return cleaned(replace(cohort, subjects=subjects), params)
 
 
 def _without_codes(read: Callable[[str], Readings], missing: MissingCodes, sample_id: str) -> Readings:

@@ -61,6 +61,13 @@ class SourceChoice(View):
     attribute: str = "gender"
 
 
+class Cleaning(Section):
+    """What training found in one modality: each feature's missing codes, and whether zeros pad it."""
+
+    missing: dict[Word, list[float]] = Field(default={})
+    padded: bool = False
+
+
 class ReadingSettings(Section):
     """How a source's files are read. docs/sources.md describes every key."""
 
@@ -78,6 +85,8 @@ class ReadingSettings(Section):
     groups: dict[Word, dict[Word, Word | None]] = Field(default={})
     bands: dict[Word, Increasing] = Field(default={})
     missing: list[Word] = Field(default=[])
+    not_missing: list[Word] = Field(default=[])
+    cleaning: dict[Name, Cleaning] = Field(default={})
     categories: list[Word] = Field(default=[])
     ignore: list[Word] = Field(default=[])
     keep: list[Word] = Field(default=[])

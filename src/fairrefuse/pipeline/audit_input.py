@@ -7,12 +7,12 @@ import pandas as pd
 
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.data.attributes import is_demographic
+from fairrefuse.data.formats.codes import is_usual_code, judge_values
 from fairrefuse.data.formats.columns import person_column
 from fairrefuse.data.formats.delimited import abridge, find_column
 from fairrefuse.data.formats.groups import normalise_groups
 from fairrefuse.data.formats.ids import loose_id
 from fairrefuse.data.formats.instruments import instrument_of
-from fairrefuse.data.formats.missing import is_usual_code, suspected_codes
 from fairrefuse.data.formats.numbers import MISSING
 from fairrefuse.data.formats.user_table import UserTable
 from fairrefuse.data.people import repeats_like_people
@@ -130,7 +130,7 @@ def _labels(table: UserTable, cells: pd.Series, columns: Columns) -> pd.Series:
     known = cells[~cells.str.lower().isin(MISSING)]
     scores = table.numbers(known)
     instrument = instrument_of(str(cells.name))
-    codes = [] if instrument else list(filter(is_usual_code, suspected_codes(scores.to_numpy())))
+    codes = [] if instrument else list(filter(is_usual_code, judge_values(scores.to_numpy(), strict=True)))
     table.refuse(
         known,
         (scores < 0) | (scores > (instrument.high if instrument else float("inf"))) | scores.isin(codes),

@@ -6,7 +6,7 @@ from typing import Any
 from fairrefuse.core import paths, registry
 from fairrefuse.core.fold import Run, load_runs
 from fairrefuse.core.pooled import Pooled
-from fairrefuse.core.storage import read_arrays, read_table, unnest
+from fairrefuse.core.storage import read_arrays, read_json, read_table, unnest
 from fairrefuse.data.media.pretrained import recorded_pins
 from fairrefuse.evaluation.composition import shares_of
 from fairrefuse.fusion.consistency import NeighbourBank
@@ -63,6 +63,7 @@ def gather_model(params: ExportParams, root: Path = Path(), run: Run | None = No
     fusion, corrected = Fusion.restore(method.rule, state, params.plugins.rules.get(method.rule)), []
     if method.rule == "plus" and is_corrected(fusion.state):
         corrected = [params.data.attribute, *further_attributes(params.fusion.plus.attributes, samples)]
+    cleaning = read_json(root / paths.FINDINGS).get("cleaning", {})
     description = Description(
         method=method.name,
         variant=str(method.variant),
@@ -77,7 +78,7 @@ def gather_model(params: ExportParams, root: Path = Path(), run: Run | None = No
         attribute=params.data.attribute,
         corrected=corrected,
         warnings=warnings,
-        reading=_without_names(settings.pop("reading")),
+        reading=_without_names(settings.pop("reading")) | {"cleaning": cleaning},
         settings=settings,
         plugin_hashes={
             kind: {name: registry.file_digest(kind, name) for name in names if registry.is_plugin(kind, name)}

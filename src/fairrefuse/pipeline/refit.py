@@ -62,7 +62,7 @@ def refit_on_everyone(params: ExportParams, root: Path = Path()) -> Model:
         refit = Path(folder)
         splits = split_without_test(read_table(root / paths.SAMPLES), seed=params.split_seed)
         write_table(splits, refit / paths.SPLITS)
-        for path in (paths.SAMPLES, paths.FEATURES, paths.POOLED, paths.EXTRACTED):
+        for path in (paths.SAMPLES, paths.FEATURES, paths.POOLED, paths.FINDINGS, paths.EXTRACTED):
             (refit / path).symlink_to((root / path).resolve())
         fit_methods(params, refit, in_process=False)
         return gather_model(params, refit).described(refitted=True)

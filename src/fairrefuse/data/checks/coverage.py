@@ -25,7 +25,7 @@ def describe_modalities(scan: Scan) -> Result:
         lengths = [int(np.quantile(frames, share, method="lower")) for share in (0, 0.5, 1)]
         shares = [round(100 * float(share), 1) for share in (masked, missing)]
         rows.append([name, len(pooled.features), int((~pooled.present).sum()), *lengths, *shares])
-        findings += [*_gaps(name, scan), *_padding(name, scan)]
+        findings += _gaps(name, scan)
         absent = scan.samples["sample_id"][~pooled.present]
         if lacking := tuple(absent[~absent.isin(scan.exclusions.unreadable.get(name, ()))]):
             message = f"Kept without {name}: {count(len(lacking), 'sample')}."
@@ -51,20 +51,6 @@ def _gaps(name: str, scan: Scan) -> list[Finding]:
     # Seconds without a face are ordinary. Minutes, or most of a recording, can change a result.
     serious = (gaps > scan.stats[name]["seconds"] * _MOST_OF_IT) | (gaps >= _SERIOUS_GAP_SECONDS)
     return [Finding("long_gaps", message, warning=bool(serious.any()), samples=named)]
-
-
-def _padding(name: str, scan: Scan) -> list[Finding]:
-    """Where zeros also lie between other rows, they are measurements, as of a device that is not worn."""
-    stats = scan.stats[name]
-    padded = (stats["end_zeros"] >= 2) & (stats["inner_zeros"] == 0)
-    if padded.sum() <= (stats["inner_zeros"] > 0).sum():
-        return []
-    message = (
-        f"Some {name} recordings start or end in rows of zeros, which are read as measurements: "
-        f"{count(int(padded.sum()), 'sample')}. "
-        "If they are padding, set `reading.trim_padding` (--trim-padding)."
-    )
-    return [Finding("zero_padding", message, samples=tuple(scan.samples["sample_id"][padded]))]
 
 
 def _unequal_lengths(scan: Scan) -> list[Finding]:

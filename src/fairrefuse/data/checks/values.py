@@ -1,38 +1,18 @@
-"""Features that hold codes for missing values, or that copy the label or the attribute."""
+"""Features that copy the label or the attribute."""
 
 import re
 
-import numpy as np
 import pandas as pd
 
 from fairrefuse.data.checks.result import Result
 from fairrefuse.data.checks.separation import by_person, separation
 from fairrefuse.data.cohort import Finding
 from fairrefuse.data.formats.delimited import abridge, name_key
-from fairrefuse.data.formats.missing import suspected_codes
 from fairrefuse.data.scan import Scan
 
 COPY_AUC, SIGNIFICANCE = 0.98, 0.001
 # Knowing the group leaves at most this share of the errors of guessing a copy's commonest value.
 COPY_ERRORS = 0.1
-
-
-def find_missing_codes(scan: Scan) -> Result:
-    findings = []
-    for name, pooled in scan.pooled.items():
-        values = np.concatenate(scan.stats[name]["extremes"][pooled.present].tolist())
-        found = [
-            f"{feature}={code:.7g}"
-            for feature, column in zip(pooled.features, values.T, strict=True)
-            for code in suspected_codes(column)
-        ]
-        if found:
-            message = (
-                f"Some {name} values lie far outside their column's others, and are read as measurements: "
-                f"{abridge(found, 8)}. If they mean missing, list them in `reading.missing` (--missing)."
-            )
-            findings.append(Finding("missing_code", message))
-    return Result(findings)
 
 
 def find_copies(scan: Scan) -> Result:

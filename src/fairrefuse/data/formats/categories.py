@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from fairrefuse.core.disclosure import FEWEST_IN_A_GROUP
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.data.account import Account
 from fairrefuse.data.formats.columns import is_remarks
@@ -18,6 +19,8 @@ from fairrefuse.data.formats.times import are_dates
 from fairrefuse.data.formats.typed_table import TypedTable
 
 MOST_LEVELS, MOST_NAMED_LEVELS = 20, 200
+# A model lists its features by name, so a value that few people have must not become one.
+LEAST_SAMPLES_A_LEVEL = FEWEST_IN_A_GROUP
 DATES, FREE_TEXT, WITH_UNITS = "dates or durations", "free text", "numbers mixed with text"
 
 
@@ -27,6 +30,7 @@ class Encoding:
 
     levels: Mapping[str, Sequence[str]] = field(default_factory=dict)
     unused: Mapping[str, str] = field(default_factory=dict)  # each with its reason
+    pooled: Collection[str] = ()  # categories whose rare values count as none of the levels
 
     @classmethod
     def learn(cls, text: Mapping[str, pd.Series], categories: Collection[str]) -> Self:
@@ -52,7 +56,16 @@ class Encoding:
                 levels[name] = found
             else:
                 unused[name] = WITH_UNITS if filled.str.match(r"\W{0,2}[0-9]").mean() > 0.3 else FREE_TEXT
-        return cls(levels, unused)
+        pooled = set()
+        for name, found in list(levels.items()):
+            counts = text[name].map(_level).value_counts()
+            levels[name] = [level for level in found if counts[level] >= LEAST_SAMPLES_A_LEVEL]
+            if len(levels[name]) < len(found):
+                pooled.add(name)
+            if not levels[name]:
+                del levels[name]
+                unused[name] = f"no value has {LEAST_SAMPLES_A_LEVEL} samples"
+        return cls(levels, unused, pooled)
 
     @classmethod
     def of_features(cls, features: Sequence[str], columns: Sequence[str]) -> Self:
@@ -95,9 +108,13 @@ class Encoding:
         codes, spellings = pd.factorize(cells)
         given = np.array([_level(cell) for cell in spellings], dtype=object)
         absent = np.array([level in MISSING for level in given], dtype=bool)
-        if set(given[~absent]) - set(map(_level, self.levels[name])):
+        if name in self.pooled:
+            role = f"values of under {LEAST_SAMPLES_A_LEVEL} samples count as one other value"
+            account.use("column", [name], role)
+        elif set(given[~absent]) - set(map(_level, self.levels[name])):
             account.warn(
-                "unseen_category", f"`{name}` has a new value, which counts as none of the known ones."
+                "unseen_category",
+                f"`{name}` has a new or rare value, which counts as none of the known ones.",
             )
         return {
             f"{name}={level}": np.where(absent, np.nan, given == _level(level))[codes]

@@ -1,5 +1,6 @@
 """The columns of a user's own table of features: which are features, and which tells the time."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -14,12 +15,24 @@ from fairrefuse.data.formats.categories import Encoding
 from fairrefuse.data.formats.columns import ID_COLUMNS, ORDER_COLUMNS, TIME_COLUMNS, bookkeeping, named
 from fairrefuse.data.formats.delimited import Delimited, abridge, find_column, name_key, refuse_repeats
 from fairrefuse.data.formats.missing import MissingCodes
-from fairrefuse.data.formats.times import are_clock_times, parse_times, past_midnight, without_clock_change
+from fairrefuse.data.formats.times import (
+    HOURS,
+    MINUTES,
+    NUMBER_UNITS,
+    are_clock_times,
+    may_be_minutes,
+    parse_times,
+    past_midnight,
+    serial_dates,
+    step_by_fractions_of_a_day,
+    without_clock_change,
+)
 from fairrefuse.data.formats.typed_table import FeatureFile, TypedTable
 from fairrefuse.params.ingest import ReadingSettings
 
 TimeKind = Literal["seconds", "clock", "dates"]
 _DESCRIBES = "describes the person"
+_YEAR_1995 = 7.9e8  # in seconds since 1970
 
 
 @dataclass(frozen=True)
@@ -90,7 +103,9 @@ class FeatureReader:
         dates = [it for it in file.columns if time and name_key(it) == "date" and it != time]
         wanted = [name for name in columns if not (encoding and name in encoding.unused)]
         text = [*keys, *(name for name in wanted if name in categories)]
-        text += [time] if time and self.settings.time_format else []
+        text += (
+            [time] if time and self.settings.time_format not in (None, MINUTES, HOURS, *NUMBER_UNITS) else []
+        )
         wanted = list(dict.fromkeys([*keys, *wanted, *filter(None, [time]), *dates]))
         if not wanted:
             raise no_features(file)
@@ -102,15 +117,12 @@ class FeatureReader:
         cells = table.column(time)
         if time not in table.text:
             seconds = cells.to_numpy(dtype=np.float64)
+            if (dates := serial_dates(seconds)) is not None and self._counts_days(time, seconds):
+                self.account.use("column", [time], "time, as a count of days", "reading.time_format")
+                return dates, "dates"
             unit, scale = _unit(seconds)
             seconds = seconds / scale
             self.account.use("column", [time], f"time, in {unit}", "reading.time_column")
-            if name_key(time) != "time" and _are_spreadsheet_dates(seconds):
-                self.account.warn(
-                    "serial_dates",
-                    f"`{time}` in {self.account.source} is read as seconds, but looks like a spreadsheet's "
-                    "count of days. If it is, save the column formatted as a date and time.",
-                )
             # REDCap numbers the repeats from 1, and leaves the record's own row empty.
             return np.nan_to_num(seconds) if name_key(time).endswith("repeatinstance") else seconds, "seconds"
         columns = [time]
@@ -121,13 +133,38 @@ class FeatureReader:
             )
         self.account.use("column", columns, "time, from each sample's first row", "reading.time_column")
         kind: TimeKind = "clock" if are_clock_times(cells) else "dates"
-        return parse_times(cells.str.strip(), where, self.settings.time_format), kind
+        cells, form = cells.str.strip(), self.settings.time_format
+        if form not in (MINUTES, HOURS) and self.expected is None and may_be_minutes(cells):
+            self.account.stop(
+                "time_unit",
+                f"`{time}` in {self.account.source} may be minutes and seconds, or hours and minutes.",
+                detail=f"Set `reading.time_format` (--time-format) to {MINUTES} or {HOURS}.",
+                time_format=MINUTES,
+            )
+        return parse_times(cells, where, form), kind
+
+    def _counts_days(self, time: str, numbers: np.ndarray) -> bool:
+        """45300 is a day in 2024, and also 12:35 in seconds since midnight."""
+        if self.settings.time_format in NUMBER_UNITS:
+            return self.settings.time_format == "days"
+        if re.search("sec|frametime|times$", name_key(time)):
+            return False
+        if re.search("date|day", name_key(time)) or step_by_fractions_of_a_day(numbers):
+            return True
+        if self.expected is None:
+            self.account.stop(
+                "time_unit",
+                f"`{time}` in {self.account.source} may be a spreadsheet's count of days, or seconds.",
+                detail="Set `reading.time_format` (--time-format) to days or seconds.",
+                time_format="days",
+            )
+        return False
 
     def timeline(self, times: np.ndarray, kind: TimeKind) -> np.ndarray:
         """One sample's times, in the file's order, as seconds that have really passed."""
         if kind != "seconds" and np.isfinite(times).any():
             times = past_midnight(times) if kind == "clock" else times
-            times = times - np.nanmin(times)
+            times = (times - np.nanmin(times)).round(6)
         mended = without_clock_change(times)
         # Among hourly numbers, one repeat is likelier a repeated row.
         if mended is None or (kind == "seconds" and len(times) - len(np.unique(times)) == 1):
@@ -154,9 +191,10 @@ def _unit(times: np.ndarray) -> tuple[str, float]:
     return "seconds", 1.0
 
 
-def _are_spreadsheet_dates(times: np.ndarray) -> bool:
-    """Days since 1900, for the years from 1995 to 2050."""
-    return bool(len(times) and ((times > 34700) & (times < 54800)).all())
+def last_date(times: np.ndarray, kind: TimeKind) -> float | None:
+    """The latest of a sample's times, if they count from 1970."""
+    latest = float(np.nanmax(times, initial=0))
+    return latest if kind != "clock" and latest > _YEAR_1995 else None
 
 
 def once_a_sample(text: pd.DataFrame, samples: np.ndarray) -> dict[str, pd.Series]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -117,11 +118,15 @@ def unpadded(values: np.ndarray) -> slice:
     return slice(filled[0], filled[-1] + 1) if len(filled) else slice(0, 0)
 
 
-def without_padding(frames: Frames, account: Account) -> Frames:
-    rows = unpadded(frames.values)
-    trimmed = replace(frames, values=frames.values[rows], times=frames.times[rows])
-    cut = len(frames.times) - len(trimmed.times)
-    account.set_aside("row", cut, "zeros that pad a recording", "reading.trim_padding")
+Timed = TypeVar("Timed", bound=Frames | Recording)
+
+
+def without_padding(frames: Timed, account: Account, parameter: str = "reading.trim_padding") -> Timed:
+    rows = unpadded(np.asarray(frames.values))
+    trimmed = replace(frames, values=frames.values[rows], times=np.asarray(frames.times)[rows])
+    account.set_aside(
+        "row", len(frames.values) - len(trimmed.values), "zeros that pad a recording", parameter
+    )
     return trimmed
 
 

@@ -1,6 +1,7 @@
 """Depression questionnaires, recognised by a column's name: their ranges and usual cutoffs."""
 
 import re
+from collections.abc import Collection
 from typing import NamedTuple
 
 
@@ -29,6 +30,19 @@ _BY_NAME = {
     "qids(sr|c)?(16)?": Instrument("QIDS", 27, 6),
 }
 _QUALIFIER = "total|tot|sum|score|raw|baseline|bl|pre|post|followup|[tvw][0-9]"
+
+
+def is_item(column: str, columns: Collection[str]) -> bool:
+    """`phq_2` beside `phq_1` is a questionnaire's second question, and not the PHQ-2."""
+    for number in re.finditer("[0-9]+", column):
+        before, after = column[: number.start()], column[number.end() :]
+        if re.search(r"(^|[\W_])(t|v|w|wave|visit|week|time)[\W_]?$", before, re.IGNORECASE):
+            continue  # one total at each visit
+        sibling = re.compile(f"{re.escape(before)}([0-9]+){re.escape(after)}")
+        numbers = {int(found[1]) for name in columns if (found := sibling.fullmatch(name))}
+        if len(numbers) > 1 and 1 in numbers and (len(numbers) >= 5 or instrument_of(f"{before}2{after}")):
+            return True
+    return False
 
 
 def instrument_of(column: str) -> Instrument | None:

@@ -8,10 +8,10 @@ import pandas as pd
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.data.choices import ChoiceNeededError
 from fairrefuse.data.cohort import Severity
+from fairrefuse.data.formats.codes import is_usual_code
 from fairrefuse.data.formats.delimited import abridge, name_key
 from fairrefuse.data.formats.ids import loose_id
 from fairrefuse.data.formats.instruments import instrument_of
-from fairrefuse.data.formats.missing import is_usual_code
 from fairrefuse.data.formats.numbers import MISSING, Decimal, parse_numbers
 
 _POSITIVE = {"1", "true", "t", "yes", "y", "positive", "pos", "depression", "depressed", "case", "mdd"}

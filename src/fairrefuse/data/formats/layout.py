@@ -6,21 +6,28 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.core.recording import Recording
 from fairrefuse.data.account import Account
 from fairrefuse.data.choices import ChoiceNeededError
-from fairrefuse.data.formats.columns import named
+from fairrefuse.data.formats.columns import ID_COLUMNS, named
 from fairrefuse.data.formats.delimited import abridge
-from fairrefuse.data.formats.files import listing, required_path
+from fairrefuse.data.formats.files import listing, on_disk, required_path
+from fairrefuse.data.formats.frames import Frames
 from fairrefuse.data.formats.ids import MEDIA, loose_id
+from fairrefuse.data.formats.numbers import is_missing
 from fairrefuse.data.formats.sample_file import sample_suffix
-from fairrefuse.data.formats.table_file import FORMATS, table_suffix
+from fairrefuse.data.formats.table_file import FORMATS, open_table, table_suffix
+from fairrefuse.data.formats.times import are_dates
 from fairrefuse.data.media.presets import unextracted
+from fairrefuse.params.ingest import ReadingSettings
 
 # The first that is there lists the samples.
 PEOPLE_TABLES = ("subjects", "samples", "clips", "labels", "metadata", "participants", "patients", "people")
-# Where two files have one name, as after saving a workbook as CSV, one of these is read.
+# Where two files hold one table, as after saving a workbook as CSV, one of these is read.
 PLAIN = (".csv", ".tsv", ".parquet", ".arff", ".npy")
 _DOCUMENT = re.compile(
     r"(.*[\W_])?(readme|licen[cs]e|notes?|codebook|(data_?)?dictionary|changelog|of_details)([\W_].*)?"
@@ -30,7 +37,7 @@ _DOCUMENT = re.compile(
 )
 
 # A recording that is already in memory, or the way to read it.
-Entry = Recording | Callable[[], Recording]
+Entry = Recording | Frames | Callable[[], Recording | Frames]
 
 
 @dataclass(frozen=True)
@@ -45,7 +52,7 @@ class Modality:
 class Layout:
     """`entries` are the folder's tables and folders of features, by a name that is safe for a stage."""
 
-    def __init__(self, path: Path | None) -> None:
+    def __init__(self, path: Path | None, ignore: Collection[str] = ()) -> None:
         self.folder = required_path(path, "table")
         if not self.folder.is_dir():
             raise FairReFuseError(f"{self.folder} is a file. Give the folder that holds the tables.")
@@ -53,6 +60,8 @@ class Layout:
         for entry in listing(self.folder):
             if name := _entry_name(entry):
                 self.entries.setdefault(name, []).append(entry)
+        for name, own in self.entries.items():
+            self.entries[name] = [entry for entry in own if entry not in ignored_entries(own, ignore)] or own
 
     def path(self, name: str) -> Path:
         return single_file(self.entries[name.lower()])
@@ -107,15 +116,15 @@ class Layout:
             place.set_aside(
                 "file", 1 if personal else [shown], reason + ", named for a sample" * personal, parameter
             )
-            if entry not in asked and reason != "not data":
+            if entry not in asked and parameter:
                 subject = "Files named for a sample are" if personal else f"{shown} is"
-                fix = _FIXES.get(parameter, "Move one away")
+                fix = _FIXES[parameter]
                 message = f"{subject} not used: {reason}. {fix}, or list it in `reading.ignore` (--ignore)."
                 account.warn("unused_files", message, [entry.name] * personal)
 
 
 _FIXES = {
-    "extract": "Add a modality under `extract`, as docs/recordings.md shows",
+    "extract": "Add a modality under `extract` in params.yaml",
     "modalities": "Add it to `modalities`",
     "reading.ignore": f"Save it as {FORMATS}, or as a folder of such files or of .npy files",
 }
@@ -150,15 +159,20 @@ def _entry_name(entry: Path) -> str | None:
     return name
 
 
-def files_by_sample(folder: Path, account: Account) -> dict[str, Path]:
+def files_by_sample(folder: Path, settings: ReadingSettings, account: Account) -> dict[str, Path]:
     """`p01.csv`, `p01.wav.csv` and `p01_FOLDER.csv` are all of `p01`."""
     files: dict[str, list[Path]] = {}
     ending = re.compile(rf"(?<=.)(\.({MEDIA})|_{re.escape(folder.name)})$", re.IGNORECASE)
-    for file in (entries := listing(folder)):
-        if (suffix := sample_suffix(file.name)) and not is_document(file):
+    entries = listing(folder)
+    ignored = set(ignored_entries(entries, [name for name in settings.ignore if "." in name]))
+    for file in entries:
+        if (suffix := sample_suffix(file.name)) and not is_document(file) and file not in ignored:
             files.setdefault(ending.sub("", file.name[: -len(suffix)]), []).append(file)
     chosen = {sample_id: single_file(own) for sample_id, own in files.items()}
-    others = sorted(set(entries) - set(chosen.values()))
+    for own in files.values():
+        require_alike(own, settings.encoding, account)
+    account.set_aside("file", len(ignored), "as you asked", "reading.ignore")
+    others = sorted(set(entries) - set(chosen.values()) - ignored)
     for kind, number in Counter("folders" if it.is_dir() else it.suffix.lower() for it in others).items():
         account.set_aside("file", number, f"holds no features that are read ({kind or 'no suffix'})")
     # A tool's input or log lies beside its output. Anything else may be a sample that is being lost.
@@ -178,3 +192,41 @@ def single_file(paths: list[Path]) -> Path:
     if len(paths) > 1:
         raise FairReFuseError(f"{paths[0]} and {paths[1]} have the same name. Rename one, or move it away.")
     return paths[0]
+
+
+def require_alike(paths: list[Path], encoding: str, account: Account) -> None:
+    """Files of one name must hold one table. Otherwise the one that is read may be out of date."""
+    if len(paths) > 1 and not all(_same_table(single_file(paths), path, encoding) for path in paths):
+        *older, newest = sorted(paths, key=lambda path: path.stat().st_mtime)
+        account.stop(
+            "rival_files",
+            "Files of the same name hold different tables.",
+            [path.name for path in paths],
+            detail=f"{newest.name} is newer. Delete one, or list it in `reading.ignore` (--ignore).",
+            ignore=[path.name for path in older],
+        )
+
+
+def _same_table(one: Path, other: Path, encoding: str) -> bool:
+    if one == other or one.is_dir() or not table_suffix(one.name):
+        return one == other
+    first, second = (
+        open_table(on_disk(path), (), ID_COLUMNS, encoding=encoding).text() for path in (one, other)
+    )
+    return first.shape == second.shape and all(
+        name in second and _same_cells(first[name], second[name]) for name in first
+    )
+
+
+def _same_cells(first: pd.Series, second: pd.Series) -> bool:
+    """An export rounds numbers to the digits that were shown, and spells dates in its own way."""
+    if are_dates(first) and are_dates(second):
+        return True
+    text = [
+        cells.mask(is_missing(cells), "").str.replace(",", ".").str.casefold() for cells in (first, second)
+    ]
+    numbers = [pd.to_numeric(cells, errors="coerce").to_numpy(float, na_value=np.nan) for cells in text]
+    rounding = 0.501 * 10.0 ** -text[0].str.partition(".")[2].str.len().max()
+    return bool(
+        ((text[0].to_numpy() == text[1].to_numpy()) | (abs(numbers[0] - numbers[1]) <= rounding)).all()
+    )

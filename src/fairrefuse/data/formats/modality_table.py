@@ -1,6 +1,7 @@
 """One table that holds a modality for every sample."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -13,7 +14,7 @@ from fairrefuse.data.formats import opensmile
 from fairrefuse.data.formats.categories import Encoding
 from fairrefuse.data.formats.columns import EVENT_COLUMNS, ID_COLUMNS, named
 from fairrefuse.data.formats.delimited import abridge, find_column, name_key
-from fairrefuse.data.formats.feature_table import FeatureReader, once_a_sample
+from fairrefuse.data.formats.feature_table import FeatureReader, last_date, once_a_sample
 from fairrefuse.data.formats.files import File
 from fairrefuse.data.formats.frames import Frames, without_padding
 from fairrefuse.data.formats.ids import match_ids
@@ -28,7 +29,7 @@ def open_modality_table(
     """The table and its column of ids: one with a known name, or else the first if it holds the ids."""
     own = [subjects.id_column, subjects.person_column] if subjects else []
     names = [reader.settings.id_column, "sample_id", *filter(None, own)]
-    opened = FeatureFile.open(file, names, ID_COLUMNS, reader.settings.encoding, reader.account)
+    opened = FeatureFile.open(file, names, ID_COLUMNS, reader.settings, reader.account)
     id_column = find_column(opened.columns, *names, *ID_COLUMNS)
     if id_column is None and subjects and opened.columns:
         first = opened.columns[0]
@@ -48,7 +49,10 @@ def open_modality_table(
     return opened, id_column
 
 
-def read_modality_table(opened: FeatureFile, id_column: str, reader: FeatureReader) -> dict[str, Recording]:
+def read_modality_table(
+    opened: FeatureFile, id_column: str, reader: FeatureReader
+) -> Mapping[str, Recording | Frames]:
+    """Each id's rows. A tool's `Frames` are yet to be cleaned and averaged down."""
     settings, account, where = reader.settings, reader.account, opened.where
     account.use("column", [id_column], "ids", "reading.id_column")
     time = reader.time_column(opened, other_than=id_column)
@@ -89,13 +93,14 @@ def read_modality_table(opened: FeatureFile, id_column: str, reader: FeatureRead
         return {sample_id: Recording(features, values[own]) for sample_id, own in rows.items()}
     times, kind = reader.times(table, time, where)
     from_tool = opensmile.wrote(opened.columns) and name_key(time) in ("start", "frametime")
-    recordings = {}
+    recordings: dict[str, Recording | Frames] = {}
     for sample_id, own in rows.items():
         kept = opensmile.distinct_frames(times[own]) if from_tool else slice(None)
         seconds = reader.timeline(times[own][kept], kind)
         frames = _in_order(where, sample_id, features, values[own][kept], seconds)
         frames = without_padding(frames, account) if settings.trim_padding else frames
-        recordings[sample_id] = frames.slowed_to(settings.rate) if from_tool else frames.as_recording()
+        own_times = replace(frames.as_recording(), last_date=last_date(times[own], kind))
+        recordings[sample_id] = frames if from_tool else own_times
     return recordings
 
 

@@ -18,7 +18,7 @@ from fairrefuse.data.formats.categories import Encoding
 from fairrefuse.data.formats.columns import ORDER_COLUMNS, TIME_COLUMNS, named
 from fairrefuse.data.formats.delimited import Delimited, abridge, find_column, refuse_repeats
 from fairrefuse.data.formats.feature_names import numbered
-from fairrefuse.data.formats.feature_table import FeatureReader, once_a_sample
+from fairrefuse.data.formats.feature_table import FeatureReader, last_date, once_a_sample
 from fairrefuse.data.formats.files import File
 from fairrefuse.data.formats.frames import Frames, at_rate, at_times, without_padding
 from fairrefuse.data.formats.npy import read_npy
@@ -74,8 +74,8 @@ class SampleFiles:
         worded = {name: pd.concat(parts) for name, parts in text.items() if len(parts) > numbers[name]}
         return Encoding.learn(worded, named(list(worded), reader.settings.categories))
 
-    def read(self, file: File) -> Recording:
-        """A tool's frames are averaged down to `reading.rate`. The user's own times are kept."""
+    def read(self, file: File) -> Recording | Frames:
+        """A tool's `Frames` are yet to be cleaned and averaged down. The user's own times are kept."""
         reader, settings = self.reader, self.reader.settings
         found: Frames | Recording
         if file.name.lower().endswith(".npy"):
@@ -96,7 +96,7 @@ class SampleFiles:
             found = replace(found, features=features, values=found.values[:, kept])
         reader.account.use("column", found.features, "features", "reading.ignore")
         found = replace(found, values=reader.missing.in_numbers(found.values, found.features))
-        return self._trimmed(found).slowed_to(settings.rate) if isinstance(found, Frames) else found
+        return self._trimmed(found) if isinstance(found, Frames) else found
 
     def _trimmed(self, frames: Frames) -> Frames:
         return without_padding(frames, self.reader.account) if self.reader.settings.trim_padding else frames
@@ -112,8 +112,9 @@ class SampleFiles:
         limits.check_recording(len(table.values), len(columns), file.where)
         features, values = reader.encode(file, table, columns, encoding)
         if time:
-            times = reader.timeline(*reader.times(table, time, file.where))
-            return self._trimmed(at_times(file.where, features, values, times)).as_recording()
+            stamps, kind = reader.times(table, time, file.where)
+            frames = at_times(file.where, features, values, reader.timeline(stamps, kind))
+            return replace(self._trimmed(frames).as_recording(), last_date=last_date(stamps, kind))
         values = values[~np.isnan(values).all(axis=1)]
         if len(values) > 1:
             raise FairReFuseError(
@@ -133,9 +134,7 @@ def _open(file: File, reader: FeatureReader) -> FeatureFile:
         )
     anchors = [*filter(None, [settings.time_column]), *_ANCHORS]
     usual = (*TIME_COLUMNS, *ORDER_COLUMNS)
-    opened = FeatureFile.open(
-        replace(file, read=lambda: data), anchors, usual, settings.encoding, reader.account
-    )
+    opened = FeatureFile.open(replace(file, read=lambda: data), anchors, usual, settings, reader.account)
     if isinstance(table := opened.content, Delimited):
         limits.check_recording(table.lines, len(table.header), table.where)
         numbers = any(re.fullmatch(r"[+-]?\d*[.,]?\d+(e[+-]?\d+)?", it, re.IGNORECASE) for it in table.header)

@@ -24,10 +24,11 @@ from fairrefuse.data.formats.delimited import abridge, find_column, name_key, re
 from fairrefuse.data.formats.files import File
 from fairrefuse.data.formats.ids import loose_id, match_ids
 from fairrefuse.data.formats.label_column import find_label_column, read_labels
+from fairrefuse.data.formats.label_dates import label_dates
 from fairrefuse.data.formats.missing import MissingCodes
 from fairrefuse.data.formats.numbers import is_missing
 from fairrefuse.data.formats.selection import selected_rows, where_columns
-from fairrefuse.data.formats.table_file import open_table
+from fairrefuse.data.formats.table_file import open_table, value_labels
 from fairrefuse.params.ingest import IngestParams, ReadingSettings
 
 ID_ADVICE = "Rename the column of ids, or name it in `reading.id_column` (--id-column)."
@@ -43,6 +44,7 @@ class Subjects:
     deselected: Sequence[str]  # the ids that `reading.where` leaves out
     person_column: str | None = None
     severity: Severity | None = None
+    label_dates: pd.Series | None = None  # seconds since 1970, by sample id
 
 
 def read_subjects(
@@ -76,7 +78,10 @@ def read_subjects(
 
     label = find_label_column(table, id_column, where, settings)
     refuse_twins(table, [id_column, label, params.data.attribute, "split"], where)
-    subjects["label"], severity = read_labels(table[label], subjects["sample_id"], where, settings, account)
+    words = next(filter(None, (value_labels(file, label) for file in files)), {})
+    subjects["label"], severity = read_labels(
+        table[label], subjects["sample_id"], where, settings, account, words
+    )
     rest = table.drop(columns=list({id_column, label, person or label}))
     own = [
         name for name in bookkeeping(table.columns) if name in rest and not named([name], params.not_features)
@@ -84,7 +89,8 @@ def read_subjects(
     account.set_aside("column", own, "the survey tool's own")
     subjects = subjects.join(read_attributes(rest.drop(columns=own), where))
     account.use("column", ["split"] * ("split" in subjects), "the split", "folds")
-    return Subjects(subjects, id_column, deselected, person, severity)
+    dates = label_dates(rest.drop(columns=own).set_axis(subjects["sample_id"]), where, settings)
+    return Subjects(subjects, id_column, deselected, person, severity, dates)
 
 
 def _read(file: File, settings: ReadingSettings, account: Account) -> pd.DataFrame:
@@ -93,7 +99,13 @@ def _read(file: File, settings: ReadingSettings, account: Account) -> pd.DataFra
     codes = [*anchors, *ID_COLUMNS, *settings.groups, *settings.bands]
     codes += [] if (settings.positive_label or "0")[:1].isalpha() else [settings.label_column]
     table = open_table(
-        file, anchors, ID_COLUMNS, encoding=settings.encoding, account=account, keep_codes=codes
+        file,
+        anchors,
+        ID_COLUMNS,
+        encoding=settings.encoding,
+        account=account,
+        keep_codes=codes,
+        ignore=settings.ignore,
     )
     return table.text()
 

@@ -5,10 +5,11 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -17,7 +18,7 @@ import pyarrow.parquet as pq
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.data.account import Account
 from fairrefuse.data.formats import limits
-from fairrefuse.data.formats.columns import is_qualtrics
+from fairrefuse.data.formats.columns import is_qualtrics, named
 from fairrefuse.data.formats.delimited import (
     SEPARATORS,
     Delimited,
@@ -30,6 +31,7 @@ from fairrefuse.data.formats.delimited import (
 )
 from fairrefuse.data.formats.files import File
 from fairrefuse.data.formats.opensmile import is_arff, open_arff
+from fairrefuse.data.formats.value_labels import means_missing
 
 TEXT = (".csv", ".tsv", ".txt", ".arff")
 PARQUET = (".parquet", ".pq")
@@ -52,18 +54,30 @@ def open_table(
     encoding: str = "utf-8",
     account: Account | None = None,
     keep_codes: Collection[str] | None = None,
+    ignore: Collection[str] = (),
 ) -> Delimited:
     """The header names one of the `anchors`, or else one of the `usual` names, or is the first full line.
 
     In SPSS and Stata files, codes become their labels in all columns but `keep_codes`. None keeps them all.
     """
     account = account or Account()
-    sheets = _sheets(file, encoding, keep_codes)
+    sheets = _sheets(file, encoding, keep_codes, account)
+    if ignored := named(list(sheets), ignore)[: len(sheets) - 1]:
+        account.set_aside("sheet", ignored, "as you asked", "reading.ignore")
+        sheets = {name: data for name, data in sheets.items() if name not in ignored}
     sheet, table = _locate_header(sheets, file.where, anchors, usual)
     others = [name for name in sheets if name != sheet]
     # A sheet may be named for a person, so only the terminal shows the names.
     account.set_aside("sheet", len(others), "only the first with ids or times is read")
-    if others:
+    if rivals := [name for name in others if _is_a_rival(sheets[name], table)]:
+        account.stop(
+            "rival_sheets",
+            f"Several sheets of {account.source} have the same columns and different rows.",
+            [sheet, *rivals],
+            detail="Join them in one sheet, or list the unwanted ones in `reading.ignore` (--ignore).",
+            ignore=rivals,
+        )
+    elif others:
         account.warn(
             "unused_sheets",
             f"Some sheets in {account.source} are not read. Save each that holds data as a file of its own.",
@@ -73,6 +87,12 @@ def open_table(
     extra = _question_rows(table)
     account.set_aside("row", extra, "Qualtrics's further headers")
     return replace(table.without_rows(extra) if extra else table, converted=converted)
+
+
+def _is_a_rival(sheet: bytes, chosen: Delimited) -> bool:
+    """Whether another sheet continues the chosen table, or is another version of it."""
+    other = find_header(sheet, chosen.where, chosen.columns[:1], repeats=True)
+    return bool(other and other.columns == chosen.columns and other.body != chosen.body)
 
 
 def _locate_header(
@@ -118,7 +138,9 @@ def _question_rows(table: Delimited) -> int:
     return int(bool(rows and date and re.fullmatch("[^0-9]+", rows[0][table.header.index(date)])))
 
 
-def _sheets(file: File, encoding: str, keep_codes: Collection[str] | None) -> dict[str, bytes]:
+def _sheets(
+    file: File, encoding: str, keep_codes: Collection[str] | None, account: Account
+) -> dict[str, bytes]:
     suffix = table_suffix(file.name)
     if suffix in _WORKBOOKS:
         return _workbook(file)
@@ -127,7 +149,7 @@ def _sheets(file: File, encoding: str, keep_codes: Collection[str] | None) -> di
         for name in frame.select_dtypes("timedelta"):
             frame[name] = frame[name].dt.total_seconds()
     elif suffix in _LABELLED:
-        frame = _labelled(file, suffix, keep_codes)
+        frame = _labelled(file, suffix, keep_codes, account)
     else:
         return {"": read_text(file, encoding)}
     return {"": _as_csv(frame, header=True)}
@@ -174,20 +196,34 @@ def _workbook(file: File) -> dict[str, bytes]:
     return {str(name): _as_csv(sheet, header=False) for name, sheet in sheets.items() if not sheet.empty}
 
 
-def _labelled(file: File, suffix: str, keep_codes: Collection[str] | None) -> pd.DataFrame:
-    """Values that the file itself declares missing are read as missing."""
+def value_labels(file: File, column: str) -> Mapping[Any, str]:
+    """What an SPSS or Stata file calls each code of a column. Other formats have no such labels."""
+    if (suffix := table_suffix(file.name)) not in _LABELLED:
+        return {}
+    labels = _read_labelled(file, suffix, metadataonly=True)[1].variable_value_labels
+    return dict(labels.get(find_column(labels, column), {}))
+
+
+def _read_labelled(file: File, suffix: str, **options: bool) -> tuple[pd.DataFrame, Any]:
     import pyreadstat
 
     read = pyreadstat.read_dta if suffix == ".dta" else pyreadstat.read_sav
     with _damaged(
         file, _LABELLED[suffix], pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError
     ):
-        frame, details = read(io.BytesIO(file.read()))
-    if keep_codes is not None:
-        kept = set(map(name_key, keep_codes))
-        for name, labels in details.variable_value_labels.items():
-            if name_key(name) not in kept and frame[name].dropna().isin(labels).all():
-                frame[name] = frame[name].map(labels)
+        return read(io.BytesIO(file.read()), **options)
+
+
+def _labelled(file: File, suffix: str, keep_codes: Collection[str] | None, account: Account) -> pd.DataFrame:
+    """Values that the file declares missing, or labels as refused or unknown, are read as missing."""
+    frame, details = _read_labelled(file, suffix)
+    kept = set(map(name_key, keep_codes or ()))
+    for name, labels in details.variable_value_labels.items():
+        unanswered = frame[name].isin([code for code, label in labels.items() if means_missing(label)])
+        account.set_aside("cell", int(unanswered.sum()), "the file labels its code as no answer")
+        frame[name] = frame[name].mask(unanswered)
+        if keep_codes is not None and name_key(name) not in kept and frame[name].dropna().isin(labels).all():
+            frame[name] = frame[name].map(labels)
     return frame
 
 

@@ -9,6 +9,11 @@ from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.data.formats.numbers import is_missing
 
 HOUR, DAY = 3600.0, 86400.0
+# Values of `reading.time_format` that settle one doubt each, and leave other tables' times alone.
+MINUTES, HOURS, NUMBER_UNITS = "%M:%S", "%H:%M", ("days", "seconds")
+# The day that is 1970-01-01 in spreadsheets and in MATLAB, and the days from then to 1995 and 2050.
+_SERIAL_EPOCHS, _SERIAL_DAYS = (25569, 719529), (9131, 29220)
+_TWO_NUMBERS = r"[0-9]+:[0-9]{2}([.,][0-9]+)?$"
 _CLOCK = r"[0-9]+:[0-9]{2}(:[0-9]{2}([.,][0-9]+)?)?( ?[ap]m)?"
 _DATE = r"([0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}|[0-9]{1,2}[- ][a-z]{3,9}[- ][0-9]{2,4})"
 _NAMED_MONTH = r"([0-9]{1,2}[- ][a-z]{3,9}[- ]|[a-z]{3,9} [0-9]{1,2},? )[0-9]{4}"
@@ -33,12 +38,15 @@ def are_clock_times(cells: pd.Series) -> bool:
 
 
 def parse_times(cells: pd.Series, where: str, time_format: str | None = None) -> np.ndarray:
-    """Seconds, NaN where missing. Dates count from the earliest, and clock times from midnight."""
+    """Seconds, NaN where missing. Dates count from 1970, and clock times from midnight."""
     codes, spellings = pd.factorize(cells.mask(is_missing(cells)))
     text = pd.Series(spellings, dtype="str", name=cells.name)
-    if time_format:
+    has_fractions = _mostly(text, r"[0-9]+:[0-9]{2}[.,][0-9]+$")  # minutes have none
+    if has_fractions or (time_format == MINUTES and _mostly(text, _TWO_NUMBERS)):
+        seconds = _minutes_and_seconds(text)
+    elif time_format and time_format not in (MINUTES, HOURS, *NUMBER_UNITS):
         try:
-            seconds = _since_first(pd.to_datetime(text, format=time_format, utc=True, errors="coerce"))
+            seconds = _since_1970(pd.to_datetime(text, format=time_format, utc=True, errors="coerce"))
         except (ValueError, re.error) as error:
             raise FairReFuseError(f"`reading.time_format` is {time_format!r}: {error}.") from None
     elif _mostly(text, f"{_CLOCK}$|{_DURATION}"):
@@ -47,7 +55,7 @@ def parse_times(cells: pd.Series, where: str, time_format: str | None = None) ->
         seconds = _day_or_month_first(text, where)
     else:
         form = "mixed" if _mostly(text, _NAMED_MONTH) else "ISO8601"
-        seconds = _since_first(pd.to_datetime(text, format=form, utc=True, errors="coerce"))
+        seconds = _since_1970(pd.to_datetime(text, format=form, utc=True, errors="coerce"))
     if len(faulty := text[seconds.isna()]):
         raise FairReFuseError(
             f"{where}, column `{cells.name}`: {faulty.iloc[0][:40]!r} is not a time. "
@@ -57,10 +65,40 @@ def parse_times(cells: pd.Series, where: str, time_format: str | None = None) ->
     return np.append(seconds.to_numpy(dtype=np.float64), np.nan)[codes]
 
 
-def _since_first(stamps: pd.Series) -> pd.Series:
-    return (
-        (stamps - stamps.min()).dt.total_seconds() if stamps.notna().any() else stamps.map(lambda _: np.nan)
-    )
+def _since_1970(stamps: pd.Series) -> pd.Series:
+    return (stamps - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
+
+
+def may_be_minutes(cells: pd.Series) -> bool:
+    """Whether times such as 01:30 may be a stopwatch's: they start in hour 0, and fill no whole day."""
+    text = pd.Series(cells[~is_missing(cells)].unique(), dtype="str")
+    if text.empty or not text.str.fullmatch("[0-9]+:[0-9]{2}").all():
+        return False
+    first = text.str.partition(":")[0].astype(int)
+    return bool(first.max() > 24 or (first.min() == 0 and first.max() < 23))
+
+
+def serial_dates(numbers: np.ndarray) -> np.ndarray | None:
+    """Seconds since 1970, if the numbers could all be a spreadsheet's or MATLAB's count of days."""
+    known = numbers[np.isfinite(numbers)]
+    for epoch in _SERIAL_EPOCHS:
+        if len(known) and known.min() - epoch > _SERIAL_DAYS[0] and known.max() - epoch < _SERIAL_DAYS[1]:
+            return ((numbers - epoch) * DAY).round(3)
+    return None
+
+
+def step_by_fractions_of_a_day(numbers: np.ndarray) -> bool:
+    """Whether the numbers fall on whole minutes as days, as 45300.041667 does, and are no round seconds."""
+    known = numbers[np.isfinite(numbers)][:10_000]
+    minutes = known * 1440
+    return bool((abs(minutes - minutes.round()) < 0.01).all() and (abs(known - known.round(3)) > 1e-6).any())
+
+
+def _minutes_and_seconds(text: pd.Series) -> pd.Series:
+    """A stopwatch may pass 59 minutes, or go on with hours in front."""
+    parts = text.str.replace(",", ".").str.extract(r"^(?:([0-9]+):)?([0-9]+):([0-9]{2}(?:\.[0-9]+)?)$")
+    hours, minutes, seconds = (parts[place].astype(float) for place in range(3))
+    return hours.fillna(0) * HOUR + minutes * 60 + seconds
 
 
 def _clock_seconds(text: pd.Series) -> pd.Series:
@@ -83,10 +121,9 @@ def _day_or_month_first(text: pd.Series, where: str) -> pd.Series:
         dates = pd.to_datetime(
             year + "-" + parts[month] + "-" + parts[day], format="%Y-%m-%d", errors="coerce"
         )
-        seconds = _since_first(dates) + _clock_seconds(clock)
-        readings.append(seconds - seconds.min())
+        readings.append(_since_1970(dates.dt.tz_localize("UTC")) + _clock_seconds(clock))
     one, other = sorted(readings, key=pd.Series.count, reverse=True)
-    if other.notna().all() and not one.equals(other):
+    if other.notna().all() and not (one - one.min()).equals(other - other.min()):
         # Days in a row, read the wrong way, are months apart.
         for near, far in ((one, other), (other, one)):
             if len(text) > 10 and np.diff(np.sort(near)).max() < DAY < 27 * DAY < np.diff(np.sort(far)).max():

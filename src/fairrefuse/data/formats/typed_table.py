@@ -18,6 +18,7 @@ from fairrefuse.data.formats.numbers import Decimal, is_mostly_numbers, parse_nu
 from fairrefuse.data.formats.numeric_table import plain_numbers, read_cells, read_if_regular, to_numbers
 from fairrefuse.data.formats.table_file import PARQUET, open_table, read_parquet, table_suffix
 from fairrefuse.data.formats.times import is_date
+from fairrefuse.params.ingest import ReadingSettings
 
 
 @dataclass(frozen=True)
@@ -51,11 +52,19 @@ class FeatureFile:
 
     @classmethod
     def open(
-        cls, file: File, anchors: Sequence[str], usual: Sequence[str], encoding: str, account: Account
+        cls,
+        file: File,
+        anchors: Sequence[str],
+        usual: Sequence[str],
+        settings: ReadingSettings,
+        account: Account,
     ) -> Self:
         if table_suffix(file.name) in PARQUET:
             return cls(file.where, read_parquet(file))
-        return cls(file.where, open_table(file, anchors, usual, encoding=encoding, account=account))
+        table = open_table(
+            file, anchors, usual, encoding=settings.encoding, account=account, ignore=settings.ignore
+        )
+        return cls(file.where, table)
 
     @property
     def columns(self) -> list[str]:

@@ -17,9 +17,19 @@ from fairrefuse.data.formats import openface
 from fairrefuse.data.formats.delimited import abridge, find_column
 from fairrefuse.data.formats.feature_table import FeatureReader
 from fairrefuse.data.formats.files import listing, on_disk
+from fairrefuse.data.formats.frames import Frames
 from fairrefuse.data.formats.groups import is_gender
 from fairrefuse.data.formats.ids import match_ids
-from fairrefuse.data.formats.layout import PLAIN, Entry, Layout, Modality, files_by_sample, ignored_entries
+from fairrefuse.data.formats.label_dates import check_date, check_shared
+from fairrefuse.data.formats.layout import (
+    PLAIN,
+    Entry,
+    Layout,
+    Modality,
+    files_by_sample,
+    ignored_entries,
+    require_alike,
+)
 from fairrefuse.data.formats.modality_table import open_modality_table, read_modality_table
 from fairrefuse.data.formats.presets import check_modalities, feature_sets
 from fairrefuse.data.formats.sample_file import SampleFiles
@@ -49,7 +59,7 @@ def preset(path: Path | None) -> dict[str, Any]:
 
 def refine(params: IngestParams) -> dict[str, Any]:
     """What `use` adds to the preset, once the user's options are known."""
-    layout = Layout(params.data.path)
+    layout = Layout(params.data.path, params.reading.ignore)
     people = _people_tables(layout, params, labelled=True)
     subjects = read_subjects(list(map(on_disk, people)), params, Account(), labelled=True)
     columns, attribute = attribute_columns(subjects.table), params.data.attribute
@@ -102,7 +112,7 @@ def _people_tables(layout: Layout, params: IngestParams, *, labelled: bool) -> l
 
 
 def open_cohort(params: IngestParams, *, labelled: bool) -> Cohort:
-    settings, layout = params.reading, Layout(params.data.path)
+    settings, layout = params.reading, Layout(params.data.path, params.reading.ignore)
     feature_sets(settings, "visual", openface.BLOCKS, ())
     people = _people_tables(layout, params, labelled=labelled)
     account = Account(people[0].name if people else "")
@@ -129,11 +139,25 @@ def open_cohort(params: IngestParams, *, labelled: bool) -> Cohort:
         role = f"recordings for {name}"
         account.of(_shown(modalities[name].path)).use("file", len(matched[name]), role, "extract")
     used = {*people, *(it.path for it in modalities.values()), *_extracted_from(layout.folder, extractions)}
+    for own in layout.entries.values():
+        if used & set(own):
+            require_alike(own, settings.encoding, account)
     layout.name_unused(used, settings.ignore, subjects.table["sample_id"], account)
+    shared = {name for name, own in matched.items() if len(set(map(id, own.values()))) < len(own)}
+    changing = _samples_whose_label_changes(subjects.table)
 
     def read(sample_id: str) -> Readings:
         own = {name: by_id[sample_id] for name, by_id in matched.items() if sample_id in by_id}
-        return read_each({name: partial(_recording, entry) for name, entry in own.items()})
+        found = read_each({name: partial(_recording, entry) for name, entry in own.items()})
+        for name, recording in found.items():
+            if not labelled or isinstance(recording, Exception) or len(recording.values) < 2:
+                continue
+            last_date = recording.last_date if isinstance(recording, Recording) else None
+            if subjects.label_dates is not None and last_date is not None:
+                check_date(name, sample_id, last_date, subjects.label_dates, account)
+            elif name in shared:
+                check_shared(name, sample_id, changing, account)
+        return found
 
     threaded = any(it.path.is_dir() for it in modalities.values())
     return Cohort(
@@ -147,8 +171,15 @@ def open_cohort(params: IngestParams, *, labelled: bool) -> Cohort:
     )
 
 
-def _recording(entry: Entry) -> Recording:
+def _recording(entry: Entry) -> Any:
+    """A `Recording`, or `Frames` that `cleaned` turns into one."""
     return entry() if callable(entry) else entry
+
+
+def _samples_whose_label_changes(table: pd.DataFrame) -> set[str]:
+    if "person_id" not in table or "label" not in table:
+        return set()
+    return set(table["sample_id"][table.groupby("person_id")["label"].transform("nunique") > 1])
 
 
 def _shown(path: Path) -> str:
@@ -187,10 +218,12 @@ def _open_modality(
         opened, id_column = open_modality_table(on_disk(path), reader, subjects)
         by_person = bool(subjects and find_column([id_column], subjects.person_column or ""))
         return Modality(path, read_modality_table(opened, id_column, reader), by_person)
-    files = {sample_id: on_disk(file) for sample_id, file in files_by_sample(path, account).items()}
+    files = {
+        sample_id: on_disk(file) for sample_id, file in files_by_sample(path, params.reading, account).items()
+    }
     alike = SampleFiles.survey(files.values(), reader)
 
-    def read(sample_id: str) -> Recording:
+    def read(sample_id: str) -> Recording | Frames:
         recording = alike.read(files[sample_id])
         account.use("file", 1, "one for each sample")
         if recording.times is None and len(recording.values):
