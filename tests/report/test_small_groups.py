@@ -36,8 +36,8 @@ def test_no_file_names_a_planted_group(tmp_path):
     assert [
         name for name, content in files.items() if any(group.encode() in content for group in PLANTED)
     ] == []
-    fairness = read_json(tmp_path / "metrics/fairness.json")["fairrefuse"]
-    assert (fairness["attribute"], fairness["equalised_odds"]["groups_not_judged"]) == ("gender", 1)
+    fairness = read_json(tmp_path / "metrics/fairness.json")["fairrefuse"]["equalised_odds"]
+    assert (fairness["attribute"], fairness["groups_not_judged"]) == ("gender", 1)
 
 
 def test_no_test_result_depends_on_a_planted_groups_labels_or_scores(tmp_path):

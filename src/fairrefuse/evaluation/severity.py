@@ -50,16 +50,15 @@ def _without_small_bands(
 ) -> list[float]:
     bands = [(scores >= start) & (scores < end) for start, end in pairwise([*starts, math.inf])]
     filled = [(start, rows) for start, rows in zip(starts, bands, strict=True) if rows.any()]
-    kept = []
     for _, side in groupby(filled, lambda band: label[band[1]].mean() > 0.5):
-        merged: list[tuple[float, np.ndarray]] = []
-        for start, rows in side:
-            if merged and (too_few(person[merged[-1][1]]) or too_few(person[rows])):
-                merged[-1] = merged[-1][0], merged[-1][1] | rows
+        (first, merged), *rest = side
+        for start, rows in rest:
+            if too_few(person[merged]) or too_few(person[rows]):
+                merged = merged | rows
+                starts = [other for other in starts if not first < other <= start]
             else:
-                merged.append((start, rows))
-        kept += [start for start, _ in merged]
-    return kept + [start for start in starts if start > scores.max()]
+                first, merged = start, rows
+    return starts
 
 
 def band_rates(predictions: Predictions, band: np.ndarray) -> dict[str, Estimate]:
