@@ -14,13 +14,14 @@ from typer.testing import CliRunner
 
 from fairrefuse.cli.check import check
 from fairrefuse.data.checks.separation import separation
+from fairrefuse.data.choices import ChoiceNeededError
 from fairrefuse.pipeline.check import check_source
 
 N = np.arange(120)
 LABELS, FEMALE, TEST = N % 2, N % 4 < 2, N >= 80
 
 
-def cohort(*, lengths=None, shift=0.0, copies=(), absent=(), **columns):
+def cohort(*, lengths=None, shift=0.0, absent=(), **columns):
     random = np.random.default_rng(0)
     split = np.select([TEST, N >= 60], ["test", "dev"], "train")
     subjects = pd.DataFrame(
@@ -28,8 +29,6 @@ def cohort(*, lengths=None, shift=0.0, copies=(), absent=(), **columns):
     )
     lengths = random.integers(5, 30, len(N)) if lengths is None else lengths
     frames = [random.normal([100 + 90 * FEMALE[n], shift * TEST[n]], size=(lengths[n], 2)) for n in N]
-    for copy, original in dict(copies).items():
-        frames[copy] = frames[original]
     voice = pd.DataFrame(np.vstack([frames[n] for n in N]), columns=["F0", "energy"])
     voice["sample_id"] = np.repeat(N, [len(own) for own in frames])
     voice["time"] = voice.groupby("sample_id").cumcount()
@@ -73,9 +72,7 @@ def test_separation_matches_a_case_worked_by_hand():
 def test_a_clean_cohort_is_only_too_small_and_its_counts_are_right(checked):
     warnings, tables = checked(cohort(lengths=1 + N // 2 % 5, absent=[0, 1]))
     assert list(warnings) == ["small_cells"]
-    assert (
-        "test set to judge a fairness ratio: 10 female depressed, 10" in warnings["small_cells"][0]["message"]
-    )
+    assert "fairness ratio: female depressed, female not" in warnings["small_cells"][0]["message"]
     assert tables["Samples"][3:6] == [
         ["validation", "female", 10, 10, 5, 5, 50.0],
         ["validation", "male", 10, 10, 5, 5, 50.0],
@@ -108,11 +105,23 @@ def test_shift_in_features_and_in_labels_by_group(checked):
     assert "voice: the test set differs from the training set, with a mean energy" in in_voice
 
 
-def test_identical_recordings_are_named_but_equal_answers_are_not(checked):
-    people = np.where(N == 9, 8, N)
-    warnings, _ = checked(cohort(copies={100: 0, 5: 4, 9: 8}, person_id=people))
-    assert [finding["samples"] for finding in warnings["duplicates_across_splits"]] == [["0", "100"]]
-    assert [finding["samples"] for finding in warnings["duplicates"]] == [["4", "5"]]
+def test_a_length_that_gives_the_label_away_stops_the_run(checked):
+    with pytest.raises(
+        ChoiceNeededError, match=r"length of voice alone predicts the label"
+    ):
+        checked(cohort(lengths=5 + N % 7 + 10 * LABELS))
+
+
+def test_no_published_message_or_table_names_a_small_group(tmp_path):
+    gender = np.where(np.isin(N, [3, 81, 83, 85]), "zeta", np.where(FEMALE, "f", "m"))
+    files = cohort(gender=gender, absent=[1])
+    findings = check_source(params_for("table", write_files(tmp_path, files)))
+    published = [table for table in findings["tables"] if not table["private"]]
+    text = json.dumps([published, [finding["message"] for finding in findings["findings"]]])
+    assert "zeta" in json.dumps(findings["tables"])
+    assert "zeta" not in text
+    assert "absence of voice" not in text
+    assert "1 group of under 10 people" in text
 
 
 def test_pitch_contradicts_a_swapped_coding_and_explains_a_numeric_one(checked):

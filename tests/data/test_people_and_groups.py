@@ -39,17 +39,6 @@ def test_a_column_that_says_who_is_a_patient_is_not_the_person(tmp_path):
     assert outputs.recordings("labs")["p0"].features == ("iron",)
 
 
-def test_a_column_or_prefix_that_repeats_like_a_person_is_warned_of_and_others_are_not():
-    assert "--person-column talker" in described(talker=PERSON + 100)[1]["repeated_people"]
-    assert (
-        "start alike" in described(sample_id=[f"s{n // 3}_take{n % 3}" for n in MANY])[1]["repeated_people"]
-    )
-    random = np.random.default_rng(0)
-    harmless = {"weight": random.integers(50, 90, 120), "task": MANY % 3, "day": random.integers(1, 9, 120)}
-    assert described(**harmless, sample_id=[f"control_{n}" for n in MANY])[1] == {}
-    assert described(talker=PERSON, person_id=PERSON)[1] == {}
-
-
 @pytest.mark.parametrize(
     ("cells", "groups"),
     [

@@ -40,21 +40,11 @@ def test_a_score_outside_its_range_is_never_a_label(tmp_path):
     assert outputs.findings["flow"]["left_out"] == [left_out]
 
 
-def test_copies_of_the_label_and_the_attribute_are_warned_of(tmp_path):
-    table = labs(
-        dx=np.where(N % 2, "MDD", "well"), code=2 - (N % 4 < 2), phq_3=N % 3, height=170 + N % 4 * 5 + N / 50
-    )
-    files = folder(subjects=subjects(phq9=N % 2 * 10 + N % 5), labs=table)
-    outputs = ingested("table", files, tmp_path, reading={"label_column": "phq9", "cutoff": 10})
-    for kind, column in {"label_copy": "dx", "attribute_copy": "code", "label_items": "phq_3"}.items():
-        assert f": {column}." in warned(outputs, kind)
-
-
 def test_text_becomes_features_and_new_people_get_the_same_columns(tmp_path):
     table = labs(
         smoker=np.where(N % 3, "No", "Yes"),
         diet=np.select([N == 4, N == 3], ["", "VEGAN."], DIET),
-        ward=N % 2 + 1,
+        ward=N // 3 % 2 + 1,
         time=N / 2,
     )
     reading = {"categories": ["ward"]}
@@ -166,6 +156,6 @@ def test_a_wearables_file_is_timed_whatever_its_columns_are_called(times, tmp_pa
 
 def test_a_mistyped_setting_is_warned_of(tmp_path):
     outputs = ingested(
-        "table", folder(), tmp_path, reading={"ignore": ["irn"], "missing": ["iron=9", "zinc=9"]}
+        "table", folder(), tmp_path, reading={"categories": ["irn"], "missing": ["iron=9", "zinc=9"]}
     )
     assert [it["message"].split()[2] for it in outputs.of_kind("unused_setting")] == ["irn,", "zinc,"]

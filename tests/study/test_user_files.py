@@ -114,13 +114,6 @@ def test_a_rule_on_this_machine_alone_is_not_enough(study):
     assert (study.root / ".gitignore").read_text().endswith("\n/scores.txt\n")
 
 
-def test_a_linked_folder_is_a_warning(study, cohort, tmp_path, capsys):
-    (tmp_path / "elsewhere").mkdir()
-    (cohort / "face").symlink_to(tmp_path / "elsewhere")
-    study.use_table(cohort).stage("ingest")
-    assert re.search("does not watch a folder that is a symbolic link.*face", capsys.readouterr().err)
-
-
 @pytest.mark.slow
 def test_a_colleagues_clone_commits_and_pushes_no_persons_row(tmp_path):
     study, clone = Study(tmp_path / "study"), Study(tmp_path / "clone")

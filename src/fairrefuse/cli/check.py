@@ -22,7 +22,8 @@ def check(
     from fairrefuse.pipeline.check import check_source, print_findings
     from fairrefuse.study.use import preview_source
 
-    with choices.asking("check", source, path):
+    # A study's own data is settled in its params.yaml, which `use` writes.
+    with choices.asking("check" if source else "use", source, path):
         params = preview_source(source, path, attribute=choices.attribute, reading=choices.reading())
         findings = check_source(params)
     if as_json:

@@ -1,8 +1,7 @@
 """The options that `init`, `use` and `check` share, and the command that supplies a missing one."""
 
 import inspect
-import shlex
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from functools import wraps
@@ -11,8 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
-from fairrefuse.core.errors import FairReFuseError
-from fairrefuse.data.choices import ChoiceNeededError
+from fairrefuse.data.choices import ChoiceNeededError, with_command
 
 SOURCES = "simulated, nhanes, table, dvlog, daic-woz, e-daic, lmvd, or a source of your own."
 DataPath = Annotated[Path | None, typer.Argument(help="The data's folder, if the source reads files.")]
@@ -106,25 +104,7 @@ class Choices:
             kept = {
                 key: value for key, value in vars(self).items() if value is not None and key not in suggested
             }
-            words = [str(word) for word in command if word is not None]
-            line = shlex.join(["fairrefuse", *words, *_as_options(kept | suggested)])
-            lead = "Fill in VALUE, and run" if None in suggested.values() else "If that fits your data, run"
-            raise FairReFuseError(f"{error}\n{lead}:\n  {line}") from None
-
-
-def _as_options(choices: Mapping[str, Any]) -> Iterator[str]:
-    for key, value in choices.items():
-        flag = "--category" if key == "categories" else f"--{key.replace('_', '-')}"
-        if isinstance(value, dict):
-            value = [f"{name}={item}" for name, item in value.items()]
-        for item in value if isinstance(value, list) else [value]:
-            if item is True:
-                yield flag
-            else:
-                yield from (
-                    flag,
-                    "VALUE" if item is None else f"{item:g}" if isinstance(item, float) else str(item),
-                )
+            raise with_command(error, command, kept | suggested) from None
 
 
 def _pairs(entries: list[str], flag: str) -> dict[str, str]:

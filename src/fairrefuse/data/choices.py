@@ -1,13 +1,17 @@
 """Choices that only the user can make, and the one stop that asks for them all."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+import shlex
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
-from typing import Any
+from typing import Any, TypeVar
 
 from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.data.cohort import Finding
 from fairrefuse.data.formats.delimited import abridge, name_key
+
+_MOST_ATTEMPTS = 10
+Outcome = TypeVar("Outcome")
 
 
 class ChoiceNeededError(FairReFuseError):
@@ -75,3 +79,66 @@ def _as_error(stop: Finding) -> ChoiceNeededError:
         f"If the data is right as it is, list {stop.kind} in `reading.accept` (--accept); the report says so.",
     ]
     return ChoiceNeededError(" ".join(filter(None, parts)), **(stop.settings or {"accept": [stop.kind]}))
+
+
+def asking_once(attempt: Callable[[Mapping[str, Any]], Outcome], chosen: Mapping[str, Any]) -> Outcome:
+    """What `attempt({})` gives. If it needs a choice, one error asks for all that it needs.
+
+    To find those, `attempt` is called again with the likeliest answers, which add to the `chosen` settings.
+    """
+    needed: list[ChoiceNeededError] = []
+    suggested: dict[str, Any] = {}
+    for _ in range(_MOST_ATTEMPTS):
+        try:
+            outcome = attempt(suggested)
+        except ChoiceNeededError as error:
+            needed.append(error)
+            earlier, suggested = suggested, suggested | error.added_to({**chosen, **suggested})
+            if None in suggested.values() or suggested == earlier:
+                break
+        except FairReFuseError:
+            if not needed:
+                raise
+            break
+        else:
+            if not needed:
+                return outcome
+            break
+    lines = dict.fromkeys(line for error in needed for line in str(error).split("\n"))
+    raise ChoiceNeededError("\n".join(lines), **suggested)
+
+
+def with_command(
+    error: ChoiceNeededError, command: Iterable[object], choices: Mapping[str, Any]
+) -> FairReFuseError:
+    """The error, ending in a line that runs `command` with the `choices` as its options."""
+    words = [str(word) for word in command if word is not None]
+    lead = "Fill in VALUE, and run" if None in choices.values() else "If that fits your data, run"
+    return FairReFuseError(f"{error}\n{lead}:\n{shlex.join(['fairrefuse', *words, *_as_options(choices)])}")
+
+
+def _as_options(choices: Mapping[str, Any]) -> Iterator[str]:
+    for key, value in choices.items():
+        value = _as_typed(key, value)
+        flag = "--category" if key == "categories" else f"--{key.replace('_', '-')}"
+        if isinstance(value, dict):
+            value = [f"{name}={item}" for name, item in value.items()]
+        for item in value if isinstance(value, list) else [value]:
+            if item is True:
+                yield flag
+            else:
+                yield from (
+                    flag,
+                    "VALUE" if item is None else f"{item:g}" if isinstance(item, float) else str(item),
+                )
+
+
+def _as_typed(key: str, value: Any) -> Any:
+    """A setting as params.yaml holds it, in the form that its option takes."""
+    if key == "groups" and isinstance(value, dict):
+        return [f"{column}:{code}={name}" for column, names in value.items() for code, name in names.items()]
+    if key == "bands" and isinstance(value, dict):
+        return [f"{column}:{','.join(f'{edge:g}' for edge in edges)}" for column, edges in value.items()]
+    if key == "score_range" and isinstance(value, list):
+        return ",".join(f"{end:g}" for end in value)
+    return value

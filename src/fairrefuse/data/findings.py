@@ -10,13 +10,12 @@ from fairrefuse.data.attributes import audited_by_default
 from fairrefuse.data.checks.account import account_of, describe_account, find_unused_settings, flow
 from fairrefuse.data.checks.counts import count_samples
 from fairrefuse.data.checks.coverage import describe_modalities
-from fairrefuse.data.checks.duplicates import find_duplicates
+from fairrefuse.data.checks.leaks import warn_of_leaks
 from fairrefuse.data.checks.links import find_linked_folders
 from fairrefuse.data.checks.pitch import check_pitch
 from fairrefuse.data.checks.recording_quality import check_recordings, describe_extractors
 from fairrefuse.data.checks.shift import find_shift
 from fairrefuse.data.checks.shortcuts import find_shortcuts
-from fairrefuse.data.checks.values import find_copies
 from fairrefuse.data.choices import require_settled
 from fairrefuse.data.cohort import Finding
 from fairrefuse.data.formats.ids import natural_order
@@ -28,9 +27,6 @@ CHECKS = (
     describe_account,
     count_samples,
     describe_modalities,
-    find_copies,
-    find_duplicates,
-    find_shortcuts,
     find_shift,
     check_pitch,
 )
@@ -39,7 +35,7 @@ CHECKS = (
 def gather_findings(scan: Scan, params: IngestParams) -> dict[str, Any]:
     findings = [
         *scan.exclusions.findings(),
-        *find_linked_folders(params.data.path),
+        *find_linked_folders(params),
         *_merged(scan.cohort.findings),
         *([] if params.for_a_model else find_unused_settings(scan, params.reading)),
         *sample_findings(scan.samples, params.data.attribute),
@@ -50,7 +46,9 @@ def gather_findings(scan: Scan, params: IngestParams) -> dict[str, Any]:
             "so results are not comparable with published ones."
         )
         findings.append(Finding("dissolved_split", message))
-    results = [check(scan) for check in CHECKS] + check_recordings(scan)
+    results = [check(scan) for check in CHECKS]
+    results += [find_shortcuts(scan, training=not params.for_a_model), warn_of_leaks(scan, params)]
+    results += check_recordings(scan)
     findings += [finding for result in results for finding in result.findings]
     findings = require_settled(findings, params.reading.accept)
     return {

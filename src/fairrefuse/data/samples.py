@@ -8,7 +8,7 @@ from fairrefuse.data.attributes import read_groups
 from fairrefuse.data.cohort import Cohort, Finding
 from fairrefuse.data.exclusions import Exclusions
 from fairrefuse.data.formats.ids import loose_id
-from fairrefuse.data.people import warn_of_unnamed_people
+from fairrefuse.data.people import find_people
 from fairrefuse.data.splits import SIDES, uses_official_split
 from fairrefuse.data.wording import count
 from fairrefuse.params.ingest import IngestParams
@@ -31,11 +31,11 @@ def build_samples(cohort: Cohort, params: IngestParams) -> pd.DataFrame:
         "label": subjects["label"].astype("Int8"),
         "group": attributes[params.data.attribute],
     }
-    warn_of_unnamed_people(subjects, columns["person_id"], columns["group"], params.data.attribute, account)
     official = {"split": subjects["split"].astype("str")} if "split" in subjects else {}
     if cohort.severity is not None:
         columns["severity"] = subjects["sample_id"].map(cohort.severity.scores).astype(float)
-    return pd.DataFrame(columns | attributes | official)
+    samples = pd.DataFrame(columns | attributes | official)
+    return samples.assign(person_id=find_people(samples, subjects, params, account))
 
 
 def person_ids(subjects: pd.DataFrame) -> pd.Series:

@@ -15,9 +15,9 @@ from fairrefuse.core.recording import Recording
 from fairrefuse.data.cohort import Cohort
 from fairrefuse.data.exclusions import Exclusions
 from fairrefuse.data.recording_stats import RecordingStats
-from fairrefuse.data.samples import build_samples, usable_samples
+from fairrefuse.data.samples import usable_samples
 from fairrefuse.data.splits import has_official_split, make_splits, no_splits, split_without_test
-from fairrefuse.data.stream import open_source, read_samples
+from fairrefuse.data.stream import read_samples
 from fairrefuse.params.ingest import IngestParams
 
 Keep = Callable[[str, str, Recording], None]  # modality, sample id, recording
@@ -39,11 +39,6 @@ class Scan:
         """Each sample's split; with folds, where everyone takes every side in turn, "all"."""
         one_split = len(self.splits) == len(self.samples)
         return self.splits["split"] if one_split else pd.Series("all", index=self.samples.index)
-
-
-def scan_source(params: IngestParams) -> Scan:
-    cohort = open_source(params, labelled=True)
-    return scan_cohort(cohort, build_samples(cohort, params), params)
 
 
 def scan_cohort(

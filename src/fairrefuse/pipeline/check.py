@@ -9,14 +9,17 @@ from rich.text import Text
 
 from fairrefuse.core.errors import printable
 from fairrefuse.data.findings import gather_findings, require_training_data
-from fairrefuse.data.scan import scan_source
+from fairrefuse.data.samples import build_samples
+from fairrefuse.data.screening import scan_source
+from fairrefuse.data.stream import open_source
 from fairrefuse.data.wording import count, with_names
 from fairrefuse.params.ingest import IngestParams
 
 
 def check_source(params: IngestParams) -> dict[str, Any]:
     """What ingest would store in data/findings.json."""
-    scan = scan_source(params)
+    cohort = open_source(params, labelled=True)
+    scan = scan_source(params, cohort, build_samples(cohort, params))
     require_training_data(scan)
     return gather_findings(scan, params)
 

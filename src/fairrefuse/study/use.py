@@ -1,19 +1,25 @@
 """Point a study at other data, by rewriting params.yaml."""
 
+import io
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import redirect_stderr, suppress
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from fairrefuse.core import paths, registry
 from fairrefuse.core.errors import FairReFuseError, warn
 from fairrefuse.core.storage import write_text
-from fairrefuse.data.choices import ChoiceNeededError, require_settled
+from fairrefuse.data.checks.links import find_linked_folders
+from fairrefuse.data.choices import ChoiceNeededError, asking_once, require_settled
+from fairrefuse.data.cohort import Cohort, Finding
+from fairrefuse.data.findings import gather_findings
 from fairrefuse.data.media import interviewer
 from fairrefuse.data.media.presets import modality_name
 from fairrefuse.data.samples import build_samples
+from fairrefuse.data.screening import LEAKING_MODALITY, is_quick_to_read, scan_source
 from fairrefuse.data.stream import open_source
-from fairrefuse.params.base import load_params, parse_params
 from fairrefuse.params.ingest import IngestParams
 from fairrefuse.params.study import StudyParams
 from fairrefuse.study.outputs import require_apart_from_outputs, require_no_user_files
@@ -21,31 +27,30 @@ from fairrefuse.study.params_file import Key, assign, leaves, validate
 from fairrefuse.study.sizing import fit_to_size
 from fairrefuse.study.yaml_file import dump, load
 
-_MOST_CHOICES = 10
 _ALWAYS_RESET: list[Key] = [("modalities",), ("data", "attribute"), ("data", "reference")]
 
 
 def use_source(
-    source: str,
+    source: str | None,
     path: Path | None,
     *,
     attribute: str | None = None,
     reading: Mapping[str, Any] | None = None,
     params_file: Path = paths.PARAMS,
 ) -> IngestParams:
-    """Undo the earlier source's settings and write this one's. The file changes only if the source opens.
+    """Undo the earlier source's settings and write this one's. The file changes only if nothing stops.
 
-    `reading` holds keys of that section; those that are None stay as they are.
+    `reading` holds keys of that section; those that are None stay as they are. With no source, the study
+    keeps its source and every other setting.
     """
     if path is not None:
         require_apart_from_outputs(params_file.parent, path)
     require_no_user_files(params_file.parent)
     document = load(params_file)
-    params = _rewrite(document, source, path, attribute, reading, params_file)[1]
-    cohort = open_source(params, labelled=True)
-    samples = build_samples(cohort, params)
-    require_settled(cohort.findings, params.reading.accept)
-    fit_to_size(document, cohort, samples, _source_settings(source, path), params_file)
+    _rewrite(document, source, path, attribute, reading)
+    cohort, samples = _settle(document, reading or {}, params_file)
+    if source is not None:
+        fit_to_size(document, cohort, samples, _source_settings(source, path), params_file)
     write_text(dump(document), params_file)
     for message in dict.fromkeys(finding.message for finding in cohort.findings if finding.warning):
         warn(message)
@@ -56,14 +61,10 @@ def preview_source(
     source: str | None, path: Path | None, *, attribute: str | None, reading: Mapping[str, Any]
 ) -> IngestParams:
     """The parameters that `use_source` would leave, even outside a study. No source means the study's."""
-    if source is None:
-        params = load_params(IngestParams).model_dump()
-        params["data"]["attribute"] = attribute or params["data"]["attribute"]
-        params["reading"] |= _given(reading, params["data"]["attribute"])
-        _choose_participant(params, reading)
-        return parse_params(IngestParams, params, origin="The options")
-    document = load(paths.PARAMS) if paths.PARAMS.exists() else {}
-    return _rewrite(document, source, path, attribute, reading, paths.PARAMS)[1]
+    document = load(paths.PARAMS) if source is None or paths.PARAMS.exists() else {}
+    _rewrite(document, source, path, attribute, reading)
+    _settle(document, reading, paths.PARAMS)
+    return validate(document, paths.PARAMS)
 
 
 def _absolute(path: Path) -> Path:
@@ -72,12 +73,16 @@ def _absolute(path: Path) -> Path:
 
 def _rewrite(
     document: Any,
-    source: str,
+    source: str | None,
     path: Path | None,
     attribute: str | None,
     reading: Mapping[str, Any] | None,
-    params_file: Path,
-) -> tuple[str, IngestParams]:
+) -> None:
+    if source is None:
+        if attribute not in (None, document.setdefault("data", {}).setdefault("attribute", "gender")):
+            assign(document, ("data", "attribute"), attribute)
+            assign(document, ("data", "reference"), None)
+        return
     defaults = dict(leaves(StudyParams().model_dump(mode="json")))
     changes = {key: defaults[key] for key in [*_ALWAYS_RESET, *_earlier_preset(document)] if key in defaults}
     settings = _source_settings(source, path)
@@ -93,8 +98,6 @@ def _rewrite(
         changes |= {("data", "attribute"): attribute, ("data", "reference"): None}
     for key, value in changes.items():
         assign(document, key, value)
-    _choose(document, reading or {}, params_file)
-    return dump(document), validate(document, params_file)
 
 
 def _given(reading: Mapping[str, Any], attribute: str) -> dict[str, Any]:
@@ -107,31 +110,44 @@ def _given(reading: Mapping[str, Any], attribute: str) -> dict[str, Any]:
     return given
 
 
-def _choose(document: Any, reading: Mapping[str, Any], params_file: Path) -> None:
-    """Write the user's choices, and those that the source can make from them.
+def _settle(document: Any, reading: Mapping[str, Any], params_file: Path) -> tuple[Cohort, pd.DataFrame]:
+    """Write the user's choices, and those that the source can make from them. One error asks for the rest."""
 
-    If more are needed, each likeliest answer is tried in turn, so that one error asks for them all.
-    """
-    needed: list[ChoiceNeededError] = []
-    suggested: dict[str, Any] = {}
-    for _ in range(_MOST_CHOICES):
+    def attempt(suggested: Mapping[str, Any]) -> tuple[Cohort, pd.DataFrame]:
         if "attribute" in suggested:
             assign(document, ("data", "attribute"), suggested["attribute"])
         chosen = {**reading, **{key: value for key, value in suggested.items() if key != "attribute"}}
+        _refine(document, chosen, params_file)
+        return _examine(document, params_file)
+
+    given = {key: value for key, value in reading.items() if value is not None}
+    return asking_once(attempt, validate(document, params_file).reading.model_dump() | given)
+
+
+def _examine(document: Any, params_file: Path) -> tuple[Cohort, pd.DataFrame]:
+    """The cohort and its samples. A source that is quick to read is checked whole, as in ingest."""
+    params = validate(document, params_file)
+    cohort = open_source(params, labelled=True)
+    samples, accept = build_samples(cohort, params), params.reading.accept
+    if is_quick_to_read(params):
         try:
-            _refine(document, chosen, params_file)
-            break
-        except ChoiceNeededError as error:
-            needed.append(error)
-            suggested |= error.added_to(validate(document, params_file).reading.model_dump())
-            if None in suggested.values():
-                break
-        except FairReFuseError:
-            if not needed:
+            with redirect_stderr(io.StringIO()):  # ingest and `check` name the unreadable files
+                scan = scan_source(params, cohort, samples)
+            gather_findings(scan, params)
+            return cohort, scan.listed
+        except ChoiceNeededError:
+            if not (leaking := [stop for stop in cohort.findings if stop.kind == LEAKING_MODALITY]):
                 raise
-            break
-    if needed:
-        raise ChoiceNeededError("\n".join(dict.fromkeys(map(str, needed))), **suggested)
+            for stop in leaking:
+                warn(f"{stop.message} It is left out of `modalities`, unless --keep names its columns.")
+            names = [stop.samples[0] for stop in leaking]
+            assign(document, ("modalities",), [name for name in params.modalities if name not in names])
+            return _examine(document, params_file)
+        except FairReFuseError as error:
+            # Data may still be coming in, so a cohort that cannot be trained on yet can be set up.
+            cohort.findings.append(Finding("untrainable", f"Training would stop: {error}"))
+    require_settled([*cohort.findings, *find_linked_folders(params)], accept)
+    return cohort, samples
 
 
 def _refine(document: Any, reading: Mapping[str, Any], params_file: Path) -> None:

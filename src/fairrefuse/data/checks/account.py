@@ -1,5 +1,7 @@
 """The account of what was used, and the flow of people from the source to the study."""
 
+import re
+from difflib import get_close_matches
 from typing import Any
 
 import pandas as pd
@@ -66,17 +68,39 @@ def account_of(scan: Scan) -> list[Use]:
 def find_unused_settings(scan: Scan, settings: ReadingSettings) -> list[Finding]:
     """A mistyped name would otherwise leave a column in use, or a code unread, without a word."""
     seen = {name.rstrip("/") for use in scan.cohort.account for name in (use.source, *use.names)}
-    seen |= {name for pooled in scan.pooled.values() for name in pooled.features}
+    features = {name for pooled in scan.pooled.values() for name in pooled.features}
+    seen |= features
     wanted = {
         "ignore": [name.rstrip("/") for name in settings.ignore if "*" not in name],
         "categories": settings.categories,
         "missing": [entry.rpartition("=")[0] for entry in settings.missing],
         "time_column": [settings.time_column or ""],
     }
+    findings = []
+    for key, names in wanted.items():
+        if not (absent := [name for name in names if name and not named(seen, [name])]):
+            continue
+        message = f"`reading.{key}` names {abridge(absent)}, which is not in the data."
+        if key != "ignore":
+            findings.append(Finding("unused_setting", message))
+            continue
+        # The name may be that of a person's file, so it is for the terminal alone.
+        message = "`reading.ignore` names something that is not in the data."
+        if meant := _meant(absent, features):
+            message += f" A feature with nearly that name is in use: {abridge(meant)}."
+            findings.append(Finding("mistyped_setting", message, True, tuple(absent), "stops", {key: meant}))
+        else:
+            findings.append(Finding("unused_setting", message, samples=tuple(absent)))
+    return findings
+
+
+def _meant(absent: list[str], features: set[str]) -> list[str]:
+    """The features that the names misspell. One that differs only in a number is another column."""
     return [
-        Finding("unused_setting", f"`reading.{key}` names {abridge(absent)}, which is not in the data.")
-        for key, names in wanted.items()
-        if (absent := [name for name in names if name and not named(seen, [name])])
+        feature
+        for name in absent
+        for feature in get_close_matches(name, sorted(features), 1, 0.8)
+        if re.sub(r"\d", "", name) != re.sub(r"\d", "", feature)
     ]
 
 

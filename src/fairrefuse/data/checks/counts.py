@@ -2,11 +2,13 @@
 
 import pandas as pd
 
+from fairrefuse.core.disclosure import FEWEST_IN_A_GROUP, large_groups
 from fairrefuse.data.checks.result import Cell, Result, Table
 from fairrefuse.data.cohort import Finding
 from fairrefuse.data.formats.delimited import abridge
 from fairrefuse.data.scan import Scan
 from fairrefuse.data.splits import SIDES
+from fairrefuse.data.wording import count
 
 # With fewer, a rate's 95% interval can span more than 40 points.
 SMALLEST_CELL = 20
@@ -21,7 +23,7 @@ def count_samples(scan: Scan) -> Result:
         rows += [_row(side, str(group), members) for group, members in subset.groupby(groups)]
         rows.append(_row(side, "(all)", subset))
     columns = ["split", "group", "people", "samples", "depressed", "not depressed", "% depressed"]
-    return Result(_small_cells(scan), Table("Samples by split, group and label", columns, rows))
+    return Result(_small_cells(scan), Table("Samples by split, group and label", columns, rows, private=True))
 
 
 def _row(side: str, group: str, samples: pd.DataFrame) -> list[Cell]:
@@ -35,14 +37,19 @@ def _small_cells(scan: Scan) -> list[Finding]:
     sides = scan.sides[labelled.index]
     side = next(side for side in ("all", "test", "validation") if (sides == side).any())
     people = labelled[sides == side].groupby(["group", "label"])["person_id"].nunique()
+    # A group is named only if it is large enough, and no count is given: it may be of a few people.
+    groups = sorted(scan.samples["group"].dropna().unique())
+    named = large_groups(labelled["group"][sides == side], labelled["person_id"][sides == side])
     small = [
-        f"{people.get((group, label), 0)} {group if group[0].isalpha() else f'of group {group}'} {meaning}"
-        for group in sorted(scan.samples["group"].dropna().unique())
+        f"{group if group[0].isalpha() else f'group {group}'} {meaning}"
+        for group in named
         for label, meaning in ((1, "depressed"), (0, "not depressed"))
         if people.get((group, label), 0) < SMALLEST_CELL
     ]
+    if unnamed := len(groups) - len(named):
+        small.insert(0, f"{count(unnamed, 'group')} of under {FEWEST_IN_A_GROUP} people")
     if not small:
         return []
     where = "the cohort" if side == "all" else f"the {side} set"
-    message = f"Too few people in {where} to judge a fairness ratio: {abridge(small)}."
+    message = f"Under {SMALLEST_CELL} people in {where}, too few to judge a fairness ratio: {abridge(small)}."
     return [Finding("small_cells", message if side == "all" else f"{message} `folds: 5` tests everyone.")]

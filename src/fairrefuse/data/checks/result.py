@@ -9,11 +9,12 @@ Cell = str | int | float | None
 
 @dataclass(frozen=True)
 class Table:
-    """Reports show it, so it holds no ids."""
+    """Reports show it, so it holds no ids and describes no small group, unless it is `private`."""
 
     title: str
     columns: list[str]
     rows: list[list[Cell]]
+    private: bool = False  # for the terminal alone
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,13 @@ def separation(values: pd.DataFrame, marked: pd.Series) -> pd.DataFrame:
     return pd.DataFrame({"auc": auc, "strength": np.maximum(auc, 1 - auc), "p": p})
 
 
+def auc_of(values: np.ndarray, marked: np.ndarray) -> float:
+    """The chance that a marked row has the higher value. Ties count half."""
+    others = np.sort(values[~marked])
+    below = np.searchsorted(others, values[marked], "left") + np.searchsorted(others, values[marked], "right")
+    return float(below.mean() / 2 / len(others))
+
+
 def by_person(table: pd.DataFrame, people: pd.Series) -> pd.DataFrame:
     """Average each person's samples, so that a test counts every person once."""
     return table.astype(float).groupby(people).mean()

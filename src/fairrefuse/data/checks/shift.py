@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from fairrefuse.core.disclosure import FEWEST_IN_A_GROUP, FEWEST_IN_A_RATE, shown_groups
 from fairrefuse.data.checks.result import Cell, Result, Table
 from fairrefuse.data.checks.separation import by_person, separation
 from fairrefuse.data.cohort import Finding
@@ -26,7 +27,8 @@ def find_shift(scan: Scan) -> Result:
         values = by_person(table, people)
         for side in ("validation", "test"):
             pair = sides.isin(["train", side])
-            tests = separation(values[pair], sides[pair] == side)
+            shown = _describes_enough(values[sides == "train"]) & _describes_enough(values[sides == side])
+            tests = separation(values.loc[pair, shown], sides[pair] == side)
             if tests.empty:
                 continue
             name = tests["p"].idxmin()
@@ -44,11 +46,18 @@ def find_shift(scan: Scan) -> Result:
     return Result(findings, Table("Shift from the training set", columns, rows))
 
 
+def _describes_enough(values: pd.DataFrame) -> pd.Series:
+    """For each column, whether its mean may be published: a share must not count a few people."""
+    known, ones, zeros = values.count(), (values == 1).sum(), (values == 0).sum()
+    few = (ones + zeros == known) & np.minimum(ones, zeros).between(1, FEWEST_IN_A_RATE - 1)
+    return (known >= FEWEST_IN_A_GROUP) & ~few
+
+
 def _aspects(scan: Scan) -> Iterator[tuple[str, pd.DataFrame]]:
     labels, groups = scan.samples["label"].astype(float), scan.samples["group"]
     members = {
         group: (groups == group).astype(float).mask(groups.isna())
-        for group in sorted(groups.dropna().unique())
+        for group in shown_groups(groups, scan.samples["person_id"])
     }
     yield "labels", pd.DataFrame({"share depressed": labels})
     yield "groups", pd.DataFrame({f"share {group}": member for group, member in members.items()})
