@@ -106,9 +106,7 @@ def test_shift_in_features_and_in_labels_by_group(checked):
 
 
 def test_a_length_that_gives_the_label_away_stops_the_run(checked):
-    with pytest.raises(
-        ChoiceNeededError, match=r"length of voice alone predicts the label"
-    ):
+    with pytest.raises(ChoiceNeededError, match=r"length of voice alone predicts the label"):
         checked(cohort(lengths=5 + N % 7 + 10 * LABELS))
 
 
@@ -125,7 +123,8 @@ def test_no_published_message_or_table_names_a_small_group(tmp_path):
 
 
 def test_pitch_contradicts_a_swapped_coding_and_explains_a_numeric_one(checked):
-    assert "gender_against_pitch" in checked(cohort(gender=np.where(FEMALE, "m", "f")))[0]
+    with pytest.raises(ChoiceNeededError, match="looks reversed"):
+        checked(cohort(gender=np.where(FEMALE, "m", "f")))
     warnings, _ = checked(cohort(gender=1 + FEMALE))
     assert "`reading.female_code: 2`" in warnings["gender_codes"][0]["message"]
 

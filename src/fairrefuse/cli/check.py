@@ -24,8 +24,10 @@ def check(
 
     # A study's own data is settled in its params.yaml, which `use` writes.
     with choices.asking("check" if source else "use", source, path):
-        params = preview_source(source, path, attribute=choices.attribute, reading=choices.reading())
-        findings = check_source(params)
+        params, findings = preview_source(
+            source, path, attribute=choices.attribute, reading=choices.reading()
+        )
+        findings = findings or check_source(params)
     if as_json:
         print(json.dumps(findings, indent=2))
     else:

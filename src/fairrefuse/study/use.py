@@ -1,10 +1,9 @@
 """Point a study at other data, by rewriting params.yaml."""
 
-import io
 from collections.abc import Mapping
-from contextlib import redirect_stderr, suppress
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -14,7 +13,7 @@ from fairrefuse.core.storage import write_text
 from fairrefuse.data.checks.links import find_linked_folders
 from fairrefuse.data.choices import ChoiceNeededError, asking_once, require_settled
 from fairrefuse.data.cohort import Cohort, Finding
-from fairrefuse.data.findings import gather_findings
+from fairrefuse.data.findings import gather_findings, require_training_data
 from fairrefuse.data.media import interviewer
 from fairrefuse.data.media.presets import modality_name
 from fairrefuse.data.samples import build_samples
@@ -28,6 +27,12 @@ from fairrefuse.study.sizing import fit_to_size
 from fairrefuse.study.yaml_file import dump, load
 
 _ALWAYS_RESET: list[Key] = [("modalities",), ("data", "attribute"), ("data", "reference")]
+
+
+class _Examined(NamedTuple):
+    cohort: Cohort
+    samples: pd.DataFrame
+    findings: dict[str, Any] | None = None  # if the source was read whole
 
 
 def use_source(
@@ -48,7 +53,7 @@ def use_source(
     require_no_user_files(params_file.parent)
     document = load(params_file)
     _rewrite(document, source, path, attribute, reading)
-    cohort, samples = _settle(document, reading or {}, params_file)
+    cohort, samples, _ = _settle(document, reading or {}, params_file)
     if source is not None:
         fit_to_size(document, cohort, samples, _source_settings(source, path), params_file)
     write_text(dump(document), params_file)
@@ -59,12 +64,15 @@ def use_source(
 
 def preview_source(
     source: str | None, path: Path | None, *, attribute: str | None, reading: Mapping[str, Any]
-) -> IngestParams:
-    """The parameters that `use_source` would leave, even outside a study. No source means the study's."""
+) -> tuple[IngestParams, dict[str, Any] | None]:
+    """The parameters that `use_source` would leave, even outside a study, and any findings made on the way.
+
+    No source means the study's.
+    """
     document = load(paths.PARAMS) if source is None or paths.PARAMS.exists() else {}
     _rewrite(document, source, path, attribute, reading)
-    _settle(document, reading, paths.PARAMS)
-    return validate(document, paths.PARAMS)
+    findings = _settle(document, reading, paths.PARAMS).findings
+    return validate(document, paths.PARAMS), findings
 
 
 def _absolute(path: Path) -> Path:
@@ -110,10 +118,10 @@ def _given(reading: Mapping[str, Any], attribute: str) -> dict[str, Any]:
     return given
 
 
-def _settle(document: Any, reading: Mapping[str, Any], params_file: Path) -> tuple[Cohort, pd.DataFrame]:
+def _settle(document: Any, reading: Mapping[str, Any], params_file: Path) -> _Examined:
     """Write the user's choices, and those that the source can make from them. One error asks for the rest."""
 
-    def attempt(suggested: Mapping[str, Any]) -> tuple[Cohort, pd.DataFrame]:
+    def attempt(suggested: Mapping[str, Any]) -> _Examined:
         if "attribute" in suggested:
             assign(document, ("data", "attribute"), suggested["attribute"])
         chosen = {**reading, **{key: value for key, value in suggested.items() if key != "attribute"}}
@@ -124,17 +132,17 @@ def _settle(document: Any, reading: Mapping[str, Any], params_file: Path) -> tup
     return asking_once(attempt, validate(document, params_file).reading.model_dump() | given)
 
 
-def _examine(document: Any, params_file: Path) -> tuple[Cohort, pd.DataFrame]:
+def _examine(document: Any, params_file: Path) -> _Examined:
     """The cohort and its samples. A source that is quick to read is checked whole, as in ingest."""
     params = validate(document, params_file)
     cohort = open_source(params, labelled=True)
     samples, accept = build_samples(cohort, params), params.reading.accept
     if is_quick_to_read(params):
         try:
-            with redirect_stderr(io.StringIO()):  # ingest and `check` name the unreadable files
-                scan = scan_source(params, cohort, samples)
-            gather_findings(scan, params)
-            return cohort, scan.listed
+            scan = scan_source(params, cohort, samples)
+            findings = gather_findings(scan, params)
+            require_training_data(scan)
+            return _Examined(cohort, scan.listed, findings)
         except ChoiceNeededError:
             if not (leaking := [stop for stop in cohort.findings if stop.kind == LEAKING_MODALITY]):
                 raise
@@ -147,7 +155,7 @@ def _examine(document: Any, params_file: Path) -> tuple[Cohort, pd.DataFrame]:
             # Data may still be coming in, so a cohort that cannot be trained on yet can be set up.
             cohort.findings.append(Finding("untrainable", f"Training would stop: {error}"))
     require_settled([*cohort.findings, *find_linked_folders(params)], accept)
-    return cohort, samples
+    return _Examined(cohort, samples)
 
 
 def _refine(document: Any, reading: Mapping[str, Any], params_file: Path) -> None:

@@ -106,7 +106,7 @@ def one_worker_outside_the_repository(monkeypatch, tmp_path):
 
 
 def checked(folder, accept=()):
-    params = preview_source("table", folder, attribute=None, reading={"accept": list(accept)})
+    params, _ = preview_source("table", folder, attribute=None, reading={"accept": list(accept)})
     found = check_source(params.model_copy(update={"folds": 2}))
     kinds = ("recording_predicts_label", "extraction_gap")
     return found, [it["message"] for it in found["findings"] if it["kind"] in kinds and it["warning"]]

@@ -174,8 +174,11 @@ def _named_scales(name: str, table: pd.DataFrame, scan: Scan) -> Iterator[Leak]:
 def _group_copies(means: pd.DataFrame, groups: pd.Series) -> list[str]:
     """A code that stands for one group, as pitch or height never quite does."""
     copies = []
-    for name in means.columns[means.nunique().between(2, groups.nunique() + 1)]:
-        pairs = pd.crosstab(means[name], groups).to_numpy()
+    codes, names = pd.factorize(groups)
+    for name in means.columns[means.nunique().between(2, len(names) + 1)]:
+        values, distinct = pd.factorize(means[name])
+        cells = (values * len(names) + codes)[(values >= 0) & (codes >= 0)]
+        pairs = np.bincount(cells, minlength=len(distinct) * len(names)).reshape(len(distinct), -1)
         total = pairs.sum()
         if total < 10:
             continue
