@@ -56,9 +56,11 @@ def people(size, seed):
     )
 
 
-def changed(cohort, training):
+def changed(cohort, training, **options):
     scaler = Scaler.fit(training.to_numpy(float))
-    return list(in_other_units(list(cohort), cohort.to_numpy(float), scaler, len(cohort), len(training)))
+    return list(
+        in_other_units(list(cohort), cohort.to_numpy(float), scaler, len(cohort), len(training), **options)
+    )
 
 
 @pytest.mark.parametrize(
@@ -69,6 +71,12 @@ def changed(cohort, training):
 def test_other_units_are_found(feature, factor, offset):
     cohort = people(200, 1)
     assert changed(cohort.assign(**{feature: cohort[feature] * factor + offset}), people(400, 0)) == [feature]
+
+
+def test_counts_over_shorter_frames_are_other_units():
+    training, cohort = (pd.DataFrame({"steps": np.random.default_rng(n).gamma(4, 50, 200)}) for n in range(2))
+    assert changed(cohort / 2, training, thinned=True) == ["steps"]
+    assert changed(cohort, training, thinned=True) == changed(cohort / 2, training) == []
 
 
 @pytest.mark.parametrize("size", [1, 5, 12, 200])

@@ -84,8 +84,14 @@ class Scorer:
             if name in description.settings.get("extract", {}):  # our own extractor sets the units
                 continue
             modality = self._model.modalities[name]
+            thinned = "resampled" in self._paces[name].values()
             changed = in_other_units(
-                modality.input.features, means, modality.novelty.scaler, people, description.people["train"]
+                modality.input.features,
+                means,
+                modality.novelty.scaler,
+                people,
+                description.people["train"],
+                thinned=thinned,
             )
             if changed:
                 medians = [
@@ -95,5 +101,7 @@ class Scorer:
                 message = (
                     f"These {name} features seem to be in other units than in training: "
                     f"{abridge(medians, 6)}. Convert them."
+                    + " If they are counts, sum them over frames as long as in training."
+                    * thinned
                 )
                 yield Finding("units", message, consequence="stops")

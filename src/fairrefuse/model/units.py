@@ -19,7 +19,13 @@ _AGE = re.compile(r"(^|[\W_])age([\W_]|$)", re.IGNORECASE)
 
 
 def in_other_units(
-    features: Sequence[str], means: np.ndarray, training: Scaler, people: int, training_people: int
+    features: Sequence[str],
+    means: np.ndarray,
+    training: Scaler,
+    people: int,
+    training_people: int,
+    *,
+    thinned: bool = False,
 ) -> dict[str, tuple[float, float]]:
     """The features whose units plainly changed, each with its median in training and in the cohort.
 
@@ -32,6 +38,8 @@ def in_other_units(
         training: The scaler of the training samples' means.
         people: How many people the cohort holds.
         training_people: How many the model was trained on.
+        thinned: Whether the frames came faster than in training. Then a fall is suspect even where the
+            cohorts overlap, since a count per frame falls with the frame's length.
     """
     count = np.minimum(people, (~np.isnan(means)).sum(axis=0))
     low, median, high = quantiles(means.T.astype(np.float64), QUARTILES)
@@ -42,9 +50,10 @@ def in_other_units(
         level, width = np.log(median / training.median), np.log(spread / training.spread)
         error = 1.17 * np.sqrt(1 / count + 1 / training_people)  # of `width`, for normal data
         distance = np.abs(median - training.median)
+        fell = thinned & (level < 0) & (training.median > training.spread)
         scaled = (
             (np.abs(level) >= np.log(SMALLEST_FACTOR) + error / 2)
-            & (distance >= APART * (spread + training.spread) / 2)
+            & (fell | (distance >= APART * (spread + training.spread) / 2))
             & (np.abs(width - level) <= np.minimum(0.3 + 2 * error, np.abs(width) + error))
             & ((np.abs(level) >= np.log(LARGE_FACTOR)) | [not _AGE.search(name) for name in features])
         )
