@@ -23,7 +23,7 @@ SETTINGS["encoder"] = {**ENCODER, "sequences": "transformer"}
 
 def draw(size=100, seed=0):
     random, labels = np.random.default_rng(seed), np.arange(size) % 2
-    voice = [random.normal(label, size=(random.integers(1, 20), 2)) for label in labels]
+    voice = [random.normal(0.5 * label, size=(random.integers(1, 20), 2)) for label in labels]
     voice[3] = None
     survey = pd.DataFrame(random.normal(labels[:, None], size=(size, 3)), columns=["a", "b", "c"])
     return {"voice": voice, "survey": survey}, labels, random.choice(["F", "male"], size)
