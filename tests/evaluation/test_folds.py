@@ -13,6 +13,7 @@ from fairrefuse.evaluation.metrics import measure
 from fairrefuse.evaluation.predictions import Predictions
 from fairrefuse.evaluation.ranking import auc, auc_within_groups
 from fairrefuse.evaluation.rates import balanced_accuracy_with_limits
+from fairrefuse.pipeline.audit import audit
 
 
 def in_folds(table):
@@ -116,3 +117,12 @@ def test_a_difference_between_models_at_chance_has_more_variance(metric, times):
 
 def test_a_difference_between_unlike_models_of_a_large_cohort_pays_little():
     assert 1 < widening_of_a_difference(drawn(6000, run=0), drawn(6000, run=1), "auc") < 1.15
+
+
+@pytest.mark.parametrize("ids", [[], ["person_id"], ["sample_id"]])
+@pytest.mark.parametrize("name", ["fold", "CV fold"])
+def test_an_audit_reads_the_folds_with_or_without_ids(ids, name):
+    table = in_folds(drawn())
+    found = audit(table[["label", "prediction", "score", "group", *ids]].assign(**{name: table["fold"]}))
+    assert found["people"] == 300
+    assert width(found["performance"]["auc"]) == pytest.approx(width(auc(Predictions.of(table))), abs=1e-5)

@@ -20,6 +20,7 @@ from fairrefuse.evaluation.attributes import refuse_many_groups
 
 _MODEL_COLUMNS = ("method", "model", "model_name", "classifier", "algorithm", "estimator", "system")
 EACH_ROW = "none"  # as the column of people: each row is a person
+FOLD_COLUMNS = ("fold", "fold_id", "cv_fold", "kfold", "outer_fold")
 _FITTING_SPLITS = ("train", "training")
 
 
@@ -189,7 +190,9 @@ def _repeat_notes(table: UserTable, rows: pd.DataFrame, columns: Columns) -> lis
     others = [
         it
         for it in cells
-        if not find_column([it], columns.label, columns.prediction, columns.score or "score", "seed", "fold")
+        if not find_column(
+            [it], columns.label, columns.prediction, columns.score or "score", "seed", *FOLD_COLUMNS
+        )
     ]
     if (ids := table.find("sample_id")) is not None:
         samples = ids[first].map(loose_id) + "/" + rows["fold"][first]
@@ -230,14 +233,17 @@ def _identities(table: UserTable, columns: Columns) -> tuple[pd.DataFrame, pd.Se
         person = table.column(columns.person, "Correct --person.")
     person = sample if person is None else person
     seed = table.column(columns.seed, "Correct --seed.") if columns.seed else table.find("seed")
-    fold = None if sample is None else table.find("fold")
-    named = {"seed": seed, "fold": fold, "person": person, "sample": sample}
+    fold = table.find(*FOLD_COLUMNS)
+    # Without ids, a row of another fold is another sample.
+    named = {"seed": seed, "fold": None if sample is None else fold, "person": person, "sample": sample}
     keys = pd.DataFrame(
         {name: "" if cells is None else table.filled(cells).map(loose_id) for name, cells in named.items()},
         index=table.cells.index,
     )
     keys["repeat"] = keys.groupby(list(named)).cumcount()
     sample_id = keys.groupby(["person", "sample", "repeat"]).ngroup()
+    if sample is None and fold is not None:
+        keys["fold"] = fold.fillna("").map(loose_id)
     rows = keys[["seed", "fold"]].assign(
         sample_id=sample_id, person_id=sample_id if person is None else keys["person"]
     )
