@@ -252,6 +252,18 @@ def test_a_column_of_dates_is_the_time_as_it_is_for_predict(column, tmp_path):
     np.testing.assert_allclose(scores, fitted.predict_proba({"watch": days})[:, 1], atol=1e-5)
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_fitting_runs_the_pipelines_checks_and_predicting_repeats_their_decisions():
+    features, labels, genders = draw()
+    table = features["survey"].assign(depressed=labels * 7.0)
+    table.loc[::5, "b"] = -99
+    fitted = FairReFuseClassifier(settings=SETTINGS).fit(table, labels, sensitive_features=genders)
+    assert fitted.model_.modalities["features"].input.features == ("a", "b", "c")
+    expected = fitted.predict_proba(table.replace(-99, np.nan).drop(columns="depressed"))
+    for given in (table, table.to_numpy()):
+        np.testing.assert_array_equal(fitted.predict_proba(given), expected)
+
+
 def test_other_units_are_refused_until_they_are_accepted(fitted):
     survey = draw(seed=1)[0]["survey"] * [1, 100, 1]
     with pytest.raises(FairReFuseError, match="other units than in training: b"):

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,9 +16,11 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.core.recording import Recording
+from fairrefuse.data.account import Account
 from fairrefuse.data.arrays import (
     Features,
-    as_samples,
+    as_cohort,
     as_subjects,
     by_modality,
     check_groups,
@@ -34,13 +37,15 @@ from fairrefuse.data.estimator_input import (
     rows_as_array,
     with_weights,
 )
+from fairrefuse.data.exclusions import Exclusions
+from fairrefuse.data.stream import read_samples
 from fairrefuse.evaluation.metrics import Metrics
 from fairrefuse.fusion.methods import choose_method, parts_of
 from fairrefuse.model.scorer import Scorer
 from fairrefuse.model.stored import Model
 from fairrefuse.params.base import parse_params
 from fairrefuse.params.export import MODEL_SETTINGS
-from fairrefuse.params.ingest import IngestParams
+from fairrefuse.params.ingest import IngestParams, ReadingSettings
 from fairrefuse.params.study import StudyParams
 from fairrefuse.pipeline.audit import audit
 from fairrefuse.pipeline.fit import fit_model
@@ -58,6 +63,17 @@ def _as_value_errors() -> Iterator[None]:
         yield
     except FairReFuseError as error:
         raise _InputError(*error.args) from None
+
+
+def _given_columns(cohort: Cohort, model: Model) -> dict[str, list[str]]:
+    """The columns of each modality in which a check set some aside."""
+    found = {}
+    for name, modality in model.modalities.items():
+        readings = (cohort.read(sample_id).get(name) for sample_id in cohort.subjects["sample_id"])
+        given = next(reading.features for reading in readings if isinstance(reading, Recording))
+        if given != modality.input.features:
+            found[name] = list(given)
+    return found
 
 
 class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
@@ -124,13 +140,17 @@ class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
         shared_index(X, y, sensitive_features, person_ids, sample_weight)
         params = self._params(list(by_modality(X)), str(getattr(sensitive_features, "name", None) or "group"))
         classes, labels = binary_labels(y, params.reading.positive_label)
-        samples = dict(as_samples(X, params))
+        cohort = as_cohort(X, params)
+        count, account = len(cohort.subjects), Account(findings=cohort.findings)
         person_ids = people_in(X) if person_ids is None else person_ids
-        groups = np.full(len(samples), None) if sensitive_features is None else sensitive_features
-        subjects = with_weights(as_subjects(len(samples), labels, groups, person_ids), sample_weight)
+        groups = np.full(count, None) if sensitive_features is None else sensitive_features
+        subjects = with_weights(
+            as_subjects(count, labels, groups, person_ids, params.reading, account), sample_weight
+        )
         check_groups(subjects)
-        cohort = Cohort(subjects, samples.__getitem__)
-        self.model_ = fit_model(cohort, self._sized(params, cohort)).described(classes=classes.tolist())
+        cohort = replace(cohort, subjects=subjects)
+        model = fit_model(cohort, self._sized(params, cohort))
+        self.model_ = model.described(classes=classes.tolist(), given_columns=_given_columns(cohort, model))
         for message in self.model_.description.warnings:
             warnings.warn(message, stacklevel=3)
         return self
@@ -151,7 +171,14 @@ class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
     @property
     def n_features_in_(self) -> int:
         """The number of features, over all modalities."""
-        return sum(len(modality.input.features) for modality in self.model_.modalities.values())
+        return sum(map(len, self._columns().values()))
+
+    def _columns(self) -> dict[str, tuple[str, ...]]:
+        given = self.model_.description.given_columns
+        return {
+            name: tuple(given.get(name, modality.input.features))
+            for name, modality in self.model_.modalities.items()
+        }
 
     def _checked(self, X: Any, *, reset: bool) -> Features:
         """One table without column names, in any form that scikit-learn takes, becomes an array."""
@@ -194,12 +221,12 @@ class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
     def predict_table(self, X: Features) -> pd.DataFrame:
         """The columns of `fairrefuse predict`, with the index of `X` in place of `sample_id`."""
         check_is_fitted(self, "model_")
-        known = {name: modality.input.features for name, modality in self.model_.modalities.items()}
-        params = parse_params(IngestParams, self.model_.settings, origin="The model")
+        known = self._columns()
+        params = parse_params(IngestParams, self.model_.settings, origin="The model").expecting(known)
         X = self._checked(X, reset=False)
         index = shared_index(X)
         scorer, people = Scorer(self.model_), people_in(X)
-        scorer.add(as_samples(X, params, known))
+        scorer.add(list(read_samples(as_cohort(X, params, known), list(known), Exclusions(strict=True))))
         findings = scorer.findings(len(scorer) if people is None else len(set(people)))
         for finding in require_settled(findings, self._reading("accept") or ()):
             warnings.warn(finding.message, stacklevel=3)
@@ -239,7 +266,9 @@ class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
             classes, scored = classes[::-1], 1 - scored
         labels = pd.Index(classes, dtype=object).get_indexer(np.asarray(y, dtype=object))
         person_ids = people_in(self._checked(X, reset=False)) if person_ids is None else person_ids
-        table = as_subjects(len(scored), labels, sensitive_features, person_ids).join(scored)
+        table = as_subjects(
+            len(scored), labels, sensitive_features, person_ids, ReadingSettings(), Account()
+        ).join(scored)
         return audit(table, score="score", person="person_id", reference=reference, html=html)
 
     def save(self, folder: str | Path) -> None:

@@ -10,10 +10,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from fairrefuse.core.errors import FairReFuseError
-from fairrefuse.core.recording import Recording, Sample
+from fairrefuse.core.recording import Recording
 from fairrefuse.data.account import Account
-from fairrefuse.data.attributes import too_varied_to_train_on
+from fairrefuse.data.attributes import too_varied_to_train_on, without_unknown_codes
+from fairrefuse.data.cohort import Cohort
 from fairrefuse.data.formats.categories import Encoding
+from fairrefuse.data.formats.cleaning import cleaned
 from fairrefuse.data.formats.columns import (
     ID_COLUMNS,
     ORDER_COLUMNS,
@@ -24,14 +26,13 @@ from fairrefuse.data.formats.columns import (
 )
 from fairrefuse.data.formats.delimited import abridge, find_column
 from fairrefuse.data.formats.feature_table import FeatureReader
-from fairrefuse.data.formats.frames import at_rate, at_times, without_padding
+from fairrefuse.data.formats.frames import Frames, at_rate, at_times, without_padding
 from fairrefuse.data.formats.groups import normalise_groups
 from fairrefuse.data.formats.missing import MissingCodes
 from fairrefuse.data.formats.times import is_date
 from fairrefuse.data.formats.typed_table import typed_frame
 from fairrefuse.data.samples import person_ids
-from fairrefuse.data.stream import conform, validated
-from fairrefuse.params.ingest import IngestParams
+from fairrefuse.params.ingest import IngestParams, ReadingSettings
 
 Table: TypeAlias = np.ndarray | pd.DataFrame
 # A table with a row per sample, or a [frame, feature] table per sample, with None for a sample that lacks it.
@@ -79,7 +80,14 @@ def check_groups(subjects: pd.DataFrame) -> None:
         warnings.warn("`sensitive_features` has fewer than two groups, so nothing is debiased.", stacklevel=3)
 
 
-def as_subjects(count: int, labels: ArrayLike, groups: ArrayLike, people: ArrayLike | None) -> pd.DataFrame:
+def as_subjects(
+    count: int,
+    labels: ArrayLike,
+    groups: ArrayLike,
+    people: ArrayLike | None,
+    settings: ReadingSettings,
+    account: Account,
+) -> pd.DataFrame:
     """The samples table of `count` samples, matched by position."""
     given = {
         "y": labels,
@@ -100,43 +108,42 @@ def as_subjects(count: int, labels: ArrayLike, groups: ArrayLike, people: ArrayL
         )
     if person.isna().any():
         raise FairReFuseError("`person_ids` has a gap. Give every sample its person.")
+    group = without_unknown_codes(group.astype("str"), "sensitive_features", settings, account)
     subjects = pd.DataFrame(
         {
             "sample_id": map(str, range(count)),
             "person_id": person.astype("str"),
             "label": label.astype(int),
-            "group": normalise_groups(group.astype("str"), "sensitive_features"),
+            "group": normalise_groups(group, "sensitive_features"),
         }
     )
     return subjects.assign(person_id=person_ids(subjects))
 
 
-def as_samples(
+def as_cohort(
     features: Features, params: IngestParams, known: Mapping[str, tuple[str, ...]] | None = None
-) -> list[Sample]:
-    """Samples numbered from 0. Columns without names take those of `known`, if they are as many."""
+) -> Cohort:
+    """Samples numbered from 0, cleaned as files are. Columns without names take those of `known`, if they are as many."""
     modalities = by_modality(features)
     sizes = {name: len(modality) for name, modality in modalities.items()}
     if len(set(sizes.values())) != 1 or not all(sizes.values()):
         raise FairReFuseError(f"Every modality needs one entry per sample, but their lengths are {sizes}.")
     if known is not None and (unknown := sorted(set(modalities) - set(known))):
         raise FairReFuseError(f"The model has no modality {unknown}. Its modalities are {list(known)}.")
-    samples: list[dict[str, Recording]] = [{} for _ in range(max(sizes.values()))]
+    samples: list[dict[str, Any]] = [{} for _ in range(max(sizes.values()))]
     for name, modality in modalities.items():
-        first = None
         for row, given in enumerate(_recordings(name, modality, params, (known or {}).get(name, ()))):
-            subject = f"The {name} of sample {row}"
-            if given is not None and (recording := validated(given, subject)):
-                first = first or (recording, f"sample {row}")
-                samples[row][name] = conform(recording, first[0], subject, first[1])
+            if given is not None and np.isfinite(given.values).any():
+                samples[row][name] = given
     if empty := [str(row) for row, recordings in enumerate(samples) if not recordings]:
         raise FairReFuseError(f"These rows have no value in any modality: {abridge(empty)}. Leave them out.")
-    return [(str(row), recordings) for row, recordings in enumerate(samples)]
+    subjects = pd.DataFrame({"sample_id": map(str, range(len(samples)))})
+    return cleaned(Cohort(subjects, lambda sample_id: samples[int(sample_id)]), params)
 
 
 def _recordings(
     name: str, modality: Modality, params: IngestParams, known: tuple[str, ...]
-) -> list[Recording | None]:
+) -> Sequence[Recording | Frames | None]:
     if isinstance(modality, np.ndarray | pd.DataFrame) and modality.ndim == 2:
         tables = [modality] if isinstance(modality, pd.DataFrame) else []
         columns, values = _features(
@@ -151,7 +158,7 @@ def _recordings(
 
 def _sequence(
     name: str, table: Table, params: IngestParams, known: tuple[str, ...], encoding: Encoding
-) -> Recording:
+) -> Recording | Frames:
     """As a file is read: a `time` column is kept, and other frames are averaged down to `reading.rate`."""
     reader = FeatureReader(params.reading, (), Account())
     times = None
@@ -166,7 +173,7 @@ def _sequence(
         else at_times(name, columns, values, times)
     )
     frames = without_padding(frames, Account()) if params.reading.trim_padding else frames
-    return frames.slowed_to(params.reading.rate) if times is None else frames.as_recording()
+    return frames if times is None else frames.as_recording()
 
 
 def _time_column(table: pd.DataFrame, params: IngestParams, known: tuple[str, ...]) -> str | None:

@@ -32,12 +32,13 @@ class Novelty:
     sequences: Arrays = field(default_factory=dict)  # empty for one-row modalities, and in format 1
 
     @classmethod
-    def fit(cls, pooled: Pooled) -> Self:
-        scaler = Scaler.fit(pooled.means)
+    def fit(cls, pooled: Pooled, people: np.ndarray | None = None) -> Self:
+        """Given each sample's person, it keeps nothing of a feature that only a few people have."""
+        scaler = Scaler.fit(pooled.means, people)
         bounded = np.abs(scaler.transform(pooled.means)).max(axis=0) < LIMIT
         sequences = {}
         if pooled.sequence:
-            summary_scaler = Scaler.fit(pooled.summaries)
+            summary_scaler = Scaler.fit(pooled.summaries, people)
             sequences = {
                 **nest("scaler", summary_scaler.arrays()),
                 "radius": SUMMARY_MARGIN * _usual_size(summary_scaler, pooled.summaries),

@@ -59,6 +59,8 @@ class Description(View):
     reading: dict[str, Any] = {}  # noqa: RUF012
     settings: dict[str, Any] = {}  # noqa: RUF012
     plugin_hashes: dict[registry.Kind, dict[Name, str]] = {}  # noqa: RUF012
+    # The columns that were given in Python, where some were set aside. Arrays keep coming with them all.
+    given_columns: dict[Name, list[str]] = {}  # noqa: RUF012
     classes: list[Any] = [0, 1]  # noqa: RUF012
     version: str = __version__
 

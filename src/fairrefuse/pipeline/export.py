@@ -38,7 +38,8 @@ def gather_model(params: ExportParams, root: Path = Path(), run: Run | None = No
             arrays, _ = read_arrays(run.file(root / paths.CONSISTENCY / folder))
             bank = NeighbourBank.restore(unnest("bank", arrays))
         pooled = Pooled.load(root / paths.modality_table(paths.POOLED, name))
-        novelty = Novelty.fit(pooled.take((fold.split == "train") & pooled.present))
+        rows = (fold.split == "train") & pooled.present
+        novelty = Novelty.fit(pooled.take(rows), fold.people[rows])
         novelty = novelty.with_steps(trained_steps(root / paths.modality_table(paths.FEATURES, name)))
         warnings += filter(None, [describe_cut(name, pooled.frames, params.encoder)])
         modalities[name] = ModalityModel(checkpoints, bank, novelty)
