@@ -1,6 +1,7 @@
 """Each sentence of the first screen, the methods and the checklist follows from what ran."""
 
 import copy
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -191,3 +192,22 @@ def test_a_verdict_stands_beside_the_group_that_caused_it(audited):
     )
     assert "far" not in screen["Fairness"]
     assert "of the positive cases where site is large" in screen["Whom it fails"]
+
+
+def test_no_verdict_claims_the_groups_that_were_too_small(audited):
+    screen, _ = audited(
+        a=(1600, 2000, 600, 2000), b=(1600, 2000, 600, 2000), rare=(0, 1, 0, 2), few=(1, 2, 0, 1)
+    )
+    assert "By site, among the groups large enough to judge, equalised odds is within" in screen["Fairness"]
+    assert (
+        "2 groups were too small to judge (2 by site), and no verdict covers them." in screen["Not decided"]
+    )
+    assert "All results leave out 6 people" in screen["Not decided"]
+    assert not [name for name in ("rare", "few") if name in " ".join(screen.values())]
+
+
+@pytest.mark.parametrize("others", [{}, {"b": (0, 0, 5, 30)}, {"b": (1, 2, 5, 30)}, {"b": (9, 20, 0, 30)}])
+def test_every_sentence_is_whole_when_rates_are_undefined(audited, others):
+    screen, _ = audited(a=(10, 20, 0, 30), **others)
+    assert not re.search(r"None|nan|: \.", " ".join(screen.values()))
+    assert "within the" not in screen["Fairness"].replace("whether equalised odds is within the", "")

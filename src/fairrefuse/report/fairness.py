@@ -1,7 +1,7 @@
 """Sentences on whom the model fails, and on the verdicts. Every group is named with its attribute."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from fairrefuse.evaluation.attributes import CROSS
 from fairrefuse.evaluation.comparisons import FEWEST_IN_A_CELL
@@ -9,7 +9,7 @@ from fairrefuse.evaluation.metrics import Metrics
 from fairrefuse.evaluation.ratios import RATIOS
 from fairrefuse.evaluation.verdicts import BAND
 from fairrefuse.report.tables import uncorrected
-from fairrefuse.report.wording import counted, listed, number, percent, title, with_interval
+from fairrefuse.report.wording import counted, listed, number, people, percent, title, with_interval
 
 _BAND = f"the fair band of {BAND[0]} to {BAND[1]}"
 _ERROR_RATIOS = ("equal_opportunity", "false_positive_parity")
@@ -160,28 +160,43 @@ def left_open(results: Metrics) -> Iterator[str]:
     if undecided:
         yield f"Equalised odds is undecided by {listed(undecided)}, which is no evidence of fairness."
     if (main := results["attribute"]) in undecided and odds[main]["more_people"]:
-        yield f"At the same rates, about {odds[main]['more_people']:,} more people would decide it by {main}."
+        more = odds[main]["more_people"]
+        yield f"At the same rates, about {more:,} more people would decide it by {main}."
     if undefined := [name for name in odds if odds[name]["verdict"] == "undefined" and name != main]:
         yield f"It cannot be measured by {listed(undefined, joint='or')}."
     yield from too_small(results)
 
 
 def too_small(results: Metrics) -> Iterator[str]:
-    """The groups that no verdict covers: those withheld, and those with too few people of one label."""
+    """The groups that no verdict covers, and the people who are in no result."""
     attributes = single_attributes(results)
-    counts = {
-        name: max(block.get("groups_withheld", 0), block["equalised_odds"].get("groups_not_judged", 0))
-        for name, block in attributes.items()
-    }
-    if total := sum(counts.values()):
-        where = listed([f"{count} by {name}" for name, count in counts.items() if count])
-        verb, them = ("was", "it") if total == 1 else ("were", "them")
-        yield f"{counted(total, 'group')} {verb} too small to judge ({where}), and no verdict covers {them}."
-    yield from results.get("withheld", {}).get("notes", ())
+
+    def tally(count: Callable[[Metrics], int]) -> tuple[int, str]:
+        counts = {name: groups for name, block in attributes.items() if (groups := count(block))}
+        return sum(counts.values()), listed([f"{groups} by {name}" for name, groups in counts.items()])
+
+    small, where = tally(lambda block: block["groups_too_small"])
+    if small:
+        verb, them = ("was", "it") if small == 1 else ("were", "them")
+        yield f"{counted(small, 'group')} {verb} too small to judge ({where}), and no verdict covers {them}."
+    partial, where = tally(_lacking_a_rate)
+    if partial:
+        groups = counted(partial, "more group" if small else "group")
+        yield f"For {groups} ({where}), a rate is withheld or undefined, and is not judged."
+    if left_out := results["withheld"]["people_left_out"]:
+        yield f"All results leave out {people(left_out)}, whom subtraction would otherwise describe."
+
+
+def _lacking_a_rate(block: Metrics) -> int:
+    shown = sum(
+        None in (group["recall"]["value"], group["false_positive_rate"]["value"])
+        for group in block["groups"].values()
+    )
+    return shown + block["groups_withheld"] - block["groups_too_small"]
 
 
 def _judged(block: Metrics) -> str:
-    return ", among the groups large enough to judge" * bool(block["equalised_odds"].get("groups_not_judged"))
+    return ", among the groups large enough to judge" * bool(block["equalised_odds"]["groups_not_judged"])
 
 
 def other_ratios(results: Metrics) -> Iterator[str]:
