@@ -115,8 +115,13 @@ def test_a_second_cohort_with_repeated_samples_and_a_group_that_needs_higher_sco
     assert gap["extra_points"]["low"] < 4 < gap["extra_points"]["high"]
     needed = 10 + gap["extra_points"]["value"]
     assert f"Where gender is male, it takes a symptom score of {needed:.1f}" in said(found, "Whom it fails")
-    assert {row["band"] for row in found["severity"]["bands"]} == {"0 to 4", "5 to 9", "10 to 14", "15 to 19"}
-    assert [row["group"] for row in found["severity"]["bands"] if row["band"] == "15 to 19"] == ["everyone"]
+    assert {row["band"] for row in found["severity"]["bands"]} == {
+        "0 to 4",
+        "5 to 9",
+        "10 to 14",
+        "15 or more",
+    }
+    assert [row["group"] for row in found["severity"]["bands"] if row["band"] == "15 or more"] == ["everyone"]
     flagged = pd.Series(score >= 0.5)[severity >= 10].groupby(person[severity >= 10]).mean() >= 0.5
     assert found["clinical"]["people"][0]["sensitivity"]["value"] == pytest.approx(flagged.mean(), abs=1e-6)
     page = (tmp_path / "out/report.html").read_text(encoding="utf-8")

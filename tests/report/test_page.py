@@ -48,8 +48,8 @@ def test_the_page_is_self_contained_and_holds_no_person(full_study):
 def test_group_names_stay_text_in_the_charts(full_study):
     chart = ElementTree.parse(full_study / "reports/figures/roc.svg")
     texts = {element.text for element in chart.iter("{http://www.w3.org/2000/svg}text")}
-    assert {SCRIPT, FORMULA} < texts
-    assert any(text.startswith("[red]$\\input{x}$") for text in texts)
+    assert {f"gender: {SCRIPT}", f"gender: {FORMULA}"} < texts
+    assert any(text.startswith("gender: [red]$\\input{x}$") for text in texts)
 
 
 def test_group_names_stay_text_in_spreadsheets(full_study):

@@ -211,3 +211,13 @@ def test_every_sentence_is_whole_when_rates_are_undefined(audited, others):
     screen, _ = audited(a=(10, 20, 0, 30), **others)
     assert not re.search(r"None|nan|: \.", " ".join(screen.values()))
     assert "within the" not in screen["Fairness"].replace("whether equalised odds is within the", "")
+
+
+def test_a_telling_length_is_said_to_be_balanced_or_kept_by_the_user(tmp_path, found):
+    assert "overlap weights" not in methods(found)
+    found["methods"]["stacking"]["details"]["length_adjusted"] = ["audio"]
+    assert "recordings of audio predicted the label" in methods(found)
+    root = write_study(tmp_path, cohort())
+    file = root / paths.EVALUATION / "methods.json"
+    write_json(read_json(file) | {"length_kept": ["audio"]}, file)
+    assert "`fusion.balance_lengths`. The length of audio" in first_screen(results(root))["Overrides"]

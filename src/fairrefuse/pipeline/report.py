@@ -132,7 +132,7 @@ def _fitting_overrides(root: Path) -> list[Metrics]:
         {
             "kind": "length",
             "message": f"The length of {name} recordings predicts the label, and may reach the scores.",
-            "parameter": "fusion.length",
+            "parameter": "fusion.balance_lengths",
         }
         for name in read_json(root / paths.EVALUATION / "methods.json").get("length_kept", ())
     ]

@@ -70,7 +70,7 @@ def _missing_correction(results: Metrics) -> Iterator[str]:
     if details["strength"] == 0 or details["rule"] != "plus":
         return
     correction = details.get("correction") or {"runs": 0, "runs_corrected": 0}
-    cause = "the training people's gap was within chance, or their features do not reveal the group"
+    cause = "the gap in training was within chance, a group was too small, or the features do not reveal it"
     if skipped := correction["runs"] - correction["runs_corrected"]:
         runs = f" in {skipped} of {correction['runs']} runs" if correction["runs_corrected"] else ""
         yield f"{method} applied no correction{runs}: {cause}."

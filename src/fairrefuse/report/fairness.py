@@ -111,7 +111,8 @@ def _causes(block: Metrics, name: str, most: int) -> str:
         (group_name, RATIOS[part][0], group[part])
         for group_name, group in block["groups"].items()
         for part in (_ERROR_RATIOS if name == "equalised_odds" else [name])
-        if part in group and group[part]["verdict"] == group[name]["verdict"] == "outside"
+        if part in group and group[part]["verdict"] == "outside"
+        if group[name]["verdict"] == "outside" or group_name == block[name]["group"]
     ]
 
     def order(cause: tuple[str, str, Metrics]) -> tuple[bool, float]:

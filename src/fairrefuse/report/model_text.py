@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from fairrefuse.core.disclosure import FEWEST_IN_A_GROUP
 from fairrefuse.evaluation.metrics import Metrics
 from fairrefuse.report.wording import counted, listed
 
@@ -74,7 +75,7 @@ def predictors(results: Metrics) -> Iterator[str]:
     if max(map(len, model["predictors"].values())) > MOST_NAMED_PREDICTORS + 1:
         yield "The file predictors.csv lists them all."
     yield from _summaries(model)
-    yield "Features were scaled on training people only."
+    yield "Features were scaled without test people."
     yield from _missing_data(model)
 
 
@@ -127,8 +128,9 @@ def fitting(results: Metrics) -> Iterator[str]:
     )
     if adjusted := details.get("length_adjusted"):
         yield (
-            f"The length of the recordings of {listed(adjusted)} predicted the label, so the scores' trend "
-            "with length, among people of one label, was subtracted."
+            f"The length of the recordings of {listed(adjusted)} predicted the label. Wherever it did, "
+            "samples were given overlap weights (Li, Morgan and Zaslavsky, 2018) to even its distribution "
+            "between the labels, and its trend was subtracted from the encoders' outputs."
         )
     if model["rule"] == "plus":
         yield from _plus(model, details.get("correction"))
@@ -179,8 +181,8 @@ def _plus(model: Metrics, correction: Metrics | None) -> Iterator[str]:
     if strength := settings.get("strength"):
         attributes = listed([model["attribute"] or "group", *settings.get("attributes", ())])
         yield (
-            "An offset for each group was then fitted to even the true- and false-positive rates by "
-            f"{attributes} "
+            f"An offset for each group of {FEWEST_IN_A_GROUP} people or more was then fitted to even the "
+            f"true- and false-positive rates by {attributes} "
             f"(strength {strength:g}). Groups are inferred from the features, so none is needed to predict."
         )
         if correction and correction["runs_corrected"] < correction["runs"]:
