@@ -11,6 +11,8 @@ from fairrefuse.core.storage import read_json, read_table
 from fairrefuse.data.stream import open_source
 from fairrefuse.params.ingest import IngestParams
 from fairrefuse.pipeline.ingest import ingest
+from fairrefuse.study import use
+from fairrefuse.study.params_file import validate
 
 
 def params_for(source, path, *, attribute="gender", reading=None, **keys):
@@ -18,6 +20,14 @@ def params_for(source, path, *, attribute="gender", reading=None, **keys):
     data = {"source": source, "path": path or paths.NO_PATH, "attribute": attribute}
     reading = preset.get("reading", {}) | (reading or {})
     return IngestParams.model_validate(preset | {"data": data, "reading": reading} | keys)
+
+
+def chosen_params(folder, reading):
+    """The parameters that `use table` tries, whether or not the data then stops it."""
+    document = {}
+    use._rewrite(document, "table", folder, None, reading)
+    use._refine(document, reading, paths.PARAMS)
+    return validate(document, paths.PARAMS)
 
 
 class Outputs:

@@ -30,7 +30,7 @@ def test_a_score_outside_its_range_is_never_a_label(tmp_path):
     with pytest.raises(FairReFuseError, match=r"line 4.*PHQ-8 runs from 0 to 24"):
         scored("PHQ-8 total", 25)
     with pytest.raises(FairReFuseError, match="it runs from 0 to 30"):
-        scored("mood", score_range=[0, 30])
+        scored("mood", 45, score_range=[0, 30])
     assert scored("mood").named("no_label") == scored("phq9").named("no_label") == ["p2"]
     outputs = scored("phq9_score", missing=[99])
     assert (outputs.named("no_label"), outputs.samples["severity"]["p11"]) == (["p2"], 11)
@@ -40,7 +40,8 @@ def test_a_score_outside_its_range_is_never_a_label(tmp_path):
     assert outputs.findings["flow"]["left_out"] == [left_out]
 
 
-def test_text_becomes_features_and_new_people_get_the_same_columns(tmp_path):
+def test_text_becomes_features_and_new_people_get_the_same_columns(tmp_path, monkeypatch):
+    monkeypatch.setattr("fairrefuse.data.formats.categories.LEAST_SAMPLES_A_LEVEL", 2)
     table = labs(
         smoker=np.where(N % 3, "No", "Yes"),
         diet=np.select([N == 4, N == 3], ["", "VEGAN."], DIET),
@@ -66,7 +67,7 @@ def test_text_becomes_features_and_new_people_get_the_same_columns(tmp_path):
 
     for n in (2, 3, 4):
         assert_array_equal(alone(table[n : n + 1])[0], trained[f"p{n}"].values)
-    with pytest.warns(UserWarning, match="`diet` has a new value"):
+    with pytest.warns(UserWarning, match="`diet` has a new or rare value"):
         values, kinds = alone(table[:1].assign(diet="paleo"))
     assert (values[0, 2:5].tolist(), kinds) == ([0, 0, 0], ["unseen_category"])
     params = IngestParams.model_validate({"reading": reading})

@@ -19,15 +19,12 @@ def check(
     choices: Choices,
 ) -> None:
     """Read a source without training or writing anything: what is used, counts, gaps and leaks."""
-    from fairrefuse.pipeline.check import check_source, print_findings
+    from fairrefuse.pipeline.check import print_findings
     from fairrefuse.study.use import preview_source
 
     # A study's own data is settled in its params.yaml, which `use` writes.
     with choices.asking("check" if source else "use", source, path):
-        params, findings = preview_source(
-            source, path, attribute=choices.attribute, reading=choices.reading()
-        )
-        findings = findings or check_source(params)
+        findings = preview_source(source, path, attribute=choices.attribute, reading=choices.reading())
     if as_json:
         print(json.dumps(findings, indent=2))
     else:

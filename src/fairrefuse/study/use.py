@@ -1,9 +1,9 @@
 """Point a study at other data, by rewriting params.yaml."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 
@@ -11,7 +11,7 @@ from fairrefuse.core import paths, registry
 from fairrefuse.core.errors import FairReFuseError, warn
 from fairrefuse.core.storage import write_text
 from fairrefuse.data.checks.links import find_linked_folders
-from fairrefuse.data.choices import ChoiceNeededError, asking_once, require_settled
+from fairrefuse.data.choices import ChoiceNeededError, Outcome, asking_once, require_settled
 from fairrefuse.data.cohort import Cohort, Finding
 from fairrefuse.data.findings import gather_findings, require_training_data
 from fairrefuse.data.media import interviewer
@@ -27,12 +27,6 @@ from fairrefuse.study.sizing import fit_to_size
 from fairrefuse.study.yaml_file import dump, load
 
 _ALWAYS_RESET: list[Key] = [("modalities",), ("data", "attribute"), ("data", "reference")]
-
-
-class _Examined(NamedTuple):
-    cohort: Cohort
-    samples: pd.DataFrame
-    findings: dict[str, Any] | None = None  # if the source was read whole
 
 
 def use_source(
@@ -53,7 +47,7 @@ def use_source(
     require_no_user_files(params_file.parent)
     document = load(params_file)
     _rewrite(document, source, path, attribute, reading)
-    cohort, samples, _ = _settle(document, reading or {}, params_file)
+    cohort, samples = _settle(document, reading or {}, params_file, _check_if_quick)
     if source is not None:
         fit_to_size(document, cohort, samples, _source_settings(source, path), params_file)
     write_text(dump(document), params_file)
@@ -64,15 +58,11 @@ def use_source(
 
 def preview_source(
     source: str | None, path: Path | None, *, attribute: str | None, reading: Mapping[str, Any]
-) -> tuple[IngestParams, dict[str, Any] | None]:
-    """The parameters that `use_source` would leave, even outside a study, and any findings made on the way.
-
-    No source means the study's.
-    """
+) -> dict[str, Any]:
+    """The findings that ingest would store after `use_source`, even outside a study. No source is its own."""
     document = load(paths.PARAMS) if source is None or paths.PARAMS.exists() else {}
     _rewrite(document, source, path, attribute, reading)
-    findings = _settle(document, reading, paths.PARAMS).findings
-    return validate(document, paths.PARAMS), findings
+    return _settle(document, reading, paths.PARAMS, _check_whole)[2]
 
 
 def _absolute(path: Path) -> Path:
@@ -118,44 +108,54 @@ def _given(reading: Mapping[str, Any], attribute: str) -> dict[str, Any]:
     return given
 
 
-def _settle(document: Any, reading: Mapping[str, Any], params_file: Path) -> _Examined:
+def _settle(
+    document: Any, reading: Mapping[str, Any], params_file: Path, check: Callable[[Any, Path], Outcome]
+) -> Outcome:
     """Write the user's choices, and those that the source can make from them. One error asks for the rest."""
 
-    def attempt(suggested: Mapping[str, Any]) -> _Examined:
+    def attempt(suggested: Mapping[str, Any]) -> Outcome:
         if "attribute" in suggested:
             assign(document, ("data", "attribute"), suggested["attribute"])
         chosen = {**reading, **{key: value for key, value in suggested.items() if key != "attribute"}}
         _refine(document, chosen, params_file)
-        return _examine(document, params_file)
+        return check(document, params_file)
 
     given = {key: value for key, value in reading.items() if value is not None}
     return asking_once(attempt, validate(document, params_file).reading.model_dump() | given)
 
 
-def _examine(document: Any, params_file: Path) -> _Examined:
-    """The cohort and its samples. A source that is quick to read is checked whole, as in ingest."""
+def _check_whole(document: Any, params_file: Path) -> tuple[Cohort, pd.DataFrame, dict[str, Any]]:
+    """The cohort, its samples and its findings. A modality of nothing but leaks leaves `modalities`."""
     params = validate(document, params_file)
     cohort = open_source(params, labelled=True)
-    samples, accept = build_samples(cohort, params), params.reading.accept
+    scan = scan_source(params, cohort, build_samples(cohort, params))
+    if leaking := [stop for stop in cohort.findings if stop.kind == LEAKING_MODALITY]:
+        for stop in leaking:
+            warn(f"{stop.message} It is left out of `modalities`, unless --keep names its columns.")
+        names = [stop.samples[0] for stop in leaking]
+        assign(document, ("modalities",), [name for name in params.modalities if name not in names])
+        return _check_whole(document, params_file)
+    findings = gather_findings(scan, params)
+    require_training_data(scan)
+    return cohort, scan.listed, findings
+
+
+def _check_if_quick(document: Any, params_file: Path) -> tuple[Cohort, pd.DataFrame]:
+    """The cohort and its samples. A large source is only opened, and ingest checks the rest."""
+    params, obstacle = validate(document, params_file), None
     if is_quick_to_read(params):
         try:
-            scan = scan_source(params, cohort, samples)
-            findings = gather_findings(scan, params)
-            require_training_data(scan)
-            return _Examined(cohort, scan.listed, findings)
+            return _check_whole(document, params_file)[:2]
         except ChoiceNeededError:
-            if not (leaking := [stop for stop in cohort.findings if stop.kind == LEAKING_MODALITY]):
-                raise
-            for stop in leaking:
-                warn(f"{stop.message} It is left out of `modalities`, unless --keep names its columns.")
-            names = [stop.samples[0] for stop in leaking]
-            assign(document, ("modalities",), [name for name in params.modalities if name not in names])
-            return _examine(document, params_file)
+            raise
         except FairReFuseError as error:
-            # Data may still be coming in, so a cohort that cannot be trained on yet can be set up.
-            cohort.findings.append(Finding("untrainable", f"Training would stop: {error}"))
-    require_settled([*cohort.findings, *find_linked_folders(params)], accept)
-    return _Examined(cohort, samples)
+            obstacle = error
+    cohort = open_source(params, labelled=True)
+    samples = build_samples(cohort, params)
+    require_settled([*cohort.findings, *find_linked_folders(params)], params.reading.accept)
+    if obstacle:  # data may still be coming in, so the study is set up all the same
+        cohort.findings.append(Finding("untrainable", f"Training would stop: {obstacle}"))
+    return cohort, samples
 
 
 def _refine(document: Any, reading: Mapping[str, Any], params_file: Path) -> None:

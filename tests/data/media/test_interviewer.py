@@ -7,6 +7,7 @@ import av
 import numpy as np
 import pytest
 import yaml
+from data.outputs import chosen_params
 from media_files import RATE, voice, write
 from typer.testing import CliRunner
 
@@ -19,7 +20,6 @@ from fairrefuse.data.media.turns import Turn
 from fairrefuse.data.stream import open_source
 from fairrefuse.params.ingest import IngestParams
 from fairrefuse.pipeline.check import check_source
-from fairrefuse.study.use import preview_source
 
 IDS = [f"p{number}" for number in range(12)]
 ALONE = "voice=null"
@@ -44,7 +44,7 @@ def write_turns(file, asks="interviewer", answers="participant", last=None):
 
 
 def stops(folder, **options):
-    cohort = open_source(preview_source("table", folder, attribute=None, reading=options), labelled=True)
+    cohort = open_source(chosen_params(folder, options), labelled=True)
     return {finding.kind: finding for finding in cohort.findings if finding.stops}
 
 
@@ -73,7 +73,7 @@ def test_short_clips_and_unlisted_recordings_pass(lab):
 def test_a_channel_or_named_segments_settle_it(lab):
     assert not stops(lab, channel=["1"])
     write_turns(lab / "Who When.csv")
-    params = preview_source("table", lab, attribute=None, reading={"segments": ["Who When.csv"]})
+    params = chosen_params(lab, {"segments": ["Who When.csv"]})
     assert (params.modalities, params.extract["voice"].segments) == (["voice"], "Who When.csv")
     assert not stops(lab, segments=["Who When.csv"])
 
@@ -107,7 +107,7 @@ def test_a_speaker_is_matched_or_stops_the_run(lab, speakers, kind, added, secon
     if kind:
         options = found[kind].settings
         assert options == {"speaker": ["voice=participant", f"voice={added}"]}
-    cohort = open_source(preview_source("table", lab, attribute=None, reading=options), labelled=True)
+    cohort = open_source(chosen_params(lab, options), labelled=True)
     assert not any(finding.stops for finding in cohort.findings)
     assert cohort.extractions["voice"].inputs["p3"]().segments == (seconds,)
 
@@ -153,7 +153,7 @@ def test_a_channel_does_not_say_whose_face_is_shown(lab):
 
 
 def test_new_peoples_interviews_stop_a_model_of_clips(lab):
-    params = preview_source("table", lab, attribute=None, reading={})
+    params = chosen_params(lab, {})
     cohort = open_source(params, labelled=False)
     (stop,) = speaker_findings(cohort.extractions, cohort.subjects)
     assert (stop.stops, stop.samples, stop.settings) == (True, ("p3",), {})

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from data.builders import PEOPLE, write_files
 from data.corpora import DOWNLOADS
+from data.outputs import chosen_params
 from manual import blocks
 from media_files import SENTENCES, SHARED, WHISPER, extraction, portrait, table, voice, write, write_voices
 from studies import TINY, Study, wait_until
@@ -25,7 +26,7 @@ from fairrefuse.params.extract import ExtractParams
 from fairrefuse.params.ingest import IngestParams
 from fairrefuse.pipeline.check import check_source
 from fairrefuse.pipeline.predict import predict_files
-from fairrefuse.study.use import preview_source, use_source
+from fairrefuse.study.use import use_source
 
 TURNS = "start,end,speaker\n0,1,participant\n"
 
@@ -106,7 +107,7 @@ def one_worker_outside_the_repository(monkeypatch, tmp_path):
 
 
 def checked(folder, accept=()):
-    params, _ = preview_source("table", folder, attribute=None, reading={"accept": list(accept)})
+    params = chosen_params(folder, {"accept": list(accept)})
     found = check_source(params.model_copy(update={"folds": 2}))
     kinds = ("recording_predicts_label", "extraction_gap")
     return found, [it["message"] for it in found["findings"] if it["kind"] in kinds and it["warning"]]
