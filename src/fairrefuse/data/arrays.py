@@ -123,7 +123,7 @@ def as_subjects(
 def as_cohort(
     features: Features, params: IngestParams, known: Mapping[str, tuple[str, ...]] | None = None
 ) -> Cohort:
-    """Samples numbered from 0, cleaned as files are. Columns without names take those of `known`, if they are as many."""
+    """Samples numbered from 0, cleaned as files are. Unnamed columns take the names in `known`."""
     modalities = by_modality(features)
     sizes = {name: len(modality) for name, modality in modalities.items()}
     if len(set(sizes.values())) != 1 or not all(sizes.values()):
