@@ -103,6 +103,8 @@ reading:
   female_code: null
   bands: {}  # as in {age: [40, 60]}
   missing: []  # as in [-99, phq9=99]
+  not_missing: []  # values that only look like such codes
+  cleaning: {}  # training finds the codes and padding of each modality that is not listed
   categories: []
   ignore: []  # columns and files
   keep: []  # columns to use though a check sets them aside
