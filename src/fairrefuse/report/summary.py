@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from fairrefuse.evaluation.metrics import Metrics
-from fairrefuse.evaluation.reliance import at_chance, input_name, ranked_inputs, relied_on
+from fairrefuse.evaluation.reliance import Row, at_chance, input_name, ranked_inputs, relied_on
 from fairrefuse.report import cautions, claims, fairness
 from fairrefuse.report.wording import counted, listed, number, percent, with_interval
 
@@ -86,7 +86,7 @@ def _reliance(results: Metrics) -> Iterator[str]:
     if not features:
         return
 
-    def falls(inputs: list[Metrics]) -> list[str]:
+    def falls(inputs: list[Row]) -> list[str]:
         """Of the first three, down to the last that matters beyond chance."""
         shown = inputs[:3]
         while shown and shown[-1]["label"]["low"] <= 0:

@@ -77,7 +77,8 @@ def checklist(results: Metrics) -> Table:
 
 def _answers(results: Metrics) -> dict[str, tuple[str, str]]:
     """The items that this report answers otherwise than most, by what it holds."""
-    answers, model = {}, results["model"]
+    answers: dict[str, tuple[str, str]] = {}
+    model = results["model"]
     if not model:
         answers |= dict.fromkeys(["9a", "12b", "12c", "13", "15", "22", "27a"], ("", "Describe it"))
         answers["7"] = ("Data", "Describe the preparation")
