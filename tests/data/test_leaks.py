@@ -19,6 +19,7 @@ LEAKS = {
     "items with gaps and refusals": ITEMS.mask(PEOPLE.noise(9).to_numpy() > 2).mask(
         PEOPLE.noise(9).to_numpy() > 2, 9
     ),
+    "standardised items": (ITEMS - ITEMS.mean()) / ITEMS.std(),
     "seven of nine items": ITEMS.iloc[:, :7],
     "items as words": pd.get_dummies(ITEMS.map(lambda answer: WORDS[int(answer)]), prefix_sep="="),
     "rescaled total": pd.DataFrame({"wellbeing": 100 - PEOPLE.score / 0.27}),

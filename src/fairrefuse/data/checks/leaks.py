@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from fairrefuse.data.checks.item_sums import find_items
+from fairrefuse.data.checks.item_sums import MOST_SUBSCALE_SCORES, find_items
 from fairrefuse.data.checks.result import Result
 from fairrefuse.data.checks.scales import family_of, is_symptom_scale, names_a_scale
 from fairrefuse.data.checks.separation import by_person, separation
@@ -154,7 +154,9 @@ def _items(tables: dict[str, pd.DataFrame], totals: set[tuple[str, str]], target
         table.drop(columns=[column for modality, column in totals if modality == name]).add_prefix(f"{name}/")
         for name, table in tables.items()
     ]
-    columns = pd.concat([part.loc[:, ~(part.head(50) % 1).any()] for part in parts], axis=1)
+    columns = pd.concat(
+        [part.loc[:, part.head(200).nunique() <= MOST_SUBSCALE_SCORES] for part in parts], axis=1
+    )
     found: list[str] = []
     # Once more, for the same answers in a second table or coding.
     while items := find_items(columns.drop(columns=found), target):
