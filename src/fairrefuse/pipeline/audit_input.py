@@ -65,7 +65,8 @@ def select_rows(table: UserTable, wanted: Mapping[str, object]) -> UserTable:
             held_out = max(split[~fitted].unique(), key=lambda name: name.lower() == "test")
             raise FairReFuseError(
                 f"{table.where} mixes training rows with held-out ones, which would flatter the model. "
-                f"Choose one split, as in --where {split.name}={held_out}."
+                f"Choose one split, as in --where {split.name}={held_out}. If the model was trained on none "
+                "of these rows, remove that column."
             )
     return table
 
