@@ -207,6 +207,16 @@ def test_the_stage_audits_a_named_cohort_as_the_study_is(trained, other, evaluat
     assert "clinic has no usable column age" in capsys.readouterr().err
 
 
+def test_the_stage_stops_for_a_linked_folder_that_dvc_would_not_watch(trained, other, tmp_path, capsys):
+    (tmp_path / "elsewhere").mkdir()
+    (other / "more").symlink_to(tmp_path / "elsewhere")
+    with pytest.raises(SystemExit):
+        trained.copy_to(tmp_path / "copy").set({"cohorts": {"clinic": str(other)}}).stage(
+            "evaluate", "clinic"
+        )
+    assert "symbolic link" in capsys.readouterr().err
+
+
 @pytest.mark.slow
 def test_dvc_runs_a_named_cohort_again_only_when_it_changes(trained, other, tmp_path):
     study = trained.copy_to(tmp_path / "copy").set({"cohorts": {"clinic": str(other)}}).commit()

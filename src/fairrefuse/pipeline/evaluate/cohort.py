@@ -10,6 +10,7 @@ import pandas as pd
 from fairrefuse.core import paths
 from fairrefuse.core.errors import FairReFuseError, warn
 from fairrefuse.core.storage import FORMAT_VERSION, read_json, read_table
+from fairrefuse.data.checks.links import find_linked_folders
 from fairrefuse.data.findings import gather_findings
 from fairrefuse.data.wording import with_names
 from fairrefuse.evaluation.attributes import CROSS
@@ -78,7 +79,10 @@ def evaluate_named_cohort(name: str, study: EvaluateParams) -> Metrics:
     """The stage: one of a study's `cohorts`, audited as the study is."""
     model = open_model(paths.MODEL)
     params = reading_params(model, paths.MODEL, study.cohorts[name], None, {"accept": study.reading.accept})
+    # Unlike the command, the stage is skipped while its inputs seem unchanged.
+    links = find_linked_folders(params.expecting({}))
     scored = _score_new_people(model, paths.MODEL, params)
+    scored.findings.extend(links)
     samples, settings = scored.scan.samples, study.report
     grouping = Grouping.of(samples, reference=study.data.reference)
     if (reference := grouping.reference) not in grouping.names:
