@@ -3,7 +3,7 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install repro test test-slow lint deps verify
+.PHONY: install repro test test-slow lint reference verify
 
 install: $(INSTALLED)
 
@@ -22,9 +22,10 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 
-# Rewrites each stage's code dependencies in dvc.yaml from its imports.
-deps: $(INSTALLED)
-	$(BIN)/python tests/import_graph.py
+# Rewrites the two files that follow from the schema in src/fairrefuse/config.
+reference: $(INSTALLED)
+	$(BIN)/fairrefuse parameters --yaml > params.yaml
+	$(BIN)/fairrefuse parameters > docs/parameters.md
 
 verify: $(INSTALLED) | .git
 	$(BIN)/fairrefuse verify

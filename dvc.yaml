@@ -1,16 +1,14 @@
-# DVC does not follow imports, so each stage lists its code. A study lists the code's hashes, in stages/*.lock.
+# DVC does not follow imports, so each stage lists the packages that it loads. stages/code.yaml says where they are.
 # Outputs that hold or derive from per-person rows have `push: false`.
+vars: [stages/code.yaml]
+
 stages:
   validate:
     cmd: sh stages/run validate
     params:
       - params.yaml:
-    deps: [plugins, .gitignore, stages/validate.py, stages/run, src/fairrefuse/core/commands.py, src/fairrefuse/core/errors.py,
-      src/fairrefuse/core/ignoring.py, src/fairrefuse/core/library.py, src/fairrefuse/core/paths.py, src/fairrefuse/core/registry.py,
-      src/fairrefuse/core/storage.py, src/fairrefuse/core/yaml_limits.py, src/fairrefuse/data/extractors, src/fairrefuse/data/sources,
-      src/fairrefuse/debiasing, src/fairrefuse/encoders/__init__.py, src/fairrefuse/encoders/mlp.py,
-      src/fairrefuse/encoders/summaries.py, src/fairrefuse/encoders/transformer.py, src/fairrefuse/fusion/methods.py,
-      src/fairrefuse/fusion/rules, src/fairrefuse/params, src/fairrefuse/pipeline/validate.py]
+    deps: [plugins, .gitignore, stages/validate.py, stages/run,
+      "${code}/base", "${code}/config", "${code}/cohort", "${code}/fusion", "${code}/steps"]
     outs: [data/plan, data/extracted/extractors.txt]
 
   extract:
@@ -19,9 +17,8 @@ stages:
       cmd: sh stages/run extract ${key}
       params: [extract, modalities, data.source, data.path, reading.id_column, reading.encoding, reading.decimal,
         reading.ignore, plugins.extractors]
-      deps: ["${data.path}", data/extracted/extractors.txt, stages/extract.py, stages/run, src/fairrefuse/core, src/fairrefuse/data,
-        src/fairrefuse/params/base.py, src/fairrefuse/params/extract.py, src/fairrefuse/params/ingest.py,
-        src/fairrefuse/params/simulated.py, src/fairrefuse/pipeline/extract.py]
+      deps: ["${data.path}", data/extracted/extractors.txt, stages/extract.py, stages/run,
+        "${code}/base", "${code}/config", "${code}/cohort", "${code}/reading", "${code}/recordings", "${code}/steps"]
       outs:
         - data/extracted/${key}: {push: false}
 
@@ -29,9 +26,9 @@ stages:
     cmd: sh stages/run ingest
     params: [modalities, folds, fold_by, split_seed, data.source, data.path, data.attribute, reading, extract, simulated,
       plugins.sources, plugins.extractors]
-    deps: ["${data.path}", data/plan/sources, data/extracted, stages/ingest.py, stages/run, src/fairrefuse/core, src/fairrefuse/data,
-      src/fairrefuse/params/base.py, src/fairrefuse/params/extract.py, src/fairrefuse/params/ingest.py,
-      src/fairrefuse/params/simulated.py, src/fairrefuse/pipeline/ingest.py]
+    deps: ["${data.path}", data/plan/sources, data/extracted, stages/ingest.py, stages/run,
+      "${code}/base", "${code}/config", "${code}/cohort", "${code}/reading", "${code}/recordings", "${code}/sources",
+      "${code}/steps"]
     outs:
       - data/samples.parquet: {push: false}
       - data/splits.parquet: {push: false}
@@ -45,15 +42,7 @@ stages:
       cmd: sh stages/run own_predictions ${key}
       params: [own_predictions]
       deps: ["${item}", data/samples.parquet, data/splits.parquet, stages/own_predictions.py, stages/run,
-        src/fairrefuse/core/errors.py, src/fairrefuse/core/neighbours.py, src/fairrefuse/core/paths.py, src/fairrefuse/core/pooled.py,
-        src/fairrefuse/core/recording.py, src/fairrefuse/core/scaling.py, src/fairrefuse/core/storage.py,
-        src/fairrefuse/core/summaries.py, src/fairrefuse/core/yaml_limits.py, src/fairrefuse/data/account.py,
-        src/fairrefuse/data/choices.py, src/fairrefuse/data/cohort.py, src/fairrefuse/data/formats,
-        src/fairrefuse/evaluation/consistency.py, src/fairrefuse/evaluation/effective_size.py, src/fairrefuse/evaluation/estimate.py,
-        src/fairrefuse/evaluation/groups.py, src/fairrefuse/evaluation/intervals.py, src/fairrefuse/evaluation/predictions.py,
-        src/fairrefuse/params/base.py, src/fairrefuse/params/extract.py, src/fairrefuse/params/ingest.py,
-        src/fairrefuse/params/report.py, src/fairrefuse/params/simulated.py, src/fairrefuse/pipeline/own_predictions.py,
-        src/fairrefuse/pipeline/results/artifacts.py]
+        "${code}/base", "${code}/config", "${code}/cohort", "${code}/reading", "${code}/assessment", "${code}/steps"]
       outs:
         - data/evaluation/own/${key}.parquet: {push: false}
 
@@ -62,9 +51,8 @@ stages:
     cmd: sh stages/run train ${item.modality} ${item.variant}
     params: [lr, batch_size, epochs, seeds, encoder, train, plugins.encoders, plugins.variants]
     deps: [data/samples.parquet, data/splits.parquet, "data/features/${item.modality}.parquet", data/plan/encoders,
-      "data/plan/variants/${item.variant}", stages/train.py, stages/run, src/fairrefuse/core, src/fairrefuse/debiasing/cid.py,
-      src/fairrefuse/debiasing/head.py, src/fairrefuse/encoders, src/fairrefuse/params/base.py, src/fairrefuse/params/training.py,
-      src/fairrefuse/pipeline/train.py, src/fairrefuse/training]
+      "data/plan/variants/${item.variant}", "data/pooled/${item.modality}.parquet", stages/train.py, stages/run,
+      "${code}/base", "${code}/config", "${code}/cohort", "${code}/networks", "${code}/steps"]
     outs:
       - data/checkpoints/${item.modality}/${item.variant}: {push: false}
       - data/curves/${item.modality}-${item.variant}.csv
@@ -73,10 +61,9 @@ stages:
     matrix: {modality: "${modalities}"}
     cmd: sh stages/run embed ${item.modality}
     params: [seeds, methods]
-    deps: [data/samples.parquet, data/splits.parquet, "data/features/${item.modality}.parquet", "data/checkpoints/${item.modality}",
-      data/plan/encoders, data/plan/variants, stages/embed.py, stages/run, src/fairrefuse/core, src/fairrefuse/debiasing/cid.py,
-      src/fairrefuse/debiasing/head.py, src/fairrefuse/encoders, src/fairrefuse/params/base.py, src/fairrefuse/params/methods.py,
-      src/fairrefuse/params/training.py, src/fairrefuse/pipeline/train.py, src/fairrefuse/training]
+    deps: [data/samples.parquet, data/splits.parquet, "data/features/${item.modality}.parquet",
+      "data/checkpoints/${item.modality}", data/plan/encoders, data/plan/variants, stages/embed.py, stages/run,
+      "${code}/base", "${code}/config", "${code}/cohort", "${code}/networks", "${code}/steps"]
     outs:
       - data/embeddings/${item.modality}: {push: false}
 
@@ -86,9 +73,8 @@ stages:
       cmd: sh stages/run cross_attention ${item}
       params: [lr, batch_size, epochs, seeds, modalities, encoder, train, plugins.encoders, plugins.variants]
       deps: [data/samples.parquet, data/splits.parquet, data/features, data/plan/encoders, "data/plan/variants/${item}",
-        stages/cross_attention.py, stages/run, src/fairrefuse/core, src/fairrefuse/debiasing/cid.py, src/fairrefuse/debiasing/head.py,
-        src/fairrefuse/encoders, src/fairrefuse/params/base.py, src/fairrefuse/params/training.py, src/fairrefuse/pipeline/train.py,
-        src/fairrefuse/training]
+        data/pooled, stages/cross_attention.py, stages/run,
+        "${code}/base", "${code}/config", "${code}/cohort", "${code}/networks", "${code}/steps"]
       outs:
         - data/checkpoints/cross_attention/${item}: {push: false}
         - data/curves/cross_attention-${item}.csv
@@ -98,9 +84,9 @@ stages:
     matrix: {modality: "${modalities}"}
     cmd: sh stages/run consistency ${item.modality}
     params: [seeds, methods, consistency]
-    deps: [data/samples.parquet, data/splits.parquet, "data/pooled/${item.modality}.parquet", "data/embeddings/${item.modality}",
-      stages/consistency.py, stages/run, src/fairrefuse/core, src/fairrefuse/fusion/consistency.py, src/fairrefuse/params/base.py,
-      src/fairrefuse/params/methods.py, src/fairrefuse/pipeline/consistency.py]
+    deps: [data/samples.parquet, data/splits.parquet, "data/pooled/${item.modality}.parquet",
+      "data/embeddings/${item.modality}", stages/consistency.py, stages/run,
+      "${code}/base", "${code}/config", "${code}/cohort", "${code}/networks", "${code}/fusion", "${code}/steps"]
     outs:
       - data/consistency/${item.modality}: {push: false}
 
@@ -108,8 +94,8 @@ stages:
     cmd: sh stages/run refnet
     params: [seeds, modalities, methods, cross_attention, baselines, consistency.sweep, fusion, plugins.rules]
     deps: [data/samples.parquet, data/splits.parquet, data/pooled, data/embeddings, data/consistency, data/plan/rules,
-      stages/refnet.py, stages/run, src/fairrefuse/core, src/fairrefuse/fusion, src/fairrefuse/params/base.py,
-      src/fairrefuse/params/fusion.py, src/fairrefuse/params/methods.py, src/fairrefuse/pipeline/fuse.py]
+      stages/refnet.py, stages/run,
+      "${code}/base", "${code}/config", "${code}/cohort", "${code}/networks", "${code}/fusion", "${code}/steps"]
     outs:
       - data/fusion: {push: false}
       - data/predictions.parquet: {push: false}
@@ -120,15 +106,10 @@ stages:
     cmd: sh stages/run probe
     params: [lr, batch_size, epochs, seeds, folds, fold_by, split_seed, modalities, data.source, data.path, data.attribute,
       methods, cross_attention, baselines, encoder, train, consistency, fusion, plugins, model, reading, extract, simulated]
-    deps: [data/samples.parquet, data/splits.parquet, data/embeddings, data/features, data/pooled, data/checkpoints, data/consistency,
-      data/fusion, data/plan, data/extracted, stages/probe.py, stages/run, src/fairrefuse/__init__.py, src/fairrefuse/core,
-      src/fairrefuse/data/formats/delimited.py, src/fairrefuse/data/formats/files.py, src/fairrefuse/data/formats/limits.py,
-      src/fairrefuse/data/media/pretrained.py, src/fairrefuse/debiasing/cid.py, src/fairrefuse/debiasing/head.py,
-      src/fairrefuse/encoders, src/fairrefuse/evaluation/composition.py, src/fairrefuse/evaluation/effective_size.py,
-      src/fairrefuse/evaluation/estimate.py, src/fairrefuse/evaluation/groups.py, src/fairrefuse/evaluation/importance.py,
-      src/fairrefuse/evaluation/intervals.py, src/fairrefuse/evaluation/predictions.py, src/fairrefuse/evaluation/ranking.py,
-      src/fairrefuse/fusion, src/fairrefuse/model, src/fairrefuse/params, src/fairrefuse/pipeline/export.py,
-      src/fairrefuse/pipeline/importance, src/fairrefuse/pipeline/probe.py, src/fairrefuse/training]
+    deps: [data/samples.parquet, data/splits.parquet, data/embeddings, data/features, data/pooled, data/checkpoints,
+      data/consistency, data/fusion, data/plan, data/extracted, stages/probe.py, stages/run,
+      "${code}/base", "${code}/config", "${code}/cohort", "${code}/reading", "${code}/recordings", "${code}/networks",
+      "${code}/fusion", "${code}/model", "${code}/assessment", "${code}/steps"]
     outs:
       - data/evaluation/probe.parquet: {push: false}
       - data/evaluation/importance.json
@@ -137,14 +118,11 @@ stages:
     cmd: sh stages/run export
     params: [lr, batch_size, epochs, seeds, folds, fold_by, split_seed, modalities, data.source, data.path, data.attribute,
       methods, cross_attention, baselines, encoder, train, consistency, fusion, plugins, model, reading, extract, simulated]
-    deps: [data/predictions.parquet, data/evaluation/importance.json, data/samples.parquet, data/splits.parquet, data/features,
-      data/pooled, data/checkpoints, data/consistency, data/fusion, data/plan, data/extracted, stages/export.py, stages/run,
-      src/fairrefuse/__init__.py, src/fairrefuse/core, src/fairrefuse/data/formats/delimited.py, src/fairrefuse/data/formats/files.py,
-      src/fairrefuse/data/formats/limits.py, src/fairrefuse/data/media/pretrained.py, src/fairrefuse/data/splits.py,
-      src/fairrefuse/debiasing/cid.py, src/fairrefuse/debiasing/head.py, src/fairrefuse/encoders,
-      src/fairrefuse/evaluation/composition.py, src/fairrefuse/fusion, src/fairrefuse/model, src/fairrefuse/params,
-      src/fairrefuse/pipeline/consistency.py, src/fairrefuse/pipeline/export.py, src/fairrefuse/pipeline/fuse.py,
-      src/fairrefuse/pipeline/refit.py, src/fairrefuse/pipeline/train.py, src/fairrefuse/training]
+    deps: [data/predictions.parquet, data/evaluation/importance.json, data/samples.parquet, data/splits.parquet,
+      data/features, data/pooled, data/checkpoints, data/consistency, data/fusion, data/plan, data/extracted,
+      data/findings.json, stages/export.py, stages/run,
+      "${code}/base", "${code}/config", "${code}/cohort", "${code}/reading", "${code}/recordings", "${code}/networks",
+      "${code}/fusion", "${code}/model", "${code}/assessment", "${code}/steps"]
     outs:
       # Some methods store a row for each person. `fairrefuse share` sets this to true.
       - data/model: {push: false}
@@ -153,10 +131,9 @@ stages:
     cmd: sh stages/run report
     params: [modalities, lr, batch_size, epochs, split_seed, fold_by, data.attribute, data.reference, consistency.k, report,
       own_predictions]
-    deps: [data/samples.parquet, data/splits.parquet, data/findings.json, data/pooled, data/predictions.parquet, data/evaluation,
-      data/model, stages/report.py, stages/run, src/fairrefuse/__init__.py, src/fairrefuse/core, src/fairrefuse/evaluation,
-      src/fairrefuse/params/base.py, src/fairrefuse/params/report.py, src/fairrefuse/pipeline/report.py,
-      src/fairrefuse/pipeline/results, src/fairrefuse/report]
+    deps: [data/samples.parquet, data/splits.parquet, data/findings.json, data/pooled, data/predictions.parquet,
+      data/evaluation, data/model, stages/report.py, stages/run,
+      "${code}/base", "${code}/config", "${code}/cohort", "${code}/assessment", "${code}/report", "${code}/steps"]
     # What persists is not deleted before a run, as users keep files there. Uncached, a draft outlives `dvc exp run` too.
     outs:
       - reports/report.html: {persist: true}
@@ -176,12 +153,11 @@ stages:
     foreach: ${cohorts}
     do:
       cmd: sh stages/run evaluate ${key}
-      params: [cohorts, data.reference, report]
-      deps: ["${item}", data/model, data/samples.parquet, data/plan, data/extracted/extractors.txt, stages/evaluate.py, stages/run,
-        src/fairrefuse/__init__.py, src/fairrefuse/core, src/fairrefuse/data, src/fairrefuse/debiasing/cid.py,
-        src/fairrefuse/debiasing/head.py, src/fairrefuse/encoders, src/fairrefuse/evaluation, src/fairrefuse/fusion,
-        src/fairrefuse/model, src/fairrefuse/params, src/fairrefuse/pipeline/evaluate, src/fairrefuse/pipeline/predict.py,
-        src/fairrefuse/pipeline/report.py, src/fairrefuse/pipeline/results, src/fairrefuse/report, src/fairrefuse/training]
+      params: [cohorts, data.reference, reading.accept, report]
+      deps: ["${item}", data/model, data/samples.parquet, data/plan, data/extracted/extractors.txt, data/splits.parquet,
+        data/pooled, stages/evaluate.py, stages/run,
+        "${code}/base", "${code}/config", "${code}/cohort", "${code}/reading", "${code}/recordings", "${code}/sources",
+        "${code}/networks", "${code}/fusion", "${code}/model", "${code}/assessment", "${code}/report", "${code}/steps"]
       outs:
         - reports/cohorts/${key}/report.html: {persist: true}
         - reports/cohorts/${key}/results.json: {persist: true}

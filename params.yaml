@@ -1,142 +1,138 @@
-# docs/parameters.md describes every key. `fairrefuse use` rewrites the source's settings.
-format: 1
+# `fairrefuse parameters` describes every key in full.
+format: 3  # The version of this file's format
+lr: 0.002  # Adam's learning rate
+batch_size: 32  # Samples in a batch
+epochs: 30  # The most epochs to train for
+seeds: [0]  # The seeds of training
+folds: 0  # Folds by person
+fold_by: null  # A column, such as site, whose values are left out in turn
+split_seed: 0  # The seed of the split
+modalities: [audio, visual]  # The modalities to use
+extract: {}  # The modalities that are made from recordings, each with its settings
 
-lr: 0.002
-batch_size: 32
-epochs: 30
-seeds: [0]
-folds: 0  # 0: the source's own split, or one seeded split
-fold_by: null  # a column such as site: each of its values is left out in turn
-split_seed: 0
-modalities: [audio, visual]
-
-# The modalities that are made from recordings. docs/recordings.md lists their keys.
-extract: {}
 data:
-  source: simulated
-  path: stages/no-path.txt
-  attribute: gender
-  reference: null  # null: the largest group
+  source: simulated  # simulated, nhanes, table, dvlog, daic-woz, e-daic, lmvd or a plugin
+  path: stages/no-path.txt  # The source's folder or file
+  attribute: gender  # The column whose groups are debiased and audited
+  reference: null  # The group that the others are measured against
 
-# Each debiasing variant, with the fusion rules to join it to. cid + refnet is `fairrefuse`,
-# and plain + plus is `fairrefuse_plus`.
-methods:
+methods:  # Each debiasing variant, with the fusion rules to join it to
   plain: [stacking, ensemble, plus]
   cid: [refnet]
-cross_attention: []  # variants of the model that reads all modalities at once
-baselines: [logistic]  # and length; constant is always there
+cross_attention: []  # Variants of the model that reads all modalities at once
+baselines: [logistic]  # logistic and length
 
 encoder:
-  sequences: transformer  # or summaries
-  rows: mlp
-  width: 32
-  heads: 4
-  layers: 1
-  feed_forward: 64
-  dropout: 0.1
-  dropout_at: residuals  # or everywhere
-  max_frames: 596
-  long_sequences: windows  # or cut
+  sequences: transformer  # The encoder of frames: transformer, summaries or a plugin
+  rows: mlp  # The encoder of one-row modalities: mlp or a plugin
+  width: 32  # The width of tokens, of the embedding and of the MLP
+  heads: 4  # The transformer's attention heads
+  layers: 1  # The transformer's layers
+  feed_forward: 64  # The width of the transformer's feed-forward layers
+  dropout: 0.1  # The dropout rate
+  dropout_at: residuals  # residuals, or everywhere
+  max_frames: 596  # The most frames that an encoder reads at once
+  long_sequences: windows  # windows averages over a longer recording; cut keeps its start
 
 train:
-  balanced: true
-  balance_lengths: true  # where a recording's length predicts the label, weight that away
-  patience: 6
-  cross_fit: false
-  precision: float32  # or bfloat16
-  threads: 1
-  deterministic: true
+  balanced: true  # Weight both classes equally
+  balance_lengths: true  # Where a recording's length predicts the label, weight that away in training
+  patience: 6  # Epochs without improvement before stopping
+  cross_fit: false  # Train five networks, so that every training person has a held-out score
+  precision: float32  # float32, or bfloat16 for mixed precision
+  threads: 1  # Threads for each network
+  deterministic: true  # Use only repeatable GPU kernels
 
 consistency:
-  k: 5
-  space: embedding  # or inputs
-  soft: false
-  search: exact  # or approximate
-  sweep: []  # further values of k, each a method
+  k: 5  # The number of neighbours, for RefNet and for the metric
+  space: embedding  # Where RefNet's neighbours are found: embedding, or the pooled inputs
+  soft: false  # Compare probabilities instead of decisions
+  search: exact  # exact, or approximate for large cohorts
+  sweep: []  # More values of k
 
 fusion:
-  rows: validation  # or train, cross_fit
-  balanced: true
-  threshold: argmax  # or balanced_accuracy
-  balance_lengths: true
+  rows: validation  # Who fits the rules: validation, train, or cross_fit
+  balanced: true  # Weight both classes equally
+  threshold: argmax  # argmax cuts at 0.5; balanced_accuracy maximises that metric
+  balance_lengths: true  # Where a recording's length predicts the label, weight that away in fusion
   plus:
-    strength: 1.0  # 0 leaves the groups' gap, 1 closes it
-    frontier: [0.0, 0.5, 1.5]  # further strengths, for the report
-    attributes: []  # to correct besides data.attribute
-    smoothing: 0.0
-    recall: null  # null: the threshold maximises balanced accuracy
+    strength: 1.0  # 0 leaves the groups' gap, 1 closes it, and up to 2 overshoots
+    frontier: [0.0, 0.5, 1.5]  # More strengths, for the report
+    attributes: []  # More columns to correct, besides `data.attribute`
+    smoothing: 0.0  # The neighbours' share of a score
+    recall: null  # The recall to aim for
 
 report:
-  tracked: [fairrefuse, fairrefuse_plus, stacking, ensemble, constant]
-  comparisons:  # only these yield claims, so name them before you look
+  tracked: [fairrefuse, fairrefuse_plus, stacking, ensemble, constant]  # The methods in metrics/
+  comparisons:  # Only these yield claims, so name them before you look
     - {method: fairrefuse, against: stacking, figure: balanced_accuracy}
     - {method: fairrefuse, against: stacking, figure: equalised_odds}
     - {method: fairrefuse_plus, against: fairrefuse, figure: balanced_accuracy}
     - {method: fairrefuse_plus, against: fairrefuse, figure: equalised_odds}
-  baseline: stacking
-  attributes: null  # null: up to three of the source's other attributes
-  prevalence: null  # also give predictive values where this share of people is positive
-  validation: null  # the keys of metrics/validation.json; null: all
+  baseline: stacking  # The method that exploratory comparisons are made against
+  attributes: null  # More columns to audit
+  prevalence: null  # Also give predictive values where this share of people is positive
+  validation: [auc, auc_within_groups, balanced_accuracy, equalised_odds]  # The keys of metrics/validation.json
 
-own_predictions: {}  # name: file
-cohorts: {}  # name: folder of another labelled cohort, to judge the model on
+own_predictions: {}  # Your own methods, each as a name and a file of predictions
+cohorts: {}  # Other labelled cohorts to judge the model on, each as a name and a folder
 
-plugins:  # each plugin's own parameters, under its name
-  sources: {}
-  extractors: {}
-  encoders: {}
-  variants: {}
-  rules: {}
+plugins:
+  sources: {}  # Each source plugin's own parameters, under its name
+  extractors: {}  # The same, for extractors
+  encoders: {}  # The same, for encoders
+  variants: {}  # The same, for debiasing variants
+  rules: {}  # The same, for fusion rules
 
 model:
-  method: null  # null: fairrefuse_plus, or else fairrefuse
+  method: null  # The method to export
 
 reading:
-  subjects_file: null
-  id_column: sample_id
-  person_column: null
-  label_column: label
-  positive_label: null
-  cutoff: null
-  score_range: null
-  groups: {}  # as in {sex: {1: male, 2: female}}
-  female_code: null
-  bands: {}  # as in {age: [40, 60]}
-  missing: []  # as in [-99, phq9=99]
-  not_missing: []  # values that only look like such codes
-  cleaning: {}  # training finds the codes and padding of each modality that is not listed
-  categories: []
-  ignore: []  # columns and files
-  keep: []  # columns to use though a check sets them aside
-  accept: []  # kinds of finding that should not stop the run
-  where: {}
-  time_column: null
-  time_format: null
-  trim_padding: false
-  encoding: utf-8
-  decimal: auto
-  label_rule: score
-  audio_features: []
-  visual_features: []
-  rate: 1.0
-  array_rate: 1.0
-  min_confidence: 0.7
-  participant_only: true
-  gender_file: gender.csv
-  strict: false
+  subjects_file: null  # The table of labels and groups
+  id_column: sample_id  # The column of the samples' ids
+  person_column: null  # The column that says whose each sample is
+  label_column: label  # The column of labels or scores
+  positive_label: null  # The label that means depressed
+  cutoff: null  # The lowest score that counts as depressed
+  score_range: null  # The lowest and highest possible score
+  groups: {}  # Names for coded groups, by column
+  female_code: null  # Which of two numbers means female
+  bands: {}  # Bands for a numeric attribute
+  missing: []  # Codes for missing values: `CODE` in every column, or `COLUMN=CODE`
+  not_missing: []  # Values that only look like missing codes: `VALUE` or `COLUMN=VALUE`
+  cleaning: {}  # A modality's codes and padding, in place of those that training would find
+  categories: []  # Features whose values are categories, whatever they hold
+  ignore: []  # Columns, sheets and files to leave unused
+  keep: []  # Columns to use though a check sets them aside
+  accept: []  # Kinds of finding that should not stop the run
+  where: {}  # Keep only the rows with these values, as of one REDCap event
+  time_column: null  # The column that orders a sample's rows
+  time_format: null  # How times are written
+  trim_padding: false  # Cut rows of zeros from both ends of every recording, also where they are not clearly padding
+  encoding: utf-8  # The encoding of text tables, such as cp1252
+  decimal: auto  # The decimal mark: auto, point or comma
+  label_rule: score  # Where the DAIC corpora's labels come from: score, or the binary flag
+  audio_features: []  # A corpus's sets of audio features
+  visual_features: []  # A corpus's sets of visual features
+  rate: 1.0  # The most frames a second
+  array_rate: 1.0  # Rows a second in files without times
+  min_confidence: 0.7  # Faces that were found with less confidence are masked
+  participant_only: true  # Keep only the participant's turns in DAIC-WOZ
+  gender_file: gender.csv  # For LMVD, your table of sample_id and gender
+  strict: false  # Stop instead of leaving out a sample or an unreadable file
 
 simulated:
-  people: 961
-  seed: 0
-  female_share: 0.66
-  prevalence: 0.45
-  median_frames: 64
-  length_spread: 0.68
-  gender_base_rate: 0.8
-  gender_shift: 2.0
-  gender_signal: 0.6
-  shared_signal: 1.0
-  dynamic_signal: 1.2
-  quality_spread: 0.4
-  lost_frames: 0.15
-  lost_faces: 0.09
+  people: 961  # The cohort's size
+  seed: 0  # Another seed draws new people from the same population
+  female_share: 0.66  # The share of women
+  prevalence: 0.45  # The prevalence before the effect of gender
+  median_frames: 64  # The median length of a recording
+  length_spread: 0.68  # The standard deviation of log length
+  gender_base_rate: 0.8  # The effect of gender on the rate of depression
+  gender_shift: 2.0  # The effect of gender on the features
+  gender_signal: 0.6  # The signal of depression that differs by gender
+  shared_signal: 1.0  # The signal of depression that both genders share
+  dynamic_signal: 1.2  # The signal of depression in how the features change
+  quality_spread: 0.4  # The standard deviation of log recording quality
+  lost_frames: 0.15  # The share of visual frames that are masked
+  lost_faces: 0.09  # The share of people without video

@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fairrefuse.core import paths
-from fairrefuse.core.storage import read_table
-from fairrefuse.params.study import StudyParams
-from fairrefuse.pipeline.extract import extract
-from fairrefuse.pipeline.ingest import ingest
+from fairrefuse.base import paths
+from fairrefuse.base.storage import read_table
+from fairrefuse.config import Params
+from fairrefuse.steps.extract import extract
+from fairrefuse.steps.ingest import ingest
 from fairrefuse.study.use import use_source
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -39,7 +39,7 @@ class Cohort:
     def title(self) -> str:
         return self.name + ", planted" * self.planted + f", {self.people} people" * bool(self.people)
 
-    def study(self, draw: int) -> tuple[Path, StudyParams]:
+    def study(self, draw: int) -> tuple[Path, Params]:
         """An ingested study. `draw` seeds the choice of people and clips, the folds and the training."""
         folder = CACHE / f"{self.name}-{self.people or 'all'}{'-planted' * self.planted}-{draw}"
         if self.source == "simulated" and not self.people:  # as a table, it would get another encoder
@@ -87,7 +87,7 @@ def _choose(subjects: pd.DataFrame, people: int, random: np.random.Generator) ->
     return labels.index[labels == 1][:cases].append(labels.index[labels == 0][: people - cases])
 
 
-def _ingested(folder: Path, source: str, path: Path | None, draw: int) -> StudyParams:
+def _ingested(folder: Path, source: str, path: Path | None, draw: int) -> Params:
     folder.mkdir(parents=True, exist_ok=True)
     with chdir(folder):
         shutil.copy(ROOT / paths.PARAMS, paths.PARAMS)
@@ -96,7 +96,7 @@ def _ingested(folder: Path, source: str, path: Path | None, draw: int) -> StudyP
             "seeds": [draw],
             "split_seed": draw,
         }
-        params = StudyParams(**settings)
+        params = Params(**settings)
         if not paths.FINDINGS.exists():
             for modality in params.extract:
                 extract(modality, params)

@@ -11,12 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from fairrefuse.core.fold import Fold, Run
-from fairrefuse.core.recording import Recording
-from fairrefuse.data.sources import simulated
-from fairrefuse.params.ingest import IngestParams
-from fairrefuse.params.training import TrainParams
-from fairrefuse.training.fitting import Fit
+from fairrefuse.cohort.fold import Fold, Run
+from fairrefuse.cohort.recording import Recording
+from fairrefuse.config import Params
+from fairrefuse.networks.training.fitting import Fit
+from fairrefuse.sources import simulated
 
 TRAINING, VALIDATION = 647, 102
 # No frame is lost: we would skip those and the baseline would not, which would flatter us.
@@ -32,7 +31,7 @@ PATIENCE = 3
 
 
 def people(modality: str, count: int, seed: int) -> tuple[np.ndarray, Iterator[Recording]]:
-    params = IngestParams(modalities=[modality], simulated={**SHAPE, "people": count, "seed": seed})
+    params = Params(modalities=[modality], simulated={**SHAPE, "people": count, "seed": seed})
     cohort = simulated.open_cohort(params)
     recordings = (cohort.read(sample_id)[modality] for sample_id in cohort.subjects["sample_id"])
     return cohort.subjects["label"].to_numpy(), recordings
@@ -48,7 +47,7 @@ def make_fit(
     fold = Fold(ids, rows, labels, 0 * rows, ("all",), np.where(part, "train", "validation"), part)
     chosen = SETTINGS[setting]
     train = {"balanced": False, "patience": PATIENCE, **chosen.get("train", {})}
-    params = TrainParams(**{**chosen, "epochs": 50, "train": train})
+    params = Params(**{**chosen, "epochs": 50, "train": train})
     return Fit(
         "plain", {modality: dict(zip(ids, recordings, strict=True)).items}, fold, params, Run(seed, 0), 0
     )

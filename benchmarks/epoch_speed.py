@@ -16,10 +16,10 @@ import stock
 import torch
 from dvlog_shape import TRAINING, in_new_process, make_fit
 
-from fairrefuse.core.scaling import Scaler
-from fairrefuse.training.device import chosen_device
-from fairrefuse.training.fitting import open_trainer
-from fairrefuse.training.precision import has_bfloat16
+from fairrefuse.cohort.scaling import Scaler
+from fairrefuse.networks.training.device import chosen_device
+from fairrefuse.networks.training.fitting import open_trainer
+from fairrefuse.networks.training.precision import has_bfloat16
 
 OURS = ("float32, dropout everywhere", "float32", "bfloat16")
 MODALITIES = ("audio", "visual")

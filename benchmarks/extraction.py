@@ -19,9 +19,9 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from fairrefuse.data.extractors import voice
-from fairrefuse.data.media.media import Media
-from fairrefuse.params.extract import ExtractSettings
+from fairrefuse.config import ExtractSettings
+from fairrefuse.recordings.extractors import voice
+from fairrefuse.recordings.media import Media
 from fairrefuse.study.create import init_study
 from fairrefuse.study.yaml_file import dump, load
 
@@ -30,10 +30,10 @@ RATE = Media.sample_rate
 PEAK = """
 import re, sys
 from pathlib import Path
-from fairrefuse.data.media.extraction import Extraction
-from fairrefuse.params.extract import ExtractParams
+from fairrefuse.recordings.extraction import Extraction
+from fairrefuse.config import Params
 voice = {"folder": ".", "rate": sys.argv[2]}
-params = ExtractParams(data={"source": "table", "path": sys.argv[1]}, extract={"voice": voice})
+params = Params(data={"source": "table", "path": sys.argv[1]}, extract={"voice": voice})
 Extraction("voice", params, None).read("long")
 print(re.search(r"VmHWM:\\s*(\\d+)", Path("/proc/self/status").read_text())[1])
 """

@@ -17,8 +17,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fairrefuse.params.ingest import IngestParams
-from fairrefuse.pipeline.ingest import ingest
+from fairrefuse.config import Params
+from fairrefuse.steps.ingest import ingest
 
 AUDIO_ROWS, VIDEO_ROWS, SECONDS = 100_000, 30_000, 1000
 VIDEO_FILES = {"AUs": 20, "gaze": 12, "pose": 6}
@@ -70,7 +70,7 @@ def write_corpus(folder: Path, people: int, files: dict[str, str]) -> Path:
 
 def with_fairrefuse(corpus: Path, out: Path) -> None:
     with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
-        ingest(IngestParams.model_validate({"data": {"source": "daic-woz", "path": corpus}}), out)
+        ingest(Params.model_validate({"data": {"source": "daic-woz", "path": corpus}}), out)
 
 
 def with_pandas(corpus: Path, out: Path) -> None:

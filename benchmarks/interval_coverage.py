@@ -11,13 +11,13 @@ import pandas as pd
 from scipy.special import ndtr, ndtri
 from threadpoolctl import threadpool_limits
 
-from fairrefuse.evaluation.comparisons import compare
-from fairrefuse.evaluation.estimate import Estimate
-from fairrefuse.evaluation.groups import Grouping
-from fairrefuse.evaluation.predictions import Predictions
-from fairrefuse.evaluation.ranking import auc, auc_within_groups
-from fairrefuse.evaluation.rates import balanced_accuracy_with_limits, rates_of
-from fairrefuse.evaluation.ratios import RATIOS, Ratio, farthest_ratio, ratio_by_group
+from fairrefuse.assessment.comparisons import compare
+from fairrefuse.assessment.estimate import Estimate
+from fairrefuse.assessment.groups import Grouping
+from fairrefuse.assessment.predictions import Predictions
+from fairrefuse.assessment.ranking import auc, auc_within_groups
+from fairrefuse.assessment.rates import balanced_accuracy_with_limits, rates_of
+from fairrefuse.assessment.ratios import RATIOS, Ratio, farthest_ratio, ratio_by_group
 
 
 @dataclass(frozen=True)

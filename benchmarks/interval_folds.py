@@ -14,18 +14,18 @@ import pandas as pd
 from scipy.special import ndtri
 from threadpoolctl import threadpool_limits
 
-from fairrefuse.core.fold import Targets
-from fairrefuse.core.pooled import Pooled
-from fairrefuse.evaluation.comparisons import compare
-from fairrefuse.evaluation.estimate import Estimate
-from fairrefuse.evaluation.groups import Grouping
-from fairrefuse.evaluation.predictions import Predictions
-from fairrefuse.evaluation.ranking import auc, auc_within_groups
-from fairrefuse.evaluation.rates import balanced_accuracy_with_limits, rates_of
-from fairrefuse.evaluation.ratios import RATIOS, ratio_by_group
+from fairrefuse.assessment.comparisons import compare
+from fairrefuse.assessment.estimate import Estimate
+from fairrefuse.assessment.groups import Grouping
+from fairrefuse.assessment.predictions import Predictions
+from fairrefuse.assessment.ranking import auc, auc_within_groups
+from fairrefuse.assessment.rates import balanced_accuracy_with_limits, rates_of
+from fairrefuse.assessment.ratios import RATIOS, ratio_by_group
+from fairrefuse.cohort.fold import Targets
+from fairrefuse.cohort.pooled import Pooled
+from fairrefuse.config import FusionSettings
 from fairrefuse.fusion.evidence import Evidence
 from fairrefuse.fusion.rules import plus
-from fairrefuse.params.fusion import FusionSettings
 
 NEW_PEOPLE = 500  # for each fold, group and label
 NORMAL_QUANTILES = ndtri((np.arange(NEW_PEOPLE) + 0.5) / NEW_PEOPLE)

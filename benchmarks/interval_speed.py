@@ -14,7 +14,7 @@ from fairlearn.metrics import MetricFrame, false_positive_rate, selection_rate, 
 from sklearn.metrics import accuracy_score
 from threadpoolctl import threadpool_limits
 
-from fairrefuse.pipeline.audit import audit
+from fairrefuse.steps.audit import audit
 
 RATES = {
     "positive_rate": selection_rate,

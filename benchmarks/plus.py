@@ -23,14 +23,14 @@ from cohorts import Cohort, voices_as_table
 from plus_baselines import baseline_predictions
 from sklearn.metrics import roc_auc_score
 
-from fairrefuse.core import paths
-from fairrefuse.core.storage import read_table, write_table
-from fairrefuse.evaluation.groups import Grouping
-from fairrefuse.evaluation.predictions import Predictions
-from fairrefuse.evaluation.ranking import auc_within_groups
-from fairrefuse.params.study import StudyParams
-from fairrefuse.pipeline.fuse import fuse_runs
-from fairrefuse.pipeline.refit import fit_methods
+from fairrefuse.assessment.groups import Grouping
+from fairrefuse.assessment.predictions import Predictions
+from fairrefuse.assessment.ranking import auc_within_groups
+from fairrefuse.base import paths
+from fairrefuse.base.storage import read_table, write_table
+from fairrefuse.config import Params
+from fairrefuse.steps.fuse import fuse_runs
+from fairrefuse.steps.refit import fit_methods
 
 OURS = "fairrefuse_plus"
 FURTHER = ["age_band", "ethnicity"]
@@ -55,10 +55,10 @@ def cohorts(nhanes_2005: Path | None, crema_d: Path | None) -> list[Cohort]:
     return whole + [it for it in cut if (it.name, it.people) != ("voices", 200)]  # it has 91 speakers
 
 
-def our_predictions(cohort: Cohort, study: Path, params: StudyParams) -> Iterator[pd.DataFrame]:
+def our_predictions(cohort: Cohort, study: Path, params: Params) -> Iterator[pd.DataFrame]:
     """The paper's method is trained on the whole cohorts only."""
 
-    def with_plus(**changes: object) -> StudyParams:
+    def with_plus(**changes: object) -> Params:
         fusion = params.fusion.model_copy(update={"plus": params.fusion.plus.model_copy(update=changes)})
         methods = {"plain": ["stacking", "plus"]} | ({} if cohort.people else {"cid": ["refnet"]})
         return params.model_copy(update={"methods": methods, "baselines": [], "fusion": fusion})

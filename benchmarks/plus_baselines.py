@@ -20,9 +20,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.class_weight import compute_sample_weight
 
-from fairrefuse.core import paths
-from fairrefuse.core.fold import load_runs
-from fairrefuse.core.storage import read_table
+from fairrefuse.base import paths
+from fairrefuse.base.storage import read_table
+from fairrefuse.cohort.fold import load_runs
 from fairrefuse.fusion.rules import threshold_optimizer
 
 INNER_FOLDS = 3

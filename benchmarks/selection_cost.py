@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.special import ndtr
 from scipy.stats import rankdata
 
-from fairrefuse.data.splits import make_splits
+from fairrefuse.cohort.splits import make_splits
 
 EXPERIMENTS, FEATURES, DRAWS = 10, 5, 1000
 SHIFT = 0.45  # of each feature's mean between the labels, for a best AUC of 0.76

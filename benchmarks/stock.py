@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from torch import nn
 
-from fairrefuse.core.scaling import Scaler
-from fairrefuse.encoders.transformer import conv_channels, sinusoids
-from fairrefuse.params.training import EncoderSettings
-from fairrefuse.training.device import chosen_device
-from fairrefuse.training.fitting import Fit
+from fairrefuse.cohort.scaling import Scaler
+from fairrefuse.config import EncoderSettings
+from fairrefuse.networks.encoders.transformer import conv_channels, sinusoids
+from fairrefuse.networks.training.device import chosen_device
+from fairrefuse.networks.training.fitting import Fit
 
 FRAMES = 596
 

@@ -18,9 +18,9 @@ import torch
 from dvlog_shape import PATIENCE, TRAINING, in_new_process, make_fit, people
 from sklearn.metrics import roc_auc_score
 
-from fairrefuse.core.recording import Recording
-from fairrefuse.training.fitting import embed, open_trainer
-from fairrefuse.training.network_spec import Input
+from fairrefuse.cohort.recording import Recording
+from fairrefuse.networks.training.fitting import embed, open_trainer
+from fairrefuse.networks.training.network_spec import Input
 
 SEEDS, FRESH, AT_ONCE = (0, 1, 2), 5000, 250
 # Each setting, with the stock model that has its size and learning rate.

@@ -2,8 +2,7 @@
 
 import sys
 
-from fairrefuse.params.base import load_params
-from fairrefuse.params.methods import ConsistencyParams
-from fairrefuse.pipeline.consistency import score_runs
+from fairrefuse.config import load_params
+from fairrefuse.steps.consistency import score_runs
 
-score_runs(sys.argv[1], load_params(ConsistencyParams))
+score_runs(sys.argv[1], load_params())

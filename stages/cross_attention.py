@@ -2,10 +2,9 @@
 
 import sys
 
-from fairrefuse.params.base import load_params
-from fairrefuse.params.training import JointParams
-from fairrefuse.pipeline.train import embed_runs, train_runs
+from fairrefuse.config import load_params
+from fairrefuse.steps.train import embed_runs, train_runs
 
-variant, params = sys.argv[1], load_params(JointParams)
+variant, params = sys.argv[1], load_params()
 train_runs("cross_attention", params.modalities, variant, params)
 embed_runs("cross_attention", [variant], params.seeds)

@@ -2,9 +2,8 @@
 
 import sys
 
-from fairrefuse.params.base import load_params
-from fairrefuse.params.methods import MethodParams
-from fairrefuse.pipeline.train import embed_runs
+from fairrefuse.config import load_params
+from fairrefuse.steps.train import embed_runs
 
-params = load_params(MethodParams)
+params = load_params()
 embed_runs(sys.argv[1], list(params.methods), params.seeds)

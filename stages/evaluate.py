@@ -2,9 +2,8 @@
 
 import sys
 
-from fairrefuse.params.base import load_params
-from fairrefuse.params.evaluate import EvaluateParams
-from fairrefuse.pipeline.evaluate.cohort import evaluate_named_cohort, print_evaluation
+from fairrefuse.config import load_params
+from fairrefuse.steps.evaluate.cohort import evaluate_named_cohort, print_evaluation
 
 # The path is read here, not passed, so that no shell sees it.
-print_evaluation(evaluate_named_cohort(sys.argv[1], load_params(EvaluateParams)))
+print_evaluation(evaluate_named_cohort(sys.argv[1], load_params()))

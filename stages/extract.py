@@ -2,8 +2,7 @@
 
 import sys
 
-from fairrefuse.params.base import load_params
-from fairrefuse.params.extract import ExtractParams
-from fairrefuse.pipeline.extract import extract
+from fairrefuse.config import load_params
+from fairrefuse.steps.extract import extract
 
-extract(sys.argv[1], load_params(ExtractParams))
+extract(sys.argv[1], load_params())

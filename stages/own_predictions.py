@@ -2,10 +2,9 @@
 
 import sys
 
-from fairrefuse.params.base import load_params
-from fairrefuse.params.report import OwnParams
-from fairrefuse.pipeline.own_predictions import admit_own_predictions
+from fairrefuse.config import load_params
+from fairrefuse.steps.own_predictions import admit_own_predictions
 
 # The path is read here, not passed, so that no shell sees it.
 name = sys.argv[1]
-admit_own_predictions(name, load_params(OwnParams).own_predictions[name])
+admit_own_predictions(name, load_params().own_predictions[name])

@@ -2,16 +2,15 @@
 
 import pandas as pd
 
-from fairrefuse.core import paths
-from fairrefuse.core.embedded import Embedded
-from fairrefuse.core.fold import load_runs
-from fairrefuse.core.storage import write_json, write_table
-from fairrefuse.params.base import load_params
-from fairrefuse.params.export import ExportParams
-from fairrefuse.pipeline.importance.study import importance_of
-from fairrefuse.pipeline.probe import COLUMNS, probe_groups
+from fairrefuse.base import paths
+from fairrefuse.base.storage import write_json, write_table
+from fairrefuse.cohort.fold import load_runs
+from fairrefuse.config import load_params
+from fairrefuse.model.importance.study import importance_of
+from fairrefuse.networks.embedded import Embedded
+from fairrefuse.steps.probe import COLUMNS, probe_groups
 
-params = load_params(ExportParams)
+params = load_params()
 tables = [
     table.assign(variant=variant, modality=modality, seed=run.seed, fold=run.fold)
     for run, fold in load_runs(params.seeds)

@@ -2,9 +2,8 @@
 
 import sys
 
-from fairrefuse.params.base import load_params
-from fairrefuse.params.training import TrainParams
-from fairrefuse.pipeline.train import train_runs
+from fairrefuse.config import load_params
+from fairrefuse.steps.train import train_runs
 
 modality, variant = sys.argv[1:]
-train_runs(modality, [modality], variant, load_params(TrainParams))
+train_runs(modality, [modality], variant, load_params())

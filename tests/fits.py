@@ -2,16 +2,16 @@
 
 from folds import make_fold, make_recordings
 
-from fairrefuse.core.fold import Run
-from fairrefuse.params.training import TrainParams
-from fairrefuse.training.fitting import Fit, embed
+from fairrefuse.cohort.fold import Run
+from fairrefuse.config import Params
+from fairrefuse.networks.training.fitting import Fit, embed
 
 ENCODER = {"width": 8, "heads": 2, "feed_forward": 8}
 
 
 def make_fit(variant="cid", *, sequence=True, fold=None, **changes):
     fold = fold or make_fold()
-    params = TrainParams(**{"lr": 0.01, "epochs": 3, "batch_size": 16, "encoder": ENCODER, **changes})
+    params = Params(**{"lr": 0.01, "epochs": 3, "batch_size": 16, "encoder": ENCODER, **changes})
     return Fit(variant, {"m": make_recordings(fold, sequence=sequence).items}, fold, params, Run(0, 0), 0)
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from fairrefuse.core.fold import Fold
-from fairrefuse.core.pooled import Pooled
-from fairrefuse.core.recording import Recording
+from fairrefuse.cohort.fold import Fold
+from fairrefuse.cohort.pooled import Pooled
+from fairrefuse.cohort.recording import Recording
 from fairrefuse.fusion.evidence import Evidence
 
 

@@ -10,8 +10,8 @@ from PIL import Image
 from scipy.signal import resample_poly
 from studies import ROOT
 
-from fairrefuse.data.media.extraction import Extraction
-from fairrefuse.params.extract import ExtractParams
+from fairrefuse.config import Params
+from fairrefuse.recordings.extraction import Extraction
 
 RATE = 16_000
 SHARED = ROOT.parent / "shared/data/recordings"
@@ -90,7 +90,7 @@ def write_voices(folder, people=40, *, seconds=1.5, device=None):
 
 def extraction(data, cache=None, *, source="table", **settings):
     """The modality `voice`, whatever its extractor, after it has run."""
-    params = ExtractParams(data={"source": source, "path": data}, extract={"voice": settings})
+    params = Params(data={"source": source, "path": data}, extract={"voice": settings})
     found = Extraction("voice", params, cache)
     found.run()
     return found

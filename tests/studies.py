@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from ruamel.yaml import YAML
 
-from fairrefuse.core.storage import read_json, read_table
+from fairrefuse.base.storage import read_json, read_table
 
 ROOT = Path(__file__).parents[1]
 TEMPLATE = [

@@ -15,7 +15,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import fairrefuse
 from fairrefuse import FairReFuseClassifier, FairReFuseError
-from fairrefuse.pipeline.predict import predict_files
+from fairrefuse.steps.predict import predict_files
 
 SETTINGS = {"epochs": 4, "lr": 0.01, "batch_size": 8, "train": {"cross_fit": False}}
 SETTINGS["encoder"] = {**ENCODER, "sequences": "transformer"}

@@ -15,10 +15,20 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted
 
-from fairrefuse.core.errors import FairReFuseError
-from fairrefuse.core.recording import Recording
-from fairrefuse.data.account import Account
-from fairrefuse.data.arrays import (
+from fairrefuse.assessment.metrics import Metrics
+from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.cohort.account import Account
+from fairrefuse.cohort.choices import require_settled
+from fairrefuse.cohort.cohort import Cohort
+from fairrefuse.cohort.exclusions import Exclusions
+from fairrefuse.cohort.recording import Recording
+from fairrefuse.cohort.stream import read_samples
+from fairrefuse.config import MODEL_SETTINGS, Params, ReadingSettings, parse_params
+from fairrefuse.config.entries import plugin_parameters
+from fairrefuse.fusion.methods import choose_method, parts_of
+from fairrefuse.model.scorer import Scorer
+from fairrefuse.model.stored import Model
+from fairrefuse.reading.arrays import (
     Features,
     as_cohort,
     as_subjects,
@@ -27,9 +37,7 @@ from fairrefuse.data.arrays import (
     people_in,
     shared_index,
 )
-from fairrefuse.data.choices import require_settled
-from fairrefuse.data.cohort import Cohort
-from fairrefuse.data.estimator_input import (
+from fairrefuse.reading.estimator_input import (
     NAME_THE_POSITIVE,
     binary_labels,
     holds_recordings,
@@ -37,18 +45,8 @@ from fairrefuse.data.estimator_input import (
     rows_as_array,
     with_weights,
 )
-from fairrefuse.data.exclusions import Exclusions
-from fairrefuse.data.stream import read_samples
-from fairrefuse.evaluation.metrics import Metrics
-from fairrefuse.fusion.methods import choose_method, parts_of
-from fairrefuse.model.scorer import Scorer
-from fairrefuse.model.stored import Model
-from fairrefuse.params.base import parse_params
-from fairrefuse.params.export import MODEL_SETTINGS
-from fairrefuse.params.ingest import IngestParams, ReadingSettings
-from fairrefuse.params.study import StudyParams
-from fairrefuse.pipeline.audit import audit
-from fairrefuse.pipeline.fit import fit_model
+from fairrefuse.steps.audit import audit
+from fairrefuse.steps.fit import fit_model
 from fairrefuse.study.params_file import assign, leaves
 from fairrefuse.study.sizing import settings_for
 
@@ -155,7 +153,7 @@ class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
             warnings.warn(message, stacklevel=3)
         return self
 
-    def _sized(self, params: StudyParams, cohort: Cohort) -> StudyParams:
+    def _sized(self, params: Params, cohort: Cohort) -> Params:
         """Ours gets what `init` would choose for this cohort, for the keys that `settings` leaves out."""
         if self.method != "fairrefuse_plus":
             return params
@@ -166,7 +164,7 @@ class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
         for key, value in settings_for(cohort, cohort.subjects, params, {}).items():
             if key[0] in MODEL_SETTINGS and key not in given:
                 assign(document, key, value)
-        return parse_params(StudyParams, document, origin="settings")
+        return parse_params(Params, document, origin="settings")
 
     @property
     def n_features_in_(self) -> int:
@@ -197,7 +195,7 @@ class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
             )
         return X
 
-    def _params(self, modalities: list[str], attribute: str) -> StudyParams:
+    def _params(self, modalities: list[str], attribute: str) -> Params:
         if unknown := sorted(set(self.settings or {}) - set(MODEL_SETTINGS)):
             raise FairReFuseError(f"`settings` has {unknown}, but takes only {', '.join(MODEL_SETTINGS)}.")
         variant, rule = parts_of(self.method)
@@ -207,8 +205,8 @@ class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
             "split_seed": self.seed,
             "data": {"source": "table", "attribute": attribute},
         }
-        params = parse_params(StudyParams, {**(self.settings or {}), **chosen}, origin="settings")
-        params.plugin_parameters("settings")
+        params = parse_params(Params, {**(self.settings or {}), **chosen}, origin="settings")
+        plugin_parameters(params, "settings")
         choose_method(params, self.method)
         plus = params.fusion.plus.model_copy(update={"frontier": []})
         return params.model_copy(update={"fusion": params.fusion.model_copy(update={"plus": plus})})
@@ -222,7 +220,7 @@ class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
         """The columns of `fairrefuse predict`, with the index of `X` in place of `sample_id`."""
         check_is_fitted(self, "model_")
         known = self._columns()
-        params = parse_params(IngestParams, self.model_.settings, origin="The model").expecting(known)
+        params = parse_params(Params, self.model_.settings, origin="The model").expecting(known)
         X = self._checked(X, reset=False)
         index = shared_index(X)
         scorer, people = Scorer(self.model_), people_in(X)

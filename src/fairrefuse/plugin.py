@@ -5,18 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
-from fairrefuse.core.errors import FairReFuseError
-from fairrefuse.core.fold import Targets
-from fairrefuse.core.recording import Recording
-from fairrefuse.data.cohort import Cohort, Finding
-from fairrefuse.data.media.averaging import average_frames
-from fairrefuse.data.media.decoding import MediaError
-from fairrefuse.data.media.media import Media
+from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.cohort.cohort import Cohort, Finding
+from fairrefuse.cohort.fold import Targets
+from fairrefuse.cohort.recording import Recording
+from fairrefuse.config import Section
 from fairrefuse.fusion.evidence import Evidence
-from fairrefuse.params.base import Section
+from fairrefuse.recordings.averaging import average_frames
+from fairrefuse.recordings.decoding import MediaError
+from fairrefuse.recordings.media import Media
 
 if TYPE_CHECKING:
-    from fairrefuse.debiasing.head import Head, StepTargets
+    from fairrefuse.networks.debiasing.head import Head, StepTargets
 
 __all__ = [
     "Cohort",
@@ -39,4 +39,4 @@ def __getattr__(name: str) -> Any:
     """The heads bring torch, which a source or a rule should not wait for."""
     if name not in ("Head", "StepTargets"):
         raise AttributeError(f"module 'fairrefuse.plugin' has no attribute {name!r}")
-    return getattr(importlib.import_module("fairrefuse.debiasing.head"), name)
+    return getattr(importlib.import_module("fairrefuse.networks.debiasing.head"), name)

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from fairrefuse.core.recording import Recording
-from fairrefuse.data.cohort import Cohort, Severity
-from fairrefuse.data.samples import build_samples
-from fairrefuse.data.screening import scan_source
-from fairrefuse.params.ingest import IngestParams
+from fairrefuse.cohort.cohort import Cohort, Severity
+from fairrefuse.cohort.recording import Recording
+from fairrefuse.cohort.samples import build_samples
+from fairrefuse.cohort.screening import scan_source
+from fairrefuse.config import Params
 
 
 class People:
@@ -44,9 +44,7 @@ def scanned(subjects, *, scores=None, reading=None, **modalities):
 
     severity = None if scores is None else Severity(scores.set_axis(subjects["sample_id"]), "score", 10)
     cohort = Cohort(subjects, read, severity=severity)
-    params = IngestParams.model_validate(
-        {"modalities": list(modalities), "folds": 2, "reading": reading or {}}
-    )
+    params = Params.model_validate({"modalities": list(modalities), "folds": 2, "reading": reading or {}})
     return scan_source(params, cohort, build_samples(cohort, params))
 
 

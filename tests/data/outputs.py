@@ -5,12 +5,12 @@ from pathlib import Path
 
 from data.builders import write_files
 
-from fairrefuse.core import paths, registry
-from fairrefuse.core.feature_tables import read_recordings
-from fairrefuse.core.storage import read_json, read_table
-from fairrefuse.data.stream import open_source
-from fairrefuse.params.ingest import IngestParams
-from fairrefuse.pipeline.ingest import ingest
+from fairrefuse.base import paths, registry
+from fairrefuse.base.storage import read_json, read_table
+from fairrefuse.cohort.feature_tables import read_recordings
+from fairrefuse.cohort.stream import open_source
+from fairrefuse.config import Params
+from fairrefuse.steps.ingest import ingest
 from fairrefuse.study import use
 from fairrefuse.study.params_file import validate
 
@@ -19,7 +19,7 @@ def params_for(source, path, *, attribute="gender", reading=None, **keys):
     preset = registry.load("sources", source).preset(path)
     data = {"source": source, "path": path or paths.NO_PATH, "attribute": attribute}
     reading = preset.get("reading", {}) | (reading or {})
-    return IngestParams.model_validate(preset | {"data": data, "reading": reading} | keys)
+    return Params.model_validate(preset | {"data": data, "reading": reading} | keys)
 
 
 def chosen_params(folder, reading):

@@ -8,11 +8,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fairrefuse.core.feature_tables import read_recordings
-from fairrefuse.core.storage import read_json
-from fairrefuse.params.base import load_params
-from fairrefuse.params.study import StudyParams
-from fairrefuse.pipeline.predict import predict_files
+from fairrefuse.base.storage import read_json
+from fairrefuse.cohort.feature_tables import read_recordings
+from fairrefuse.config import load_params
+from fairrefuse.steps.predict import predict_files
 
 STORED = Path(__file__).parent / "1"
 
@@ -34,5 +33,5 @@ def test_feature_tables_open_whole():
 
 
 def test_params_open_with_their_values():
-    params = load_params(StudyParams, STORED / "params.yaml")
+    params = load_params(STORED / "params.yaml")
     assert (params.lr, params.consistency.k, params.fusion.plus.smoothing) == (0.002, 5, 0.6)

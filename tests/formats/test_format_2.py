@@ -9,10 +9,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fairrefuse.core.storage import read_json
-from fairrefuse.params.base import load_params
-from fairrefuse.params.study import StudyParams
-from fairrefuse.pipeline.predict import predict_files
+from fairrefuse.base.storage import read_json
+from fairrefuse.config import load_params
+from fairrefuse.steps.predict import predict_files
 
 STORED = Path(__file__).parent / "2"
 
@@ -29,6 +28,6 @@ def test_a_model_gives_the_scores_that_it_gave(model, people):
 
 
 def test_params_open_with_their_values():
-    params = load_params(StudyParams, STORED / "params.yaml")
+    params = load_params(STORED / "params.yaml")
     assert (params.encoder.sequences, params.fusion.plus.smoothing) == ("summaries", 0)
     assert params.extract["voice"].extractor == "voice"

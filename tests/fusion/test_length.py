@@ -5,13 +5,13 @@ import pytest
 from folds import make_fold
 from sklearn.metrics import roc_auc_score
 
-from fairrefuse.core.errors import FairReFuseError
-from fairrefuse.core.length_balance import balance_lengths
-from fairrefuse.core.pooled import Pooled
-from fairrefuse.core.recording import Recording
+from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.length_balance import balance_lengths
+from fairrefuse.cohort.pooled import Pooled
+from fairrefuse.cohort.recording import Recording
+from fairrefuse.config import FusionSettings
 from fairrefuse.fusion.evidence import Evidence
 from fairrefuse.fusion.protocol import Fusion, fit_and_predict_each
-from fairrefuse.params.fusion import FusionSettings
 
 FITTED, FRESH = 600, 1000
 RULES = ["plus", "logistic", "stacking", "ensemble", "refnet"]

@@ -8,15 +8,15 @@ import pytest
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import roc_auc_score
 
-from fairrefuse.core.errors import FairReFuseError
-from fairrefuse.core.fold import Targets
-from fairrefuse.core.pooled import Pooled
+from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.cohort.fold import Targets
+from fairrefuse.cohort.pooled import Pooled
+from fairrefuse.config import FusionSettings
 from fairrefuse.fusion.evidence import Evidence
 from fairrefuse.fusion.plus import ridge
 from fairrefuse.fusion.plus.correction import further_attributes, is_corrected
 from fairrefuse.fusion.rules import plus
 from fairrefuse.fusion.threshold import recall_threshold
-from fairrefuse.params.fusion import FusionSettings
 
 
 def draw(size, seed, *, gap=1.0, shares=(0.5, 0.5)):

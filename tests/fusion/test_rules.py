@@ -8,10 +8,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 from sklearn.model_selection import GridSearchCV
 
-from fairrefuse.core import registry
-from fairrefuse.core.embedded import Embedded
-from fairrefuse.core.pooled import Pooled
-from fairrefuse.core.storage import read_arrays, write_arrays
+from fairrefuse.base import registry
+from fairrefuse.base.storage import read_arrays, write_arrays
+from fairrefuse.cohort.pooled import Pooled
+from fairrefuse.config import ConsistencySettings, FusionSettings
 from fairrefuse.fusion.consistency import score_cohort
 from fairrefuse.fusion.evidence import Evidence
 from fairrefuse.fusion.linear import RIDGE, fit_linear, linear_logits
@@ -26,8 +26,7 @@ from fairrefuse.fusion.protocol import (
 from fairrefuse.fusion.referee import RefNet
 from fairrefuse.fusion.rules import ensemble, refnet
 from fairrefuse.fusion.threshold import best_balanced_threshold
-from fairrefuse.params.fusion import FusionSettings
-from fairrefuse.params.methods import ConsistencySettings
+from fairrefuse.networks.embedded import Embedded
 
 
 @pytest.mark.parametrize("modalities", [1, 3])

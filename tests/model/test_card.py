@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from studies import Study, write_cohort
 
-from fairrefuse.core.storage import read_arrays, write_table
+from fairrefuse.base.storage import read_arrays, write_table
 from fairrefuse.model.stored import Model
 from fairrefuse.study.sharing import describe_shared
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from fairrefuse.core.pooled import Pooled
-from fairrefuse.core.recording import Recording
+from fairrefuse.cohort.pooled import Pooled
+from fairrefuse.cohort.recording import Recording
 from fairrefuse.model.novelty import Novelty
 
 

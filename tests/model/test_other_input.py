@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from studies import ROOT
 
-from fairrefuse.core.feature_tables import FeatureWriter
-from fairrefuse.core.recording import Recording
-from fairrefuse.core.scaling import Scaler
+from fairrefuse.cohort.feature_tables import FeatureWriter
+from fairrefuse.cohort.recording import Recording
+from fairrefuse.cohort.scaling import Scaler
 from fairrefuse.model.frame_rate import at_trained_rate, trained_steps
 from fairrefuse.model.units import in_other_units
 

@@ -10,10 +10,10 @@ import pytest
 from studies import Study, write_cohort
 from typer.testing import CliRunner
 
+from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.cli import app
-from fairrefuse.core.errors import FairReFuseError
 from fairrefuse.model.stored import Model
-from fairrefuse.pipeline.predict import predict_files, predict_to_csv
+from fairrefuse.steps.predict import predict_files, predict_to_csv
 
 pytestmark = pytest.mark.xdist_group("predict")
 MODALITIES = ("voice", "survey")

@@ -7,13 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from fairrefuse.core import paths
-from fairrefuse.core.pooled import Pooled
-from fairrefuse.core.storage import read_json, read_table, write_json, write_table
-from fairrefuse.params.base import parse_params
-from fairrefuse.params.export import MODEL_SETTINGS, ExportParams
-from fairrefuse.params.report import ReportParams
-from fairrefuse.pipeline.report import write_report
+from fairrefuse.base import paths
+from fairrefuse.base.storage import read_json, read_table, write_json, write_table
+from fairrefuse.cohort.pooled import Pooled
+from fairrefuse.config import MODEL_SETTINGS, Params, parse_params
+from fairrefuse.steps.report import write_report
 
 # variant, rule, and how far apart the classes' scores lie
 METHODS = {
@@ -65,7 +63,7 @@ def write_diagnostics(root):
 def write_model(root, method, *, variant="plain", rule="stacking", **more):
     """The part of an exported model that the report reads."""
     manifest = {"format": 2, "method": method, "variant": variant, "rule": rule, "threshold": 0.5, "runs": 1}
-    settings = ExportParams().model_dump(mode="json", include=set(MODEL_SETTINGS))
+    settings = Params().model_dump(mode="json", include=set(MODEL_SETTINGS))
     features = {name: ["x", "y"] for name in ("audio", "visual")}
     manifest |= {"people": {"train": 60, "validation": 20}, "features": features, "settings": settings}
     write_json(manifest | more, root / paths.MODEL / "model.json")
@@ -133,8 +131,8 @@ def write_study(root, samples, *, folds=0, seeds=(0,), methods=METHODS, source="
 
 def report(root, *, page=False, **params):
     """Drawing the page is most of the stage's time, so it is left to the tests that look at it."""
-    with nullcontext() if page else mock.patch("fairrefuse.pipeline.report.write_page"):
-        write_report(parse_params(ReportParams, params, origin="params.yaml"), root)
+    with nullcontext() if page else mock.patch("fairrefuse.steps.report.write_page"):
+        write_report(parse_params(Params, params, origin="params.yaml"), root)
     return {
         name: read_json(root / paths.METRICS / f"{name}.json")
         for name in ("performance", "fairness", "validation")

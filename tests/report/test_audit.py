@@ -4,16 +4,16 @@ import json
 import pandas as pd
 import pytest
 import typer
-from evaluation.tables import drawn, from_counts
+from assessment.tables import drawn, from_counts
 from report.artifacts import cohort, results, write_study
 from typer.testing import CliRunner
 
+from fairrefuse.assessment.ratios import RATIOS
+from fairrefuse.base import paths
+from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.cli.audit import audit as command
-from fairrefuse.core import paths
-from fairrefuse.core.errors import FairReFuseError
-from fairrefuse.evaluation.ratios import RATIOS
-from fairrefuse.pipeline.audit import audit
 from fairrefuse.report.terminal import print_audit
+from fairrefuse.steps.audit import audit
 
 PLAIN = ["label", "prediction", "group"]
 WITHIN, UNDECIDED = (900, 100, 500, 500), (9, 1, 5, 5)

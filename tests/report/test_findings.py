@@ -6,12 +6,11 @@ import pytest
 from report.artifacts import METHODS, cohort, report, results, write_model, write_study
 from scipy.special import expit
 
-from fairrefuse.core import paths
-from fairrefuse.core.storage import read_json, read_table
-from fairrefuse.params.base import load_params
-from fairrefuse.params.report import ReportParams
-from fairrefuse.pipeline.report import write_cohort_report
+from fairrefuse.base import paths
+from fairrefuse.base.storage import read_json, read_table
+from fairrefuse.config import load_params
 from fairrefuse.report.summary import summarise
+from fairrefuse.steps.report import write_cohort_report
 from fairrefuse.study.create import init_study
 
 
@@ -90,7 +89,7 @@ def test_metrics_validation_holds_the_chosen_keys_and_results_hold_them_all(tmp_
 
 def test_a_new_studys_validation_metrics_fit_a_screen(tmp_path):
     init_study(tmp_path)
-    settings = load_params(ReportParams, tmp_path / paths.PARAMS).report
+    settings = load_params(tmp_path / paths.PARAMS).report
     assert len(settings.tracked) * len(settings.validation) <= 20
 
 

@@ -7,10 +7,10 @@ import pytest
 from report.artifacts import METHODS, cohort, report, write_study
 from sklearn.metrics import recall_score, roc_auc_score
 
-from fairrefuse.core import paths
-from fairrefuse.core.errors import FairReFuseError
-from fairrefuse.core.storage import read_table
-from fairrefuse.evaluation.ratios import RATIOS
+from fairrefuse.assessment.ratios import RATIOS
+from fairrefuse.base import paths
+from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.storage import read_table
 
 STAGE = Path(__file__).parents[2] / "stages" / "report.py"
 

@@ -2,10 +2,10 @@ import pandas as pd
 import pytest
 from report.artifacts import cohort, results, write_study
 
-from fairrefuse.core import paths
-from fairrefuse.core.errors import FairReFuseError
-from fairrefuse.core.storage import read_table
-from fairrefuse.pipeline.own_predictions import admit_own_predictions
+from fairrefuse.base import paths
+from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.storage import read_table
+from fairrefuse.steps.own_predictions import admit_own_predictions
 
 
 @pytest.fixture(scope="module")

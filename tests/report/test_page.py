@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 import pytest
 from report.conftest import FORMULA, SCRIPT
 
-from fairrefuse.core.storage import read_json
+from fairrefuse.base.storage import read_json
 from fairrefuse.report.terminal import print_study
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")

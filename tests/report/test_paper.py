@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 from report.artifacts import METHODS, cohort, report, results, write_model, write_study
 
-from fairrefuse.core import paths
-from fairrefuse.core.storage import read_json, write_json
+from fairrefuse.base import paths
+from fairrefuse.base.storage import read_json, write_json
 from fairrefuse.report.exports import write_rows
 from fairrefuse.report.latex import escape
 

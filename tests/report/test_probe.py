@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from fairrefuse.core.embedded import Embedded
-from fairrefuse.core.fold import Fold
-from fairrefuse.pipeline.probe import probe_groups
+from fairrefuse.cohort.fold import Fold
+from fairrefuse.networks.embedded import Embedded
+from fairrefuse.steps.probe import probe_groups
 
 
 def probe(groups, names, test_values):

@@ -5,9 +5,9 @@ import pytest
 from report.artifacts import cohort, results, write_study
 from sklearn.metrics import recall_score
 
-from fairrefuse.core import paths
-from fairrefuse.core.errors import FairReFuseError
-from fairrefuse.core.storage import read_json, read_table
+from fairrefuse.base import paths
+from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.storage import read_json, read_table
 from fairrefuse.report.summary import summarise
 
 

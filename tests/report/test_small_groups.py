@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from report.artifacts import cohort, report, results, write_diagnostics, write_study
 
-from fairrefuse.core import paths
-from fairrefuse.core.storage import read_json, read_table, write_table
-from fairrefuse.evaluation.composition import shares_of
+from fairrefuse.assessment.composition import shares_of
+from fairrefuse.base import paths
+from fairrefuse.base.storage import read_json, read_table, write_table
 
 PLANTED = ("Zyxgender", "Zyxage")
 

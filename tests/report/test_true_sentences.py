@@ -9,14 +9,14 @@ import pandas as pd
 import pytest
 from report.artifacts import METHODS, cohort, results, write_importance, write_model, write_study
 
-from fairrefuse.core import paths
-from fairrefuse.core.pooled import Pooled
-from fairrefuse.core.storage import read_json, write_json
-from fairrefuse.pipeline.audit import audit
+from fairrefuse.base import paths
+from fairrefuse.base.storage import read_json, write_json
+from fairrefuse.cohort.pooled import Pooled
 from fairrefuse.report import page
 from fairrefuse.report.methods_text import methods_paragraphs
 from fairrefuse.report.summary import LEADING, summarise
 from fairrefuse.report.tripod import checklist
+from fairrefuse.steps.audit import audit
 
 ITEMS = "Set aside as the label's items: q1, q2."
 KEPT = "Used at the user's request, though found to be another symptom scale: gad7."

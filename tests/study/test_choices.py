@@ -12,9 +12,9 @@ from data.lab import N, excel, folder, labs, subjects
 from studies import GIT_IDENTITY, ROOT, TINY, Study
 from typer.testing import CliRunner
 
+from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.cli import app
-from fairrefuse.core.errors import FairReFuseError
-from fairrefuse.pipeline.predict import predict_files
+from fairrefuse.steps.predict import predict_files
 
 
 @pytest.fixture(autouse=True)

@@ -8,8 +8,9 @@ import pytest
 from studies import ROOT, SMALL_COHORT, TINY, Study
 
 from fairrefuse import __version__
-from fairrefuse.core import library
-from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.base import library
+from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.config import Params, load_params
 from fairrefuse.study import template
 from fairrefuse.study.create import init_study
 from fairrefuse.study.sharing import is_shared, share_model
@@ -52,10 +53,10 @@ def released(tmp_path):
 def test_a_new_study_is_a_small_commit_without_the_library(study):
     assert study.run("git", "status", "--porcelain") == ""
     assert len(study.run("git", "ls-files").splitlines()) <= 41
-    assert "src/" not in (study.root / "dvc.yaml").read_text()
+    assert not (study.root / "src").exists()
+    assert (study.root / "dvc.yaml").read_bytes() == (ROOT / "dvc.yaml").read_bytes()
     assert (study.root / "stages/train.py").read_bytes() == (ROOT / "stages/train.py").read_bytes()
-    ours, shipped = (set((it / "params.yaml").read_text().splitlines()) for it in (study.root, ROOT))
-    assert [line.split()[0] for line in ours ^ shipped] == ["validation:"] * 2
+    assert load_params(study.root / "params.yaml") == Params()
     assert upgrade_study(study.root).changes == 0
 
 
@@ -80,20 +81,17 @@ def test_a_failed_init_leaves_nothing(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_other_code_stops_its_stage_until_an_upgrade_marks_the_stages_that_run_it(study, newer, capsys):
+def test_other_code_stops_the_stages_until_an_upgrade_marks_the_packages_that_changed(study, newer, capsys):
     template.warn_of_mismatch(study.root)
     assert "fairrefuse upgrade" in capsys.readouterr().err
-    study.stage("validate")
-    shutil.rmtree(study.root / "data")  # DVC has no record of it
     with pytest.raises(SystemExit, match="2"):
-        study.stage("report")
-    assert "stages/report.lock records. Run `fairrefuse upgrade`" in capsys.readouterr().err
-    assert upgrade_study(study.root).changes == 6
+        study.stage("validate")
+    assert "this study records. Run `fairrefuse upgrade`" in capsys.readouterr().err
+    assert upgrade_study(study.root).changes == 5
     changed = study.run("git", "status", "--porcelain", "stages").splitlines()
     assert changed == [
-        " M stages/evaluate.lock",
+        " M stages/code/report",
         " D stages/lines.json",
-        " M stages/report.lock",
         " M stages/train.py",
         "?? stages/added.py",
     ]
@@ -145,19 +143,11 @@ def test_a_clone_with_windows_line_ends_has_the_same_bytes(study, tmp_path):
         assert (tmp_path / "clone" / name).read_bytes() == (study.root / name).read_bytes()
 
 
-OLD_VARIANT = """
-from fairrefuse.features.recording import Recording
-from fairrefuse.ingest.cohort import Cohort
-from fairrefuse.models.head import Head as Variant
-from fairrefuse.roster import Roster, Targets
-"""
-
-
 def test_a_study_of_the_first_release_is_converted_and_runs(released, capsys):
     released.append("src/fairrefuse/models/cid.py", "# mine\n")
     released.append("src/fairrefuse/rules/added.py", "# mine\n")
     (released.root / "plugins/variants").mkdir()
-    released.append("plugins/variants/mine.py", OLD_VARIANT)
+    released.append("plugins/variants/mine.py", "from fairrefuse.plugin import Head as Variant\n")
     released.set(
         {**TINY, **SMALL_COHORT, "methods": {"mine": ["stacking"]}, "report.tracked": ["mine_stacking"]}
     )

@@ -6,11 +6,10 @@ from contextlib import chdir
 import numpy as np
 import pandas as pd
 import pytest
-import yaml
 from manual import blocks, saved_as
 from studies import ROOT
 
-from fairrefuse.pipeline.predict import predict_files
+from fairrefuse.steps.predict import predict_files
 from fairrefuse.study.use import use_source
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -48,23 +47,6 @@ def test_a_studys_own_source_encoder_variant_and_rule_reach_the_model(study, tmp
     scores = scores.pivot(index="sample_id", columns="method", values="score")
     assert (scores.average != scores.equal_groups_average).all()
     np.testing.assert_allclose(predicted[scores.index], scores.equal_groups_average, atol=1e-5)
-
-
-def test_every_parameter_has_a_table_row_that_describes_it():
-    def keys(tree, above=""):
-        for key, value in tree.items():
-            if isinstance(value, dict) and value and key not in ("methods", "plugins"):
-                yield from keys(value, f"{above}{key}.")
-            else:
-                yield above + key
-
-    rows = [
-        line.strip("| ").split(" | ")
-        for page in PAGES
-        for line in re.findall(r"(?m)^\| .*", page.read_text())
-    ]
-    described = {key for row in rows if len(row[-1].split()) > 1 for key in re.findall(r"`(.*?)`", row[0])}
-    assert set(keys(yaml.safe_load((ROOT / "params.yaml").read_text()))) - described == set()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

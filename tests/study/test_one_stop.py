@@ -11,13 +11,12 @@ from data.noise import People
 from studies import ROOT
 from typer.testing import CliRunner
 
+from fairrefuse.base import paths
+from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.storage import read_json
 from fairrefuse.cli import app
-from fairrefuse.core import paths
-from fairrefuse.core.errors import FairReFuseError
-from fairrefuse.core.storage import read_json
-from fairrefuse.params.base import load_params
-from fairrefuse.params.ingest import IngestParams
-from fairrefuse.pipeline.ingest import ingest
+from fairrefuse.config import load_params
+from fairrefuse.steps.ingest import ingest
 
 PEOPLE = People(40)
 LABS = PEOPLE.noise(2).assign(sample_id=PEOPLE.table["sample_id"], insulin=PEOPLE.noise(1)["x0"])
@@ -42,7 +41,7 @@ def stop_of(action, *arguments):
 
 
 def ingested():
-    ingest(load_params(IngestParams))
+    ingest(load_params())
     return read_json(paths.FINDINGS)
 
 
@@ -78,4 +77,4 @@ def test_a_table_of_another_scale_is_left_out_unless_it_is_kept(tmp_path, option
     scale = PEOPLE.answers(7, "q", loading=0.3).assign(sample_id=LABS["sample_id"])
     write_files(tmp_path / "lab", folder(subjects=PEOPLE.table, labs=LABS, gad7=scale))
     run(f"fairrefuse use table ../lab {options}")
-    assert load_params(IngestParams).modalities == modalities
+    assert load_params().modalities == modalities

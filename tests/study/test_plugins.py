@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from folds import make_evidence, make_fold
 
-from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.config import FusionSettings
 from fairrefuse.fusion.protocol import fit_and_predict
-from fairrefuse.params.fusion import FusionSettings
-from fairrefuse.pipeline.predict import predict_files
+from fairrefuse.steps.predict import predict_files
 from fairrefuse.study.params_file import add_missing_keys
 
 
@@ -60,7 +60,8 @@ def test_a_rule_that_returns_the_wrong_thing_is_refused(tmp_path, state, scores,
 
 SHIFTED = """
 import numpy as np
-from fairrefuse.plugin import Field, Section
+from fairrefuse.plugin import Field
+from fairrefuse.plugin import Section
 
 class Parameters(Section):
     level: float = Field(0.5, le=1)

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fairrefuse.core.recording import Recording
-from fairrefuse.data.cohort import Cohort, UnreadableSampleError
-from fairrefuse.data.formats.presets import paper_settings
-from fairrefuse.params.study import StudyParams
+from fairrefuse.cohort.cohort import Cohort, UnreadableSampleError
+from fairrefuse.cohort.recording import Recording
+from fairrefuse.config import Params
+from fairrefuse.sources.corpora.presets import paper_settings
 from fairrefuse.study.sizing import settings_for
 
 
@@ -16,7 +16,7 @@ def chosen(people, *, each=1, frames=50, preset=None, columns=None, **params):
     samples = pd.DataFrame({"sample_id": range(len(person)), "person_id": person, "label": person % 2})
     recording = Recording(("a",), np.zeros((frames, 1)), np.arange(frames))
     cohort = Cohort(samples, lambda _: {"m": recording, "other": UnreadableSampleError("damaged")})
-    params = StudyParams(data={"source": "table"}, **params)
+    params = Params(data={"source": "table"}, **params)
     found = settings_for(cohort, samples.assign(**columns or {}), params, preset or {})
     return {".".join(key): value for key, value in found.items()}
 

@@ -5,7 +5,7 @@ import yaml
 from data.builders import write_files
 from data.corpora import DOWNLOADS
 
-from fairrefuse.core.errors import FairReFuseError
+from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.study.use import use_source
 
 SHIPPED = (Path(__file__).parents[2] / "params.yaml").read_text()

@@ -6,8 +6,8 @@ import shutil
 import pytest
 from studies import TINY, Study, write_cohort
 
-from fairrefuse.core.errors import FairReFuseError
-from fairrefuse.core.ignoring import keep_out_of_git
+from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.ignoring import keep_out_of_git
 from fairrefuse.study.create import init_study
 from fairrefuse.study.upgrade import upgrade_study
 from fairrefuse.study.use import use_source

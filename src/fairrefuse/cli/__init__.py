@@ -6,19 +6,20 @@ from typing import Annotated
 import typer
 
 from fairrefuse import __version__
+from fairrefuse.base.errors import exit_on_error
 from fairrefuse.cli.audit import audit
 from fairrefuse.cli.check import check
 from fairrefuse.cli.evaluate import evaluate
+from fairrefuse.cli.parameters import parameters
 from fairrefuse.cli.predict import predict
 from fairrefuse.cli.study import init, methods, share, upgrade
 from fairrefuse.cli.use import use
 from fairrefuse.cli.verify import verify
-from fairrefuse.core.errors import exit_on_error
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
 )
-for command in (init, use, check, methods, audit, predict, evaluate, share, verify, upgrade):
+for command in (init, use, check, parameters, methods, audit, predict, evaluate, share, verify, upgrade):
     app.command()(command)
 
 

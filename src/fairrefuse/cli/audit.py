@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from fairrefuse.core.errors import printable
+from fairrefuse.base.errors import printable
 
 EXIT_GATE = 1
 
@@ -57,8 +57,8 @@ def audit(
     ] = False,
 ) -> None:
     """Audit any model's predictions: fairness ratios, with intervals and verdicts."""
-    from fairrefuse.pipeline import audit as library
     from fairrefuse.report.terminal import print_audit
+    from fairrefuse.steps import audit as library
 
     if any("=" not in condition for condition in where or []):
         raise typer.BadParameter("write COL=VALUE, as in split=test", param_hint="--where")

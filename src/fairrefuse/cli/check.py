@@ -19,7 +19,7 @@ def check(
     choices: Choices,
 ) -> None:
     """Read a source without training or writing anything: what is used, counts, gaps and leaks."""
-    from fairrefuse.pipeline.check import print_findings
+    from fairrefuse.steps.check import print_findings
     from fairrefuse.study.use import preview_source
 
     # A study's own data is settled in its params.yaml, which `use` writes.

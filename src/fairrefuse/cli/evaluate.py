@@ -27,7 +27,7 @@ def evaluate(
     choices: Choices,
 ) -> None:
     """Judge a trained model, with its own threshold, on another labelled cohort."""
-    from fairrefuse.pipeline.evaluate import cohort
+    from fairrefuse.steps.evaluate import cohort
 
     given = {"--out": out, "--source": source, "--reference": reference}
     options = [word for flag, value in given.items() if value is not None for word in (flag, value)]

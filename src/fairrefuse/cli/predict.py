@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from fairrefuse.base import paths
 from fairrefuse.cli.choices import Choices, with_choices
-from fairrefuse.core import paths
 
 
 @with_choices
@@ -22,8 +22,8 @@ def predict(
     choices: Choices,
 ) -> None:
     """Score new people with a trained model. For research, not diagnosis."""
-    from fairrefuse.core.ignoring import keep_out_of_git
-    from fairrefuse.pipeline.predict import predict_to_csv
+    from fairrefuse.base.ignoring import keep_out_of_git
+    from fairrefuse.steps.predict import predict_to_csv
 
     with choices.asking("predict", model, path, "--out", out, *(["--source", source] if source else [])):
         print(predict_to_csv(model, path, out, source, choices.reading()))

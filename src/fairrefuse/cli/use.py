@@ -19,7 +19,7 @@ def use(
 
     With no source, only the options that are given change.
     """
-    from fairrefuse.core.ignoring import keep_out_of_git
+    from fairrefuse.base.ignoring import keep_out_of_git
     from fairrefuse.study.use import use_source
 
     with choices.asking("use", source, path):

@@ -5,13 +5,13 @@ from typing import Self
 
 import numpy as np
 
-from fairrefuse.core.embedded import Embedded
-from fairrefuse.core.fold import Fold
-from fairrefuse.core.neighbours import NONE, consistency, nearest, nearly_nearest
-from fairrefuse.core.pooled import Pooled
-from fairrefuse.core.scaling import Scaler
-from fairrefuse.core.storage import Arrays, nest, unnest
-from fairrefuse.params.methods import ConsistencySettings
+from fairrefuse.base.storage import Arrays, nest, unnest
+from fairrefuse.cohort.fold import Fold
+from fairrefuse.cohort.neighbours import NONE, consistency, nearest, nearly_nearest
+from fairrefuse.cohort.pooled import Pooled
+from fairrefuse.cohort.scaling import Scaler
+from fairrefuse.config import ConsistencySettings
+from fairrefuse.networks.embedded import Embedded
 
 RECALL_QUERIES = 500
 

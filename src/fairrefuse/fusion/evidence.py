@@ -24,8 +24,8 @@ from typing import Self
 import numpy as np
 from scipy.special import expit
 
-from fairrefuse.core.embedded import Embedded
-from fairrefuse.core.pooled import Pooled
+from fairrefuse.cohort.pooled import Pooled
+from fairrefuse.networks.embedded import Embedded
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from fairrefuse.core.fold import Targets
-from fairrefuse.core.storage import Arrays
+from fairrefuse.base.storage import Arrays
+from fairrefuse.cohort.fold import Targets
 
 # Weak, but it keeps the fit finite when a few validation people happen to be separable.
 RIDGE = 0.1

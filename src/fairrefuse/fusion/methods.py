@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import product
 
-from fairrefuse.core import registry
-from fairrefuse.core.errors import FairReFuseError
-from fairrefuse.params.fusion import FusionParams, FusionSettings
-from fairrefuse.params.methods import ProbeParams
+from fairrefuse.base import registry
+from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.config import FusionSettings, Params
 
 CROSS_ATTENTION = "cross_attention"
 ALONE = "alone"  # the rule that gives one method for each modality
@@ -35,7 +34,7 @@ class Method:
         return shared.model_copy(update={"plus": shared.plus.model_copy(update={"strength": self.strength})})
 
 
-def plan_methods(params: FusionParams) -> list[Method]:
+def plan_methods(params: Params) -> list[Method]:
     fused = [
         method
         for variant, rules in params.methods.items()
@@ -58,7 +57,7 @@ def needs_bank(rule: str) -> bool:
     return bool(getattr(registry.load("rules", rule), "READS_CONSISTENCY", True))
 
 
-def choose_method(params: ProbeParams, name: str | None) -> Method:
+def choose_method(params: Params, name: str | None) -> Method:
     """The method to export: the one named, or else ours, the paper's, or the first that can be one."""
     choices = {
         _name(variant, rule): Method(_name(variant, rule), variant, rule, tuple(params.modalities))
@@ -87,7 +86,7 @@ def parts_of(name: str) -> tuple[str, str]:
     )
 
 
-def _join(variant: str, rule: str, params: FusionParams) -> Iterator[Method]:
+def _join(variant: str, rule: str, params: Params) -> Iterator[Method]:
     if rule == ALONE:
         yield from (Method(_name(variant, f"{it}_alone"), variant, rule, (it,)) for it in params.modalities)
         return

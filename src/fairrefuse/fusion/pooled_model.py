@@ -4,9 +4,9 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from fairrefuse.core.fold import Targets
-from fairrefuse.core.scaling import Scaler
-from fairrefuse.core.storage import Arrays, unnest
+from fairrefuse.base.storage import Arrays, unnest
+from fairrefuse.cohort.fold import Targets
+from fairrefuse.cohort.scaling import Scaler
 from fairrefuse.fusion.evidence import Evidence
 from fairrefuse.fusion.protocol import folds_by_person
 

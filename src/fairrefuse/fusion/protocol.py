@@ -7,15 +7,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from fairrefuse.core import registry
-from fairrefuse.core.errors import FairReFuseError
-from fairrefuse.core.fold import UNKNOWN, Fold, Targets
-from fairrefuse.core.length_balance import balance_lengths
-from fairrefuse.core.storage import Arrays, nest, unnest
+from fairrefuse.base import registry
+from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.length_balance import balance_lengths
+from fairrefuse.base.storage import Arrays, nest, unnest
+from fairrefuse.cohort.fold import UNKNOWN, Fold, Targets
+from fairrefuse.config import FusionSettings, Rows
 from fairrefuse.fusion.evidence import Evidence
 from fairrefuse.fusion.length_trend import LengthTrend
 from fairrefuse.fusion.threshold import ARGMAX, best_balanced_threshold
-from fairrefuse.params.fusion import FusionSettings, Rows
 
 Parameters = Mapping[str, Any] | None  # a plugin rule's own
 

@@ -5,7 +5,7 @@ from typing import Self
 import torch
 from torch import nn
 
-from fairrefuse.core.storage import Arrays
+from fairrefuse.base.storage import Arrays
 
 
 class RefNet(nn.Module):

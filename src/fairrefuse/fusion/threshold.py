@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fairrefuse.core.fold import Targets
+from fairrefuse.cohort.fold import Targets
 
 ARGMAX = 0.5
 

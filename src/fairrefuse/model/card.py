@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from fairrefuse.core.storage import write_text
-from fairrefuse.evaluation.reliance import at_chance
+from fairrefuse.assessment.reliance import at_chance
+from fairrefuse.base.storage import write_text
 
 _CARD = """\
 # Model card: {method}

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 import pyarrow.parquet as pq
 
-from fairrefuse.core.recording import Recording
+from fairrefuse.cohort.recording import Recording
 
 Pace = Literal["as_trained", "resampled", "unfit"]
 

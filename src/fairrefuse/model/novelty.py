@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from fairrefuse.core.pooled import Pooled
-from fairrefuse.core.scaling import LIMIT, Scaler
-from fairrefuse.core.storage import Arrays, nest, unnest
+from fairrefuse.base.storage import Arrays, nest, unnest
+from fairrefuse.cohort.pooled import Pooled
+from fairrefuse.cohort.scaling import LIMIT, Scaler
 
 MARGIN = 1.25
 # Summaries are many and less steady than means, so new people stray further in them.

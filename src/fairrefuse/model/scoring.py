@@ -7,17 +7,17 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from fairrefuse.core.embedded import Embedded
-from fairrefuse.core.errors import FairReFuseError
-from fairrefuse.core.fold import UNKNOWN
-from fairrefuse.core.pooled import Pooled
-from fairrefuse.core.recording import Recording, Sample
-from fairrefuse.data.formats.delimited import abridge
+from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.cohort.fold import UNKNOWN
+from fairrefuse.cohort.pooled import Pooled
+from fairrefuse.cohort.recording import Recording, Sample
 from fairrefuse.fusion.evidence import Evidence
 from fairrefuse.model.frame_rate import Pace, at_trained_rate
 from fairrefuse.model.stored import Model
-from fairrefuse.training.fitting import embed
-from fairrefuse.training.network_spec import Input
+from fairrefuse.networks.embedded import Embedded
+from fairrefuse.networks.training.fitting import embed
+from fairrefuse.networks.training.network_spec import Input
+from fairrefuse.reading.delimited import abridge
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, Self
 
 from fairrefuse import __version__
-from fairrefuse.core import paths, registry
-from fairrefuse.core.errors import FairReFuseError, warn
-from fairrefuse.core.storage import (
+from fairrefuse.base import paths, registry
+from fairrefuse.base.errors import FairReFuseError, warn
+from fairrefuse.base.storage import (
     NEWEST_FORMAT,
     atomically,
     check_format,
@@ -21,15 +21,15 @@ from fairrefuse.core.storage import (
     write_arrays,
     write_json,
 )
-from fairrefuse.data.media.stored_settings import upgraded
+from fairrefuse.config import Count, Name, View, parse_params
 from fairrefuse.fusion.consistency import NeighbourBank
 from fairrefuse.fusion.methods import needs_group
 from fairrefuse.fusion.protocol import Fusion
 from fairrefuse.model.card import write_card
 from fairrefuse.model.novelty import Novelty
-from fairrefuse.params.base import Count, Name, View, parse_params
-from fairrefuse.training.checkpoint import Checkpoint, load_checkpoints
-from fairrefuse.training.network_spec import Input
+from fairrefuse.networks.training.checkpoint import Checkpoint, load_checkpoints
+from fairrefuse.networks.training.network_spec import Input
+from fairrefuse.recordings.stored_settings import upgraded
 
 MANIFEST = "model.json"
 CARD = "CARD.md"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fairrefuse.core.scaling import NORMAL_IQR, QUARTILES, Scaler, quantiles
+from fairrefuse.cohort.scaling import NORMAL_IQR, QUARTILES, Scaler, quantiles
 
 # Fewer people may just be unusual. A spread takes more people to measure than a median does.
 FEWEST_PEOPLE, FEWEST_FOR_A_SPREAD = 5, 10

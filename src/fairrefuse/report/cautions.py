@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from fairrefuse.evaluation.metrics import Metrics
+from fairrefuse.assessment.metrics import Metrics
 from fairrefuse.report.tables import main_methods, method_details
 from fairrefuse.report.wording import counted, listed, with_interval
 

@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
-from fairrefuse.evaluation.attributes import CROSS
-from fairrefuse.evaluation.metrics import Metrics
-from fairrefuse.evaluation.verdicts import BAND
+from fairrefuse.assessment.attributes import CROSS
+from fairrefuse.assessment.metrics import Metrics
+from fairrefuse.assessment.verdicts import BAND
 from fairrefuse.report.figures import (
     BAND_FILL,
     DASHES,

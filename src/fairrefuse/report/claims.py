@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
-from fairrefuse.evaluation.metrics import Metrics
-from fairrefuse.evaluation.ratios import RATIOS
+from fairrefuse.assessment.metrics import Metrics
+from fairrefuse.assessment.ratios import RATIOS
 from fairrefuse.report.tables import EXPLORED, pick, tables_of
 from fairrefuse.report.wording import listed, number, title, with_interval
 

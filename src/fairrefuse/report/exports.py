@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from fairrefuse.core.errors import printable
-from fairrefuse.core.spreadsheet import write_csv
-from fairrefuse.core.storage import write_text
-from fairrefuse.evaluation.attributes import CROSS
-from fairrefuse.evaluation.metrics import Metrics
+from fairrefuse.assessment.attributes import CROSS
+from fairrefuse.assessment.metrics import Metrics
+from fairrefuse.base.errors import printable
+from fairrefuse.base.spreadsheet import write_csv
+from fairrefuse.base.storage import write_text
 from fairrefuse.report import latex
 from fairrefuse.report.methods_text import methods_paragraphs
 from fairrefuse.report.tables import Table, featured_methods, leading_inputs, tables_of

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from fairrefuse.evaluation.attributes import CROSS
-from fairrefuse.evaluation.comparisons import FEWEST_IN_A_CELL
-from fairrefuse.evaluation.metrics import Metrics
-from fairrefuse.evaluation.ratios import RATIOS
-from fairrefuse.evaluation.verdicts import BAND
+from fairrefuse.assessment.attributes import CROSS
+from fairrefuse.assessment.comparisons import FEWEST_IN_A_CELL
+from fairrefuse.assessment.metrics import Metrics
+from fairrefuse.assessment.ratios import RATIOS
+from fairrefuse.assessment.verdicts import BAND
 from fairrefuse.report.tables import uncorrected
 from fairrefuse.report.wording import counted, listed, number, people, percent, title, with_interval
 

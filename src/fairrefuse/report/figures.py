@@ -20,8 +20,8 @@ from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 
-from fairrefuse.core.errors import printable
-from fairrefuse.evaluation.metrics import Metrics
+from fairrefuse.assessment.metrics import Metrics
+from fairrefuse.base.errors import printable
 
 INK, SOFT, FAINT, BAND_FILL = "#1c2430", "#566070", "#9aa3af", "#e4efe6"
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.

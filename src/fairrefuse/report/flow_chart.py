@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from fairrefuse.core.errors import printable
-from fairrefuse.evaluation.metrics import Metrics
+from fairrefuse.assessment.metrics import Metrics
+from fairrefuse.base.errors import printable
 from fairrefuse.report.figures import INK, WIDTH, Chart
 from fairrefuse.report.wording import counted, people
 

@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from fairrefuse.core.errors import warn
-from fairrefuse.core.storage import write_text
+from fairrefuse.base.errors import warn
+from fairrefuse.base.storage import write_text
 
 # dvc.yaml names these as outputs that persist, as their files vary from study to study.
 SUBFOLDERS = ("tables", "figures", "paper")

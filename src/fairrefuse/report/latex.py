@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import takewhile, zip_longest
 
-from fairrefuse.core.errors import printable
+from fairrefuse.base.errors import printable
 from fairrefuse.report.tables import Table
 from fairrefuse.report.wording import heading, interval, number, plain
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from fairrefuse.evaluation.bootstrap import RESAMPLES
-from fairrefuse.evaluation.metrics import Metrics
-from fairrefuse.evaluation.ratios import RATIOS
-from fairrefuse.evaluation.verdicts import BAND
+from fairrefuse.assessment.bootstrap import RESAMPLES
+from fairrefuse.assessment.metrics import Metrics
+from fairrefuse.assessment.ratios import RATIOS
+from fairrefuse.assessment.verdicts import BAND
 from fairrefuse.report import claims, fairness, model_text
 from fairrefuse.report.tables import main_methods
 from fairrefuse.report.wording import counted, listed, people

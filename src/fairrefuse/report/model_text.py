@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from fairrefuse.core.disclosure import FEWEST_IN_A_GROUP
-from fairrefuse.evaluation.metrics import Metrics
+from fairrefuse.assessment.metrics import Metrics
+from fairrefuse.cohort.disclosure import FEWEST_IN_A_GROUP
 from fairrefuse.report.wording import counted, listed
 
 # More would bury the text. paper/predictors.csv has them all.

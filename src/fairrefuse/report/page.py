@@ -9,10 +9,10 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from fairrefuse.core.storage import write_text
-from fairrefuse.evaluation.metrics import Metrics
-from fairrefuse.evaluation.ratios import RATIOS
-from fairrefuse.evaluation.verdicts import BAND
+from fairrefuse.assessment.metrics import Metrics
+from fairrefuse.assessment.ratios import RATIOS
+from fairrefuse.assessment.verdicts import BAND
+from fairrefuse.base.storage import write_text
 from fairrefuse.report import wording
 from fairrefuse.report.charts import charts_of
 from fairrefuse.report.exports import write_rows

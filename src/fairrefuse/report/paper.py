@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from fairrefuse.evaluation.metrics import Metrics
+from fairrefuse.assessment.metrics import Metrics
 from fairrefuse.report.tables import PAPER_RATIOS, pick
 
 _METRICS = ("precision", "recall", "f1", *PAPER_RATIOS)

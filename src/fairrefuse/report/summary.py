@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from itertools import chain
 
-from fairrefuse.evaluation.metrics import Metrics
-from fairrefuse.evaluation.reliance import Row, at_chance, input_name, ranked_inputs, relied_on
+from fairrefuse.assessment.metrics import Metrics
+from fairrefuse.assessment.reliance import Row, at_chance, input_name, ranked_inputs, relied_on
 from fairrefuse.report import cautions, claims, fairness
 from fairrefuse.report.wording import counted, listed, number, percent, with_interval
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from fairrefuse.evaluation.metrics import Metrics
-from fairrefuse.evaluation.performance import HEADLINE
-from fairrefuse.evaluation.ratios import RATIOS
+from fairrefuse.assessment.metrics import Metrics
+from fairrefuse.assessment.performance import HEADLINE
+from fairrefuse.assessment.ratios import RATIOS
 from fairrefuse.report.wording import number
 
 PAPER_RULES = ("alone", "cross_attention", "ensemble", "stacking", "refnet")

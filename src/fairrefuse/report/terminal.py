@@ -5,10 +5,10 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from fairrefuse.core.errors import printable
-from fairrefuse.evaluation.metrics import Metrics
-from fairrefuse.evaluation.ratios import RATIOS
-from fairrefuse.evaluation.verdicts import BAND
+from fairrefuse.assessment.metrics import Metrics
+from fairrefuse.assessment.ratios import RATIOS
+from fairrefuse.assessment.verdicts import BAND
+from fairrefuse.base.errors import printable
 from fairrefuse.report.tables import GROUP_METRICS, pick
 from fairrefuse.report.wording import plain, title, with_interval
 

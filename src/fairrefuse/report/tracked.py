@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from fairrefuse.core.storage import write_json
-from fairrefuse.evaluation.metrics import Metrics
-from fairrefuse.evaluation.performance import HEADLINE
-from fairrefuse.evaluation.ratios import RATIOS
+from fairrefuse.assessment.metrics import Metrics
+from fairrefuse.assessment.performance import HEADLINE
+from fairrefuse.assessment.ratios import RATIOS
+from fairrefuse.base.storage import write_json
 from fairrefuse.report.tables import pick
 
 RATIO_KEYS = ("value", "low", "high", "verdict", "group", "reference", "groups_not_judged")

@@ -1,6 +1,6 @@
 """The TRIPOD+AI checklist (Collins et al., BMJ 2024), by its item numbers and in our own words."""
 
-from fairrefuse.evaluation.metrics import Metrics
+from fairrefuse.assessment.metrics import Metrics
 from fairrefuse.report.tables import Table
 
 # Each item's topic, the page's sections that answer it, and what the author must still add.

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from fairrefuse.core.errors import printable
+from fairrefuse.base.errors import printable
 
 DECIMALS = 6
 UNDEFINED = "undefined"

@@ -7,14 +7,13 @@ from contextlib import ExitStack, chdir, suppress
 from pathlib import Path
 from typing import Any
 
-from fairrefuse.core import paths
-from fairrefuse.core.commands import run
-from fairrefuse.core.errors import FairReFuseError
-from fairrefuse.core.ignoring import keep_out_of_git
-from fairrefuse.core.storage import write_text
-from fairrefuse.study import template, yaml_file
+from fairrefuse.base import paths
+from fairrefuse.base.commands import run
+from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.ignoring import keep_out_of_git
+from fairrefuse.base.storage import write_text
+from fairrefuse.study import template
 from fairrefuse.study.outputs import require_no_user_files
-from fairrefuse.study.params_file import assign
 from fairrefuse.study.use import use_source
 
 
@@ -30,7 +29,7 @@ def init_study(
     run(Path(), "git", "--version")  # fail before anything is written
     managed = template.managed_files()
     files = {name: (template.ROOT / name).read_bytes() for name in template.STARTERS} | managed
-    names = [*files, str(template.RECORD)]
+    names = [*files, str(paths.RECORD)]
     if taken := [name for name in names if (folder / name).exists()]:
         raise FairReFuseError(
             f"{folder / taken[0]} already exists. Choose a new folder, or use `fairrefuse upgrade`."
@@ -46,7 +45,6 @@ def init_study(
             undo.callback((folder / name).unlink, missing_ok=True)
             (folder / name).write_bytes(content)
         with chdir(folder):
-            _track_few_validation_metrics()
             use_source(source, path, attribute=attribute, reading=reading)
         undo.pop_all()
     record_installation(folder, managed)
@@ -55,15 +53,6 @@ def init_study(
     if path:
         keep_out_of_git(folder, path)
     _first_commit(folder, [*names, *map(str, (paths.GITIGNORE, paths.GITATTRIBUTES, paths.DVCIGNORE))])
-
-
-def _track_few_validation_metrics() -> None:
-    """So that `dvc metrics diff` fits a screen. The default, all, is what older studies have."""
-    params = yaml_file.load(paths.PARAMS)
-    assign(
-        params, ("report", "validation"), ["auc", "auc_within_groups", "balanced_accuracy", "equalised_odds"]
-    )
-    write_text(yaml_file.dump(params), paths.PARAMS)
 
 
 def record_installation(folder: Path, managed: dict[str, bytes]) -> None:

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from fairrefuse.core import paths
-from fairrefuse.core.storage import write_text
+from fairrefuse.base import paths
+from fairrefuse.base.storage import write_text
+from fairrefuse.config import Params
 from fairrefuse.fusion.methods import plan_methods
-from fairrefuse.params.study import StudyParams
 from fairrefuse.study import params_file, yaml_file
 from fairrefuse.study.params_file import Key
 
@@ -30,7 +30,7 @@ def choose_methods(*, everything: bool) -> int:
     """Rewrite params.yaml, and count the methods that it then asks for."""
     document = yaml_file.load(paths.PARAMS)
     before = params_file.validate(document, paths.PARAMS)
-    defaults = StudyParams().model_dump()
+    defaults = Params().model_dump()
     changes = {key: value if everything else _at(defaults, key) for key, value in _EVERYTHING.items()}
     if len(before.modalities) < 2:
         changes["cross_attention",] = []

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from fairrefuse.core import paths
-from fairrefuse.core.storage import atomically
-from fairrefuse.params.study import StudyParams
+from fairrefuse.base import paths
+from fairrefuse.base.storage import atomically
+from fairrefuse.config import Params
 
 RESULTS = (paths.MODEL, paths.PREDICTIONS, paths.METRICS, paths.REPORTS)
 
@@ -19,10 +19,10 @@ class Change:
 
     version: str
     what_and_why: str
-    applies: Callable[[StudyParams], object] = lambda params: True
+    applies: Callable[[Params], object] = lambda params: True
 
 
-def _has_plus(params: StudyParams) -> bool:
+def _has_plus(params: Params) -> bool:
     return any("plus" in rules for rules in params.methods.values())
 
 
@@ -55,7 +55,7 @@ CHANGES = (
 )
 
 
-def changes_since(version: str, params: StudyParams) -> list[str]:
+def changes_since(version: str, params: Params) -> list[str]:
     """Which results of a study made with `version` will move when it runs again, each with the reason."""
     return [
         change.what_and_why

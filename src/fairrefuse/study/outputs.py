@@ -7,9 +7,9 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from fairrefuse.core import paths
-from fairrefuse.core.errors import FairReFuseError
-from fairrefuse.core.yaml_limits import parse_yaml, read_yaml
+from fairrefuse.base import paths
+from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.yaml_limits import parse_yaml, read_yaml
 
 _CACHE = Path(".dvc/cache/files/md5")
 # What file browsers leave in folders. .dvcignore lists the same.

@@ -8,9 +8,9 @@ import yaml
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.scalarstring import SingleQuotedScalarString
 
-from fairrefuse.core.storage import write_text
-from fairrefuse.params.base import Section, parse_params
-from fairrefuse.params.study import StudyParams
+from fairrefuse.base.storage import write_text
+from fairrefuse.config import Params, Section, parse_params_file
+from fairrefuse.config.entries import plugin_parameters, require_entries
 from fairrefuse.study.yaml_file import dump, load
 
 Key = tuple[str, ...]
@@ -56,17 +56,21 @@ def _reads_as_itself(text: str) -> bool:
     return not text.isalpha() or yaml.safe_load(text) == text
 
 
-def validate(document: Any, params_file: Path) -> StudyParams:
+def validate(document: Any, params_file: Path) -> Params:
     """The parameters as the stages would read them from this document."""
-    return parse_params(StudyParams, yaml.safe_load(dump(document)), origin=str(params_file))
+    params = parse_params_file(yaml.safe_load(dump(document)), params_file)
+    require_entries(params, str(params_file))
+    return params
 
 
 def add_missing_keys(params_file: Path) -> int:
-    """Write in a newer version's or a plugin's keys, at their defaults: DVC tracks only what is written."""
+    """Write out the keys that the file lacks, keeping its meaning: DVC tracks only what is written."""
     document = load(params_file)
     params = validate(document, params_file)
     missing = dict(_missing(document, params))
-    for (kind, name), own in params.plugin_parameters(str(params_file)).items():
+    if document.get("format") != params.format:
+        missing["format",] = params.format
+    for (kind, name), own in plugin_parameters(params, str(params_file)).items():
         missing |= _missing(getattr(params.plugins, kind).get(name, {}), own, ("plugins", kind, name))
     for key, value in missing.items():
         assign(document, key, value)

@@ -1,30 +1,36 @@
 """Whether `dvc push` uploads the model. DVC takes no parameter for this, so dvc.yaml itself changes."""
 
+import re
 from pathlib import Path
-from typing import Any
 
-from fairrefuse.core import paths
-from fairrefuse.core.errors import FairReFuseError
-from fairrefuse.core.storage import read_json, write_text
+from fairrefuse.base import paths
+from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.storage import read_json, write_text
+from fairrefuse.base.yaml_limits import checked_yaml
+from fairrefuse.config import load_params
 from fairrefuse.fusion.methods import choose_method, needs_bank
 from fairrefuse.model.card import describe_holdings
-from fairrefuse.params.base import load_params
-from fairrefuse.params.export import ExportParams
-from fairrefuse.study import yaml_file
+
+_MODEL_OUTPUT = re.compile(rf"(- {paths.MODEL.as_posix()}:\s+\{{?push: )(true|false)")
 
 
 def is_shared(study: Path) -> bool:
-    return bool(_model_output(yaml_file.load(study / paths.PIPELINE)).get("push", True))
+    """Whether `dvc push` uploads the study's model."""
+    return with_sharing(study, shared=True) == _pipeline(study)
 
 
 def with_sharing(study: Path, *, shared: bool) -> str:
-    """The text that dvc.yaml would have."""
-    pipeline = yaml_file.load(study / paths.PIPELINE)
-    _model_output(pipeline)["push"] = shared
-    return yaml_file.dump(pipeline)
+    """The text that the study's dvc.yaml would have, with the model `shared` or not."""
+    text, found = _MODEL_OUTPUT.subn(rf"\g<1>{str(shared).lower()}", _pipeline(study))
+    if not found:
+        raise FairReFuseError(
+            f"{paths.PIPELINE} has no `{paths.MODEL}: {{push: false}}` in `export`. Restore it."
+        )
+    return text
 
 
 def share_model(study: Path, *, shared: bool) -> None:
+    """Rewrite the study's dvc.yaml, so that `dvc push` uploads the model or skips it."""
     write_text(with_sharing(study, shared=shared), study / paths.PIPELINE)
 
 
@@ -34,16 +40,11 @@ def describe_shared(study: Path) -> str:
         details = read_json(manifest)
         # Every model of formats 1 and 2 holds rows, and does not say so.
         return describe_holdings(holds_rows=details.get("holds_rows", True), variant=details["variant"])
-    params = load_params(ExportParams, study / paths.PARAMS)
+    params = load_params(study / paths.PARAMS)
     method = choose_method(params, params.model.method)
     smoothed = method.rule == "plus" and params.fusion.plus.smoothing > 0
     return describe_holdings(holds_rows=needs_bank(method.rule) or smoothed, variant=str(method.variant))
 
 
-def _model_output(pipeline: Any) -> Any:
-    for output in pipeline.get("stages", {}).get("export", {}).get("outs", []):
-        if isinstance(output, dict) and paths.MODEL.as_posix() in output:
-            return output[paths.MODEL.as_posix()]
-    raise FairReFuseError(
-        f"{paths.PIPELINE} has no `{paths.MODEL}: {{push: false}}` in `export`. Restore it."
-    )
+def _pipeline(study: Path) -> str:
+    return checked_yaml(study / paths.PIPELINE).decode()

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairrefuse.core.errors import FairReFuseError
-from fairrefuse.core.recording import Recording
-from fairrefuse.data.cohort import Cohort
-from fairrefuse.data.splits import has_official_split
-from fairrefuse.params.study import StudyParams
+from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.cohort.cohort import Cohort
+from fairrefuse.cohort.recording import Recording
+from fairrefuse.cohort.splits import has_official_split
+from fairrefuse.config import Params
 from fairrefuse.study.params_file import Key, assign, leaves, validate
 
 FOLDS = 5
@@ -27,11 +27,8 @@ TRANSFORMER_PEOPLE = 2000
 TRANSFORMER_WINDOWS, WINDOWS_A_SAMPLE = 1000, 8
 SAMPLES_MEASURED = 5
 
-# What the shipped params.yaml has, where the schema keeps the meaning of an older file.
-NEW_DEFAULTS: dict[Key, Any] = {
-    ("encoder", "long_sequences"): "windows",
-    ("fusion", "plus", "smoothing"): 0.0,
-}
+# The paper's corpora set these, and earlier versions had other values.
+_RESET: list[Key] = [("encoder", "long_sequences"), ("fusion", "plus", "smoothing")]
 _UNSIZED: dict[Key, Any] = {
     ("encoder", "sequences"): "transformer",
     ("train", "cross_fit"): False,
@@ -56,7 +53,7 @@ def fit_to_size(
 
 
 def settings_for(
-    cohort: Cohort, samples: pd.DataFrame, params: StudyParams, preset: Mapping[str, Any]
+    cohort: Cohort, samples: pd.DataFrame, params: Params, preset: Mapping[str, Any]
 ) -> dict[Key, Any]:
     """Changes to params.yaml. A source whose `preset` sets the encoder, as the paper's do, keeps its own.
 
@@ -66,7 +63,8 @@ def settings_for(
     changes = dict(_UNSIZED)
     folds = 0
     if "encoder" not in preset:
-        changes |= NEW_DEFAULTS
+        defaults = dict(leaves(Params().model_dump()))
+        changes |= {key: defaults[key] for key in _RESET}
     if "encoder" not in preset and params.data.source != "simulated":
         by_label = samples.groupby("label")["person_id"]
         people, rows = (min(it) if len(it) == 2 else 0 for it in (by_label.nunique(), by_label.size()))
@@ -86,7 +84,7 @@ def settings_for(
     return {key: value for key, value in changes.items() if key not in own}
 
 
-def _has_many_windows(cohort: Cohort, samples: pd.DataFrame, params: StudyParams) -> bool:
+def _has_many_windows(cohort: Cohort, samples: pd.DataFrame, params: Params) -> bool:
     """Judged on a few samples. Media are not decoded for this, so they count as short."""
     if params.extract:
         return False

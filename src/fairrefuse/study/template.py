@@ -7,13 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from fairrefuse import __version__
-from fairrefuse.core import paths
-from fairrefuse.core.errors import warn
-from fairrefuse.core.ignoring import add_rules
-from fairrefuse.core.library import PACKAGE, code_hashes, digest, files_in
+from fairrefuse.base import paths
+from fairrefuse.base.errors import warn
+from fairrefuse.base.ignoring import add_rules
+from fairrefuse.base.library import PACKAGE, digest, files_in, package_hash
+from fairrefuse.base.migrations import NEWEST_FORMAT
 
-# The version and digests of the files that fairrefuse put in a study.
-RECORD = Path("fairrefuse.json")
 _WHEEL_COPY = PACKAGE.with_name("fairrefuse_template")
 ROOT = _WHEEL_COPY if _WHEEL_COPY.is_dir() else PACKAGE.parents[1]
 # Written once, and the user's from then on.
@@ -24,17 +23,14 @@ _GIT_RULES = re.compile(rb"(?ms)^# From fairrefuse:.*?^# End of fairrefuse's rul
 
 def managed_files() -> dict[str, bytes]:
     """What `upgrade` keeps current, by its place in a study."""
-    from fairrefuse.study import yaml_file  # late, as every command imports this module
+    from fairrefuse.study.sharing import with_sharing  # late, as every command imports this module
 
     files = {file.relative_to(ROOT).as_posix(): file.read_bytes() for file in files_in(ROOT / paths.STAGES)}
-    pipeline = yaml_file.load(ROOT / paths.PIPELINE)
-    for name, stage in pipeline["stages"].items():
-        deps, lock = stage.get("do", stage)["deps"], f"stages/{name}.lock"
-        code = [dep for dep in deps if dep.startswith(SOURCE)]
-        files[lock] = code_hashes(dep.removeprefix(SOURCE) for dep in code).encode()
-        deps[:] = [*(dep for dep in deps if dep not in code), lock]
-    pipeline["stages"]["export"]["outs"][0][paths.MODEL.as_posix()]["push"] = False
-    return {str(paths.PIPELINE): yaml_file.dump(pipeline).encode(), **files}
+    pipeline = with_sharing(ROOT, shared=False)
+    files[paths.CODE_PLACE.as_posix()] = f"code: {paths.CODE_HASHES.as_posix()}\n".encode()
+    for package in sorted(set(re.findall(r"\$\{code\}/(\w+)", pipeline))):
+        files[(paths.CODE_HASHES / package).as_posix()] = package_hash(package).encode()
+    return {str(paths.PIPELINE): pipeline.encode(), **files}
 
 
 def add_ignore_rules(study: Path) -> int:
@@ -42,7 +38,7 @@ def add_ignore_rules(study: Path) -> int:
 
     Our block goes first in .gitignore, so that the user's own rules have the last word.
     """
-    from fairrefuse.core.storage import atomically  # late, as it brings numpy
+    from fairrefuse.base.storage import atomically  # late, as it brings numpy
 
     (block,) = _GIT_RULES.findall((ROOT / paths.GITIGNORE).read_bytes())
     file = study / paths.GITIGNORE
@@ -70,18 +66,28 @@ def installed_digest() -> str:
 
 def write_record(study: Path, files: dict[str, bytes]) -> None:
     digests = {name: content_digest(content) for name, content in files.items()}
-    record = {"format": 2, "version": __version__, "installed": installed_digest(), "files": digests}
-    (study / RECORD).write_text(json.dumps(record, indent=2) + "\n")
+    record = {
+        "format": NEWEST_FORMAT,
+        "version": __version__,
+        "installed": installed_digest(),
+        "files": digests,
+    }
+    (study / paths.RECORD).write_text(json.dumps(record, indent=2) + "\n")
 
 
 def read_record(study: Path) -> dict[str, Any]:
-    from fairrefuse.core.storage import check_format, read_json  # late, as it brings numpy
+    from fairrefuse.base.storage import (
+        check_format,  # late, as it brings numpy
+        read_json,  # late, as it brings numpy
+    )
 
-    return check_format(read_json(study / RECORD), study / RECORD)
+    return check_format(read_json(study / paths.RECORD), study / paths.RECORD)
 
 
 def warn_of_mismatch(study: Path) -> None:
-    if (study / RECORD).exists() and (record := read_record(study)).get("installed") != installed_digest():
+    if (study / paths.RECORD).exists() and (record := read_record(study)).get(
+        "installed"
+    ) != installed_digest():
         warn(
             f"this study was made with other code (fairrefuse {record['version']}) than the installed "
             f"{__version__}. `fairrefuse upgrade` brings it up to date."

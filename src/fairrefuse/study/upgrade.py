@@ -5,11 +5,10 @@ from contextlib import chdir, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from fairrefuse.core import paths
-from fairrefuse.core.errors import FairReFuseError, warn
-from fairrefuse.core.storage import atomically
-from fairrefuse.params.base import load_params
-from fairrefuse.params.study import StudyParams
+from fairrefuse.base import paths
+from fairrefuse.base.errors import FairReFuseError, warn
+from fairrefuse.base.storage import atomically
+from fairrefuse.config import load_params
 from fairrefuse.study import template
 from fairrefuse.study.create import record_installation
 from fairrefuse.study.moving_results import changes_since, keep_results
@@ -37,8 +36,8 @@ class Upgrade:
 
 def upgrade_study(folder: Path) -> Upgrade:
     """Update the pipeline's files, and add new keys to params.yaml."""
-    if not (folder / template.RECORD).exists():
-        raise FairReFuseError(f"{folder / template.RECORD} is missing. Run this in a study that `init` made.")
+    if not (folder / paths.RECORD).exists():
+        raise FairReFuseError(f"{folder / paths.RECORD} is missing. Run this in a study that `init` made.")
     with chdir(folder):
         record, files = template.read_record(Path()), template.managed_files()
         recorded, shared = record["files"], paths.PIPELINE.exists() and is_shared(Path())
@@ -47,7 +46,7 @@ def upgrade_study(folder: Path) -> Upgrade:
         }
         require_no_user_files(Path(), files[str(paths.PIPELINE)])
         changed = add_missing_keys(paths.PARAMS) + template.add_ignore_rules(Path())
-        moving = changes_since(record["version"], load_params(StudyParams))
+        moving = changes_since(record["version"], load_params())
         other_code = record.get("installed") != template.installed_digest()
         kept = keep_results(KEPT_EDITS, record["version"]) if other_code else None
         if record["format"] == 1:
@@ -67,9 +66,7 @@ def upgrade_study(folder: Path) -> Upgrade:
 
 def _edited(name: str, recorded: dict[str, str], shared: bool) -> bool:
     """Sharing the model does not count as editing dvc.yaml."""
-    content = Path(name).read_bytes()
-    # Format 1 recorded every file with this text replaced.
-    forms = [content, content.replace(b"- data/model: {push: true}", b"- data/model: {push: false}")]
+    forms = [Path(name).read_bytes()]
     if shared and Path(name) == paths.PIPELINE:
         forms.append(with_sharing(Path(), shared=False).encode())
     return recorded.get(name) not in [template.content_digest(form) for form in forms]

@@ -7,20 +7,19 @@ from typing import Any
 
 import pandas as pd
 
-from fairrefuse.core import paths, registry
-from fairrefuse.core.errors import FairReFuseError, warn
-from fairrefuse.core.storage import write_text
-from fairrefuse.data.checks.links import find_linked_folders
-from fairrefuse.data.choices import ChoiceNeededError, Outcome, asking_once, require_settled
-from fairrefuse.data.cohort import Cohort, Finding
-from fairrefuse.data.findings import gather_findings, require_training_data
-from fairrefuse.data.media import interviewer
-from fairrefuse.data.media.presets import modality_name
-from fairrefuse.data.samples import build_samples
-from fairrefuse.data.screening import LEAKING_MODALITY, is_quick_to_read, scan_source
-from fairrefuse.data.stream import open_source
-from fairrefuse.params.ingest import IngestParams
-from fairrefuse.params.study import StudyParams
+from fairrefuse.base import paths, registry
+from fairrefuse.base.errors import FairReFuseError, warn
+from fairrefuse.base.storage import write_text
+from fairrefuse.cohort.checks.links import find_linked_folders
+from fairrefuse.cohort.choices import ChoiceNeededError, Outcome, asking_once, require_settled
+from fairrefuse.cohort.cohort import Cohort, Finding
+from fairrefuse.cohort.findings import gather_findings, require_training_data
+from fairrefuse.cohort.samples import build_samples
+from fairrefuse.cohort.screening import LEAKING_MODALITY, is_quick_to_read, scan_source
+from fairrefuse.cohort.stream import open_source
+from fairrefuse.config import Params
+from fairrefuse.recordings import interviewer
+from fairrefuse.recordings.presets import modality_name
 from fairrefuse.study.outputs import require_apart_from_outputs, require_no_user_files
 from fairrefuse.study.params_file import Key, assign, leaves, validate
 from fairrefuse.study.sizing import fit_to_size
@@ -36,7 +35,7 @@ def use_source(
     attribute: str | None = None,
     reading: Mapping[str, Any] | None = None,
     params_file: Path = paths.PARAMS,
-) -> IngestParams:
+) -> Params:
     """Undo the earlier source's settings and write this one's. The file changes only if nothing stops.
 
     `reading` holds keys of that section; those that are None stay as they are. With no source, the study
@@ -81,7 +80,7 @@ def _rewrite(
             assign(document, ("data", "attribute"), attribute)
             assign(document, ("data", "reference"), None)
         return
-    defaults = dict(leaves(StudyParams().model_dump(mode="json")))
+    defaults = dict(leaves(Params().model_dump(mode="json")))
     changes = {key: defaults[key] for key in [*_ALWAYS_RESET, *_earlier_preset(document)] if key in defaults}
     settings = _source_settings(source, path)
     changes["extract",] = settings.pop("extract", {})  # whole, so that no earlier modality stays

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from fairrefuse.core import paths
-from fairrefuse.core.commands import dvc, run
-from fairrefuse.core.errors import FairReFuseError
-from fairrefuse.core.storage import read_json
-from fairrefuse.core.yaml_limits import read_yaml
+from fairrefuse.base import paths
+from fairrefuse.base.commands import dvc, run
+from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.storage import read_json
+from fairrefuse.base.yaml_limits import read_yaml
 
 # Another CPU rounds differently, which can move a person or two across the threshold.
 SCORE_TOLERANCE = 0.02

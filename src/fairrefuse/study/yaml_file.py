@@ -7,8 +7,8 @@ from typing import Any
 
 from ruamel.yaml import YAML, YAMLError
 
-from fairrefuse.core.errors import FairReFuseError
-from fairrefuse.core.yaml_limits import checked_yaml
+from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.yaml_limits import checked_yaml
 
 
 def _editor() -> YAML:

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 from scipy.optimize import minimize
 from scipy.special import expit, softmax
 
-from fairrefuse.core.fold import Targets
+from fairrefuse.cohort.fold import Targets
 from fairrefuse.fusion.plus.ridge import PENALTIES
 
 BIAS_SPREAD = 5.0

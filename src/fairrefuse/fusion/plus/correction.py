@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from fairrefuse.core.disclosure import FEWEST_IN_A_GROUP
-from fairrefuse.core.errors import FairReFuseError
-from fairrefuse.core.fold import UNKNOWN, Targets
-from fairrefuse.core.storage import Arrays
+from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.storage import Arrays
+from fairrefuse.cohort.disclosure import FEWEST_IN_A_GROUP
+from fairrefuse.cohort.fold import UNKNOWN, Targets
 
 _NOT_ATTRIBUTES = ("sample_id", "person_id", "label", "group", "severity")
 

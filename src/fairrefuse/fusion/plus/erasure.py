@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import least_squares
 from scipy.special import expit
 
-from fairrefuse.core.fold import Targets
+from fairrefuse.cohort.fold import Targets
 
 # In standard deviations of the logit within a label. A decision is a sigmoid about the threshold,
 # which is wider in a small cohort, as a kernel's bandwidth is: few people lie near the threshold there.

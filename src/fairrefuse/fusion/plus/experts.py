@@ -9,9 +9,9 @@ from typing import Self
 import numpy as np
 from scipy.special import expit
 
-from fairrefuse.core.fold import Targets
-from fairrefuse.core.scaling import Scaler
-from fairrefuse.core.storage import Arrays, nest, unnest
+from fairrefuse.base.storage import Arrays, nest, unnest
+from fairrefuse.cohort.fold import Targets
+from fairrefuse.cohort.scaling import Scaler
 from fairrefuse.fusion.evidence import Evidence
 from fairrefuse.fusion.plus.blend import fit_logistic
 from fairrefuse.fusion.plus.erasure import base_rates, expected_membership

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fairrefuse.core.fold import Targets
+from fairrefuse.cohort.fold import Targets
 from fairrefuse.fusion.plus.blend import fit_blend
 
 # The networks overlap with the linear blend, so one that is clearly weaker starts from next to nothing.

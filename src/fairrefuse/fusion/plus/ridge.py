@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fairrefuse.core.fold import Targets
+from fairrefuse.cohort.fold import Targets
 
 # Multiples of the inputs' total variance over the rows. The best multiple is near the ratio of noise
 # to signal, whatever the cohort's size and width.

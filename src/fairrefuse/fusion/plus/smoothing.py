@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from fairrefuse.core.fold import Targets
-from fairrefuse.core.neighbours import nearest, neighbour_mean
-from fairrefuse.core.storage import Arrays
+from fairrefuse.base.storage import Arrays
+from fairrefuse.cohort.fold import Targets
+from fairrefuse.cohort.neighbours import nearest, neighbour_mean
 from fairrefuse.fusion.evidence import Evidence
 from fairrefuse.fusion.pooled_model import design
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from fairrefuse.core.fold import Targets
-from fairrefuse.core.storage import Arrays
+from fairrefuse.base.storage import Arrays
+from fairrefuse.cohort.fold import Targets
+from fairrefuse.config import FusionSettings
 from fairrefuse.fusion.evidence import Evidence
-from fairrefuse.params.fusion import FusionSettings
 
 READS_CONSISTENCY = False
 

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy.special import expit
 
-from fairrefuse.core.fold import Targets
-from fairrefuse.core.storage import Arrays
+from fairrefuse.base.storage import Arrays
+from fairrefuse.cohort.fold import Targets
+from fairrefuse.config import FusionSettings
 from fairrefuse.fusion.evidence import Evidence
 from fairrefuse.fusion.linear import linear_logits
 from fairrefuse.fusion.plus.experts import expert_inputs, fit_input_scalers
 from fairrefuse.fusion.pooled_model import fit_logistic_cv
 from fairrefuse.fusion.threshold import ARGMAX, best_balanced_threshold
-from fairrefuse.params.fusion import FusionSettings
 
 ROWS = "cross_fit"
 READS_CONSISTENCY = False

@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 from scipy.special import expit
 
-from fairrefuse.core.fold import Targets
-from fairrefuse.core.storage import Arrays
+from fairrefuse.base.storage import Arrays
+from fairrefuse.cohort.fold import Targets
+from fairrefuse.config import FusionSettings, PlusSettings
 from fairrefuse.fusion.evidence import Evidence
 from fairrefuse.fusion.plus.blend import average_penalties, fit_blend, fit_logistic, informative_weights
 from fairrefuse.fusion.plus.correction import without_small_groups
@@ -20,7 +21,6 @@ from fairrefuse.fusion.plus.ridge import predict
 from fairrefuse.fusion.plus.smoothing import fit_bank, smooth, smooth_new
 from fairrefuse.fusion.pooled_model import design
 from fairrefuse.fusion.threshold import recall_threshold
-from fairrefuse.params.fusion import FusionSettings, PlusSettings
 
 ROWS = "cross_fit"
 CALIBRATED = True

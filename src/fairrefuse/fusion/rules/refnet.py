@@ -7,11 +7,11 @@ and consistency. That is solved to its optimum, so no learning rate or seed play
 
 import numpy as np
 
-from fairrefuse.core.fold import Targets
-from fairrefuse.core.storage import Arrays
+from fairrefuse.base.storage import Arrays
+from fairrefuse.cohort.fold import Targets
+from fairrefuse.config import FusionSettings
 from fairrefuse.fusion.evidence import Evidence
 from fairrefuse.fusion.linear import fit_linear, linear_scores
-from fairrefuse.params.fusion import FusionSettings
 
 
 def fit(evidence: Evidence, targets: Targets, settings: FusionSettings) -> Arrays:

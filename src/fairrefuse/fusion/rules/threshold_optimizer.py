@@ -7,12 +7,12 @@ import numpy as np
 from fairlearn.postprocessing import ThresholdOptimizer
 from sklearn.base import BaseEstimator
 
-from fairrefuse.core.fold import Targets
-from fairrefuse.core.storage import Arrays
+from fairrefuse.base.storage import Arrays
+from fairrefuse.cohort.fold import Targets
+from fairrefuse.config import FusionSettings
 from fairrefuse.fusion.evidence import Evidence
 from fairrefuse.fusion.rules import stacking
 from fairrefuse.fusion.threshold import ARGMAX
-from fairrefuse.params.fusion import FusionSettings
 
 score = stacking.score
 

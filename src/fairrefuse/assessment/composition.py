@@ -1,0 +1,37 @@
+"""Who a cohort is made of, in a few shares that can travel with a model."""
+
+import pandas as pd
+
+from fairrefuse.assessment.attributes import MOST_GROUPS
+from fairrefuse.assessment.groups import Grouping
+from fairrefuse.assessment.screening import screen
+from fairrefuse.cohort.disclosure import FEWEST_IN_A_GROUP
+
+PEOPLE, POSITIVE = "people", "positive labels"
+FEWEST_PEOPLE = FEWEST_IN_A_GROUP
+
+
+def shares_of(samples: pd.DataFrame) -> dict[str, float]:
+    """The shares of positive labels, of each group, and of positive labels in each group.
+
+    Each person counts once. No share describes too few people, even by subtraction from another.
+    """
+    samples = samples.dropna(subset="label").astype({"label": float})
+    # A report leaves out the small groups of other attributes too, and could be subtracted from these shares.
+    columns = [name for name in samples.select_dtypes("str") if 2 < samples[name].nunique() <= MOST_GROUPS]
+    attributes = {name: Grouping.of(samples, name) for name in ["group", *columns]}
+    screened = screen(samples, attributes, pairs=False)
+    samples, grouping = screened.samples, screened.attributes["group"]
+
+    def positive(rows: pd.DataFrame) -> float:
+        return rows.groupby("person_id")["label"].mean().mean()
+
+    shares = {POSITIVE: positive(samples)} if grouping.may_show(None) else {}
+    known = samples.dropna(subset="group")["person_id"].nunique()
+    for group in grouping.names:
+        rows = samples[samples["group"] == group]
+        if group not in grouping.headcounts:
+            shares[f"{PEOPLE} ({group})"] = rows["person_id"].nunique() / known
+        if grouping.may_show(group):
+            shares[f"{POSITIVE} ({group})"] = positive(rows)
+    return {name: round(float(share), 3) for name, share in shares.items()}

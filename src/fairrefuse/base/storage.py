@@ -1,0 +1,125 @@
+"""Stored formats. Every file is stamped with a version, and appears whole or not at all."""
+
+import json
+import shutil
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.migrations import NEWEST_FORMAT
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
+
+# Tables, findings and results are in format 1. Checkpoints and models are in the newest.
+FORMAT_VERSION = 1
+STAMP_KEY = "fairrefuse"
+
+Arrays = dict[str, np.ndarray]
+
+
+@contextmanager
+def atomically(path: Path) -> Iterator[Path]:
+    """Yield a draft path, for a file or a folder, that becomes `path` only if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
+    try:
+        yield draft
+        if draft.is_dir() and path.is_dir():
+            shutil.rmtree(path)
+        draft.replace(path)
+    except OSError as error:
+        if error.errno and error.filename in (None, str(draft)):
+            error.filename = str(path)
+        raise
+    finally:
+        if draft.is_dir():
+            shutil.rmtree(draft)
+        draft.unlink(missing_ok=True)
+
+
+def stamp(details: Mapping[str, Any] | None = None) -> dict[str, str]:
+    """File metadata under one key: safetensors writes several keys in a random order."""
+    return {STAMP_KEY: json.dumps({"format": FORMAT_VERSION, **(details or {})})}
+
+
+def check_format(details: Mapping[str, Any], path: Path) -> dict[str, Any]:
+    version = details.get("format")
+    if not isinstance(version, int):
+        raise FairReFuseError(f"{path} was not written by fairrefuse: it has no format version.")
+    if version > NEWEST_FORMAT:
+        raise FairReFuseError(
+            f"{path} has format version {version}, and this fairrefuse reads up to {NEWEST_FORMAT}. "
+            "Install a newer fairrefuse."
+        )
+    return dict(details)
+
+
+def parquet_details(schema: "pa.Schema", path: Path) -> dict[str, Any]:
+    return check_format(json.loads((schema.metadata or {}).get(STAMP_KEY.encode(), "{}")), path)
+
+
+def write_table(table: "pd.DataFrame", path: Path) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    arrow = pa.Table.from_pandas(table, preserve_index=False)
+    with atomically(path) as draft:
+        pq.write_table(arrow.replace_schema_metadata({**arrow.schema.metadata, **stamp()}), draft)
+
+
+def read_table(path: Path) -> "pd.DataFrame":
+    import pyarrow.parquet as pq
+
+    with pq.ParquetFile(path) as file:
+        parquet_details(file.schema_arrow, path)
+        return file.read().to_pandas()
+
+
+def write_arrays(arrays: Arrays, path: Path, details: Mapping[str, Any] | None = None) -> None:
+    contiguous = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+    with atomically(path) as draft:
+        draft.write_bytes(safetensors.numpy.save(contiguous, stamp(details)))
+
+
+def read_arrays(path: Path) -> tuple[Arrays, dict[str, Any]]:
+    try:
+        with safetensors.safe_open(path, framework="numpy") as file:
+            details = check_format(json.loads((file.metadata() or {}).get(STAMP_KEY, "{}")), path)
+            return {name: file.get_tensor(name) for name in file.keys()}, details  # noqa: SIM118
+    except safetensors.SafetensorError as error:
+        raise FairReFuseError(f"{path} is truncated or damaged ({error}). Fetch or make it again.") from None
+
+
+def nest(prefix: str, arrays: Arrays) -> Arrays:
+    return {f"{prefix}/{name}": array for name, array in arrays.items()}
+
+
+def unnest(prefix: str, arrays: Arrays) -> Arrays:
+    start = f"{prefix}/"
+    return {name.removeprefix(start): array for name, array in arrays.items() if name.startswith(start)}
+
+
+def write_text(text: str, path: Path) -> None:
+    with atomically(path) as draft:
+        draft.write_text(text, encoding="utf-8")
+
+
+def write_json(content: Any, path: Path) -> None:
+    """NaN is refused: it is not JSON, and DVC shows it as changed in every diff."""
+    write_text(json.dumps(content, indent=2, allow_nan=False, ensure_ascii=False) + "\n", path)
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise FairReFuseError(f"{path} is truncated or damaged ({error}). Fetch or make it again.") from None

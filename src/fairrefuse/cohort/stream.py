@@ -1,0 +1,165 @@
+"""A cohort's recordings, validated and one sample at a time. Ingest, check and predict share this."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from fairrefuse.base import registry
+from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.cohort.account import Account
+from fairrefuse.cohort.cohort import Cohort, Readings, UnreadableSampleError
+from fairrefuse.cohort.exclusions import Exclusions
+from fairrefuse.cohort.recording import Recording
+from fairrefuse.config import Params
+from fairrefuse.reading import limits
+from fairrefuse.reading.cleaning import cleaned
+from fairrefuse.reading.delimited import abridge
+from fairrefuse.reading.ids import natural_order
+from fairrefuse.reading.missing import MissingCodes
+
+MOST_THREADS = 3
+_LEAD_COLUMNS = {"sample_id", "time"}
+
+
+def open_source(params: Params, *, labelled: bool) -> Cohort:
+    """The source's cohort, with its subjects in the order of their ids."""
+    source = params.data.source
+    open_cohort = registry.load("sources", source, params.plugins.sources.get(source)).open_cohort
+    if params.extract and source != "table":
+        from fairrefuse.recordings.modalities import with_extractions  # late, as it imports this module
+
+        open_cohort = partial(with_extractions, open_cohort)
+    cohort: Cohort = open_cohort(params, labelled=labelled)
+    for column in ("sample_id", "label")[: 1 + labelled]:
+        if column not in cohort.subjects:
+            raise FairReFuseError(
+                f"The source {source} gives no `{column}`. Add it to the cohort's subjects."
+            )
+    ids = cohort.subjects["sample_id"].astype("str")
+    if ids.empty or ids.isna().any() or ids.duplicated().any():
+        raise FairReFuseError(f"The source {source} must give at least one sample, and each its own id.")
+    order = sorted(range(len(ids)), key=[natural_order(sample_id) for sample_id in ids].__getitem__)
+    if cohort.extractions:
+        from fairrefuse.recordings.interviewer import speaker_findings  # late, as above
+
+        cohort.findings.extend(speaker_findings(cohort.extractions, cohort.subjects))
+    if params.reading.missing and source != "table":  # which applies them before it averages frames
+        missing = MissingCodes(params.reading.missing, Account(source, cohort.account))
+        cohort = replace(cohort, read=partial(_without_codes, cohort.read, missing))
+    subjects = cohort.subjects.assign(sample_id=ids).iloc[order].reset_index(drop=True)
+    return cleaned(replace(cohort, subjects=subjects), params)
+
+
+def _without_codes(read: Callable[[str], Readings], missing: MissingCodes, sample_id: str) -> Readings:
+    return {
+        name: replace(it, values=missing.in_numbers(np.asarray(it.values), it.features))
+        if isinstance(it, Recording)
+        else it
+        for name, it in read(sample_id).items()
+    }
+
+
+def read_samples(
+    cohort: Cohort, modalities: Sequence[str], exclusions: Exclusions, sample_ids: Iterable[str] | None = None
+) -> Iterator[tuple[str, dict[str, Recording]]]:
+    """Each usable sample with the modalities that it has; the others go to `exclusions`.
+
+    Values are float32, finite or NaN. Within a modality, all recordings have the same columns
+    in the same order, and either all have times or none has.
+    """
+    for extraction in cohort.extractions.values():
+        extraction.run()  # on all cores, before any thread reads
+    first: dict[str, tuple[str, Recording]] = {}
+    for sample_id, read in _reads(cohort, cohort.subjects["sample_id"] if sample_ids is None else sample_ids):
+        try:
+            found = read()
+        except UnreadableSampleError as error:
+            exclusions.add(sample_id, "unreadable", str(error))
+            continue
+        recordings = {}
+        for name in modalities:
+            if isinstance(given := found.get(name), UnreadableSampleError):
+                exclusions.add_modality(sample_id, name, str(given))
+            elif given and (recording := validated(given, f"The {name} of {sample_id}")):
+                model_id, model = first.setdefault(name, (sample_id, recording))
+                recordings[name] = conform(recording, model, f"The {name} of {sample_id}", model_id)
+        if recordings:
+            yield sample_id, recordings
+        else:
+            exclusions.add(sample_id, "no_features")
+
+
+def _reads(cohort: Cohort, sample_ids: Iterable[str]) -> Iterator[tuple[str, Callable[[], Readings]]]:
+    """In order. Inflating and parsing release the interpreter, so threads read a few samples ahead."""
+    if not cohort.threaded:
+        yield from ((sample_id, partial(cohort.read, sample_id)) for sample_id in sample_ids)
+        return
+    threads = min(MOST_THREADS, pa.cpu_count())
+    pool = ThreadPoolExecutor(threads)
+    ahead: deque[tuple[str, Callable[[], Readings]]] = deque()
+    try:
+        for sample_id in sample_ids:
+            ahead.append((sample_id, pool.submit(cohort.read, sample_id).result))
+            if len(ahead) > 2 * threads:
+                yield ahead.popleft()
+        yield from ahead
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def validated(recording: Recording, subject: str) -> Recording | None:
+    """None if no cell is usable. `subject` starts the sentence of an error."""
+    features, shape = tuple(recording.features), np.shape(recording.values)
+    if len(shape) != 2 or shape[1] != len(features):
+        raise FairReFuseError(f"{subject} has the shape {shape}. It should be (frames, {len(features)}).")
+    limits.check_recording(*shape, subject)
+    if len(set(features) - _LEAD_COLUMNS) < len(features):
+        raise FairReFuseError(
+            f"{subject} repeats a feature's name, or calls one sample_id or time. Rename it."
+        )
+    with np.errstate(over="ignore"):
+        values = np.array(recording.values, dtype=np.float32, order="C")
+    usable = np.isfinite(values)
+    if not usable.any():
+        return None
+    values[~usable] = np.nan
+    if recording.times is None:
+        if len(values) > 1:
+            raise FairReFuseError(f"{subject} has {len(values)} rows and no times. Give each row its time.")
+        return Recording(features, values)
+    times = np.asarray(recording.times, dtype=np.float64)
+    if times.shape != shape[:1] or not np.isfinite(times).all() or (np.diff(times) <= 0).any():
+        raise FairReFuseError(f"{subject} needs one time for each frame, and the times must increase.")
+    return Recording(features, values, times)
+
+
+def _is_summary(recording: Recording, other: Recording) -> bool:
+    return recording.times is None or (other.times is not None and len(recording.values) == 1)
+
+
+def conform(recording: Recording, model: Recording, subject: str, model_id: str) -> Recording:
+    # An array of one row with its own columns is a summary too, though nothing in its file says so.
+    lone = (len(recording.values) == 1) != (len(model.values) == 1)
+    if (recording.times is None) != (model.times is None) or (
+        lone and len(recording.features) != len(model.features)
+    ):
+        kinds = ["a sequence of frames", "one summary row"]
+        own, other = kinds[::-1] if _is_summary(recording, model) else kinds
+        raise FairReFuseError(
+            f"{subject} is {own}, but that of {model_id} is {other}. Extract them with the same settings."
+        )
+    if recording.features == model.features:
+        return replace(recording, features=model.features)
+    position = {name: index for index, name in enumerate(recording.features)}
+    if differing := sorted(position.keys() ^ set(model.features)):
+        raise FairReFuseError(
+            f"{subject} has {len(position)} features and that of {model_id} has {len(model.features)}; "
+            f"only one of them has {abridge(differing, 6)}. Extract them alike, with frames as rows."
+        )
+    columns = [position[name] for name in model.features]
+    return Recording(model.features, np.ascontiguousarray(recording.values[:, columns]), recording.times)

@@ -1,0 +1,116 @@
+"""The `reading` block: the user's own word on how a source's files are read."""
+
+from collections.abc import Mapping
+from itertools import pairwise
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, PrivateAttr
+
+from fairrefuse.config.types import Amount, Distinct, Name, Section, Settings, Share, Word
+
+
+def _increasing(numbers: list[float]) -> list[float]:
+    if any(low >= high for low, high in pairwise(numbers)):
+        raise ValueError("the numbers should increase")
+    return numbers
+
+
+def _text_encoding(name: str) -> str:
+    try:
+        b"    ".decode(name, "ignore")
+    except (LookupError, ValueError):
+        raise ValueError("it should be a text encoding, such as utf-8, cp1252 or utf-16") from None
+    return name
+
+
+Increasing = Annotated[list[float], Field(min_length=1), AfterValidator(_increasing)]
+Rate = Annotated[Amount, Field(ge=1e-6, le=1000)]
+
+
+class Cleaning(Section):
+    """What training found in one modality: each feature's missing codes, and whether zeros pad it."""
+
+    missing: dict[Word, list[float]] = {}
+    padded: bool = False
+
+
+class ReadingSettings(Settings):
+    subjects_file: str | None = None
+    """The table of labels and groups. `null`: one with a usual name."""
+    id_column: str = "sample_id"
+    """The column of the samples' ids."""
+    person_column: str | None = None
+    """The column that says whose each sample is. `null`: one with a usual name."""
+    label_column: str = "label"
+    """The column of labels or scores."""
+    positive_label: Word | None = None
+    """The label that means depressed."""
+    cutoff: Amount | None = None
+    """The lowest score that counts as depressed. The DAIC corpora default to 10."""
+    score_range: Annotated[Increasing, Field(min_length=2, max_length=2)] | None = None
+    """The lowest and highest possible score. `null`: the instrument's, or 0 and more."""
+    groups: dict[Word, dict[Word, Word | None]] = {}
+    """Names for coded groups, by column. An example is `{sex: {1: male, 2: female, 9: null}}`."""
+    female_code: str | None = None
+    """Which of two numbers means female. `null`: codes are group names, except in DAIC-WOZ."""
+    bands: dict[Word, Increasing] = {}
+    """Bands for a numeric attribute. Give the lowest number of each band after the first, as in
+    `{age: [40, 60]}`."""
+    missing: list[Word] = []
+    """Codes for missing values: `CODE` in every column, or `COLUMN=CODE`."""
+    not_missing: list[Word] = []
+    """Values that only look like missing codes: `VALUE` or `COLUMN=VALUE`."""
+    cleaning: dict[Name, Cleaning] = {}
+    """A modality's codes and padding, in place of those that training would find."""
+    categories: list[Word] = []
+    """Features whose values are categories, whatever they hold."""
+    ignore: list[Word] = []
+    """Columns, sheets and files to leave unused. `*` is any text."""
+    keep: list[Word] = []
+    """Columns to use though a check sets them aside. `*` is any text. The report names them."""
+    accept: list[Word] = []
+    """Kinds of finding that should not stop the run. The report names them."""
+    where: dict[Word, Word] = {}
+    """Keep only the rows with these values, as of one REDCap event. It applies to each table that has the
+    column."""
+    time_column: str | None = None
+    """The column that orders a sample's rows. `null`: one with a usual name."""
+    time_format: str | None = None
+    """How times are written. Give a `strptime` format such as `%d/%m/%Y %H:%M`, or days or seconds."""
+    trim_padding: bool = False
+    """Cut rows of zeros from both ends of every recording, also where they are not clearly padding."""
+    encoding: Annotated[str, AfterValidator(_text_encoding)] = "utf-8"
+    """The encoding of text tables, such as cp1252."""
+    decimal: Literal["auto", "point", "comma"] = "auto"
+    """The decimal mark: auto, point or comma."""
+    label_rule: Literal["score", "flag"] = "score"
+    """Where the DAIC corpora's labels come from: score, or the binary flag."""
+    audio_features: Distinct[Name] = []
+    """A corpus's sets of audio features. `[]`: the source's default."""
+    visual_features: Distinct[Name] = []
+    """A corpus's sets of visual features. `[]`: the source's default."""
+    rate: Rate = 1.0
+    """The most frames a second. Faster ones are averaged."""
+    array_rate: Rate = 1.0
+    """Rows a second in files without times."""
+    min_confidence: Share = 0.7
+    """Faces that were found with less confidence are masked."""
+    participant_only: bool = True
+    """Keep only the participant's turns in DAIC-WOZ."""
+    gender_file: Path = Path("gender.csv")
+    """For LMVD, your table of sample_id and gender. It is absolute, or relative to `data.path`."""
+    strict: bool = False
+    """Stop instead of leaving out a sample or an unreadable file."""
+    _trained_where: Mapping[str, str] = PrivateAttr(default={})
+
+    @property
+    def trained_where(self) -> Mapping[str, str]:
+        """The `where` of a model's training data, apart from the columns that `where` now names."""
+        return {column: value for column, value in self._trained_where.items() if column not in self.where}
+
+    def after_training_on(self, where: Mapping[str, str]) -> Self:
+        """The settings for a model's new people, where `where` chose its training rows."""
+        settings = self.model_copy()
+        settings._trained_where = where
+        return settings

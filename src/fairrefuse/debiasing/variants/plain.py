@@ -1,5 +1,0 @@
-"""No debiasing."""
-
-from fairrefuse.debiasing.head import Head
-
-Variant = Head

@@ -1,0 +1,1 @@
+"""Encoders, debiasing variants, and their training."""

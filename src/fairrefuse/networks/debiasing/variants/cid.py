@@ -1,0 +1,5 @@
+"""The paper's causal interventional debiasing."""
+
+from fairrefuse.networks.debiasing.head import InterventionHead
+
+Variant = InterventionHead

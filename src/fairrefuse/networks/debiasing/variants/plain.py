@@ -1,0 +1,5 @@
+"""No debiasing."""
+
+from fairrefuse.networks.debiasing.head import Head
+
+Variant = Head

@@ -1,0 +1,98 @@
+"""What a checkpoint must record for its network and its inputs to be rebuilt."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+
+from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.storage import Arrays, nest, unnest
+from fairrefuse.cohort.recording import Recording, observed_frames
+from fairrefuse.cohort.scaling import Scaler
+from fairrefuse.config import EncoderSettings, PluginSettings
+from fairrefuse.networks.training.coverage import windows
+
+# Starts a pass over one modality's recordings, from a file or from memory.
+Stream = Callable[[], Iterable[tuple[str, Recording]]]
+
+SCALER_FRAMES = 20_000
+
+
+@dataclass(frozen=True)
+class Input:
+    """One modality as a network takes it."""
+
+    features: tuple[str, ...]
+    sequence: bool
+    scaler: Scaler
+    summarised: bool = False  # a sequence that comes as one row of means and summaries
+
+    @classmethod
+    def fit(
+        cls, modality: str, stream: Stream, person_of: Mapping[str, int], settings: EncoderSettings
+    ) -> Self:
+        """The scaler sees evenly spaced frames, as many from each training sample in `person_of`."""
+        per_sample = -(-SCALER_FRAMES // len(person_of))
+        chosen, people = [], []
+        for sample_id, recording in stream():
+            if sample_id in person_of and (seen := [window for _, window in windows(recording, settings)]):
+                frames = np.concatenate(seen)
+                frames = frames[observed_frames(frames)]
+                chosen.append(frames[:: -(-len(frames) // per_sample)].copy())
+                people.append(np.full(len(chosen[-1]), person_of[sample_id]))
+        if not chosen:
+            raise FairReFuseError(f"No training sample has `{modality}`. Remove it from `modalities`.")
+        sequence, scaler = (
+            recording.times is not None,
+            Scaler.fit(np.concatenate(chosen), np.concatenate(people)),
+        )
+        return cls(recording.features, sequence, scaler, sequence and settings.summarises)
+
+    @property
+    def framewise(self) -> bool:
+        return self.sequence and not self.summarised
+
+    @property
+    def width(self) -> int:
+        return len(self.scaler.gain) + (0 if self.sequence else len(self.scaler.gappy))
+
+
+@dataclass(frozen=True)
+class NetworkSpec:
+    variant: str
+    inputs: Mapping[str, Input]
+    encoder: EncoderSettings
+    groups: int
+    plugins: PluginSettings = field(default_factory=PluginSettings)
+
+    def encoder_name(self, modality: str) -> str:
+        return self.encoder.sequences if self.inputs[modality].sequence else self.encoder.rows
+
+    def details(self) -> dict[str, Any]:
+        inputs = {
+            name: {"features": it.features, "sequence": it.sequence} for name, it in self.inputs.items()
+        }
+        settings = {
+            "encoder": self.encoder.model_dump(),
+            "plugins": self.plugins.model_dump(mode="json", include={"encoders", "variants"}),
+        }
+        return {"variant": self.variant, "inputs": inputs, "groups": self.groups, **settings}
+
+    def arrays(self) -> Arrays:
+        scalers = (nest(f"scaler/{name}", it.scaler.arrays()) for name, it in self.inputs.items())
+        return {name: array for scaler in scalers for name, array in scaler.items()}
+
+    @classmethod
+    def restore(cls, arrays: Arrays, details: Mapping[str, Any]) -> Self:
+        encoder, plugins = EncoderSettings(**details["encoder"]), PluginSettings(**details.get("plugins", {}))
+        inputs = {
+            name: Input(
+                tuple(it["features"]),
+                it["sequence"],
+                Scaler(**unnest(f"scaler/{name}", arrays)),
+                summarised=it["sequence"] and encoder.summarises,
+            )
+            for name, it in details["inputs"].items()
+        }
+        return cls(details["variant"], inputs, encoder, details["groups"], plugins)

@@ -1,0 +1,21 @@
+"""What `stages/run` starts: `python -m fairrefuse.pipeline STAGE [ARGUMENT...]`."""
+
+import atexit
+import gc
+import runpy
+import sys
+
+from fairrefuse.base import paths, workers
+from fairrefuse.base.errors import exit_on_error
+from fairrefuse.base.library import require_recorded_code
+
+if __name__ == "__main__":
+    workers.may_fork = True
+    # Collecting garbage took a third of the time that torch and pandas need to load and unload.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+
+with exit_on_error():
+    stage = sys.argv.pop(1)
+    require_recorded_code()
+    runpy.run_path(str(paths.STAGES / f"{stage}.py"), run_name="__main__")

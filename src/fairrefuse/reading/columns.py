@@ -1,0 +1,63 @@
+"""The usual names of the columns that are not features. `table` and `audit` share them."""
+
+import re
+from collections.abc import Collection
+
+import pandas as pd
+
+from fairrefuse.reading.delimited import find_column, name_key
+from fairrefuse.reading.numbers import YES_NO, is_missing
+
+_PEOPLE = ("person", "participant", "subject", "patient", "speaker", "respondent", "actor", "subj")
+PERSON_COLUMNS = (*(f"{noun}_id" for noun in (*_PEOPLE, "user")), *_PEOPLE, "pid")
+ID_COLUMNS = ("sample_id", "file", "filename", "clip", "record_id", "id", *PERSON_COLUMNS, "study_id", "seqn")
+ID_COLUMNS += ("response_id", "name")
+TIME_COLUMNS = ("time", "timestamp", "datetime", "time_s", "time_sec", "time_seconds", "frameTime")
+# These order a sample's rows where nothing better does, and are ordinary columns otherwise.
+ORDER_COLUMNS = ("seconds", "date", "day", "redcap_repeat_instance", "repeat_instance")
+EVENT_COLUMNS = ("redcap_event_name", "event_name", "redcap_repeat_instance", "repeat_instance")
+
+_FEWEST_PEOPLE = 5
+_QUALTRICS = re.compile(
+    "(start|end|recorded)date|status|ipaddress|progress|durationinseconds|finished|responseid|recipient.*"
+    "|external(data)?reference|location(latitude|longitude)|distributionchannel|userlanguage|qrecaptchascore"
+)
+_REDCAP = re.compile(
+    "(redcap)?(eventname|repeatinstrument|repeatinstance|surveyidentifier)|.*complete[0-9]*|.+timestamp[0-9]*"
+)
+
+
+def person_column(table: pd.DataFrame, other_than: Collection[str] = ()) -> str | None:
+    """The first column with a usual name for people. `patient` may instead say who is one."""
+    for name in PERSON_COLUMNS:
+        if (column := find_column(table.columns, name)) and column not in other_than:
+            values = set(table[column][~is_missing(table[column])].str.casefold())
+            if name.endswith("id") or (len(values) >= _FEWEST_PEOPLE and not values <= YES_NO.keys()):
+                return column
+    return None
+
+
+def is_remarks(column: str) -> bool:
+    return bool(re.fullmatch(r"(.*[\W_])?(remarks?|notes?|comments?|text)([\W_].*)?", column, re.IGNORECASE))
+
+
+def is_qualtrics(columns: Collection[str]) -> bool:
+    return bool(find_column(columns, "ResponseId") and find_column(columns, "StartDate", "RecordedDate"))
+
+
+def is_redcap(columns: Collection[str]) -> bool:
+    marks = ("record_id", "redcap_event_name", "redcap_repeat_instance", "repeat_instance", "Complete?")
+    return bool(find_column(columns, *marks))
+
+
+def bookkeeping(columns: Collection[str]) -> list[str]:
+    """What a survey tool adds to its exports."""
+    pattern = _QUALTRICS if is_qualtrics(columns) else _REDCAP if is_redcap(columns) else None
+    return [name for name in columns if pattern and pattern.fullmatch(name_key(name))]
+
+
+def named(columns: Collection[str], names: Collection[str]) -> list[str]:
+    """The columns that `names` lists. `*` in a name stands for any text."""
+    exact = {find_column(columns, name) for name in names if "*" not in name}
+    patterns = [".*".join(map(re.escape, name.split("*"))) for name in names if "*" in name]
+    return [it for it in columns if it in exact or any(re.fullmatch(p, it, re.IGNORECASE) for p in patterns)]

@@ -1,0 +1,80 @@
+"""The forms of `X`, `y` and `sample_weight` that scikit-learn's conventions allow."""
+
+import warnings
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import column_or_1d
+
+from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.cohort.fold import SAMPLE_WEIGHT
+from fairrefuse.reading.labels import parse_labels
+
+NAME_THE_POSITIVE = (
+    'Make `y` 0 or 1, or name the depressed class in `settings={"reading": {"positive_label": ...}}`.'
+)
+
+
+def holds_recordings(given: Any) -> bool:
+    if isinstance(given, np.ndarray):
+        return given.ndim == 3 or (given.ndim == 1 and given.dtype == object)
+    return isinstance(given, list | tuple | pd.Series) and any(it is None or np.ndim(it) == 2 for it in given)
+
+
+def rows_as_array(modality: Any) -> Any:
+    is_rows = isinstance(modality, list | tuple) and not holds_recordings(modality)
+    return np.array(modality, dtype=object) if is_rows else modality
+
+
+def positive_class(classes: list[Any], named: str | None) -> int | None:
+    """Which of two classes means depressed: the one `named`, or by their words. None if nothing tells."""
+    words = pd.Series(map(str, classes), name="y", dtype="str")
+    if named is not None:
+        return int(parse_labels(words, "the classifier", named).idxmax())
+    if not any(isinstance(value, str) for value in classes):
+        return int(np.argmax(classes)) if min(classes) <= 0 < max(classes) else None
+    votes = set()
+    for index in range(2):
+        with suppress(FairReFuseError, IndexError):  # one known word is enough, as in control and patient
+            label = parse_labels(words[[index]], "the classifier").iloc[0]
+            votes.add(index if label else 1 - index)
+    return votes.pop() if len(votes) == 1 and set(words) != {"1", "2"} else None
+
+
+def binary_labels(y: Any, positive_label: str | None) -> tuple[np.ndarray, np.ndarray]:
+    """The negative and the positive class, and each sample's index among them."""
+    if y is None:
+        raise FairReFuseError("`fit` requires y to be passed, but the target y is None.")
+    y = column_or_1d(y, warn=True)
+    if pd.isna(y).any():
+        raise FairReFuseError("`y` has a NaN or None. Leave out the unlabelled samples.")
+    y = np.array(y.tolist()) if y.dtype == object else y
+    classes, labels = np.unique(y, return_inverse=True)
+    if len(classes) == 1:
+        raise FairReFuseError("`y` holds one class, and a classifier needs two.")
+    if len(classes) > 2:
+        raise FairReFuseError(
+            f"Only binary classification is supported, and `y` has {len(classes)} values"
+            f"{' (it is continuous)' * (y.dtype.kind == 'f')}. `y` should be 0 or 1."
+        )
+    positive = positive_class(classes.tolist(), positive_label)
+    if positive is None:  # scikit-learn requires a fit, and its predictions are right either way
+        message = f"{classes[1].item()!r} is taken as the positive class. {NAME_THE_POSITIVE}"
+        warnings.warn(message, stacklevel=4)
+    return (classes[::-1], 1 - labels) if positive == 0 else (classes, labels)
+
+
+def with_weights(subjects: pd.DataFrame, sample_weight: ArrayLike | None) -> pd.DataFrame:
+    if sample_weight is None:
+        return subjects
+    weights = np.asarray(sample_weight, dtype=float)
+    if weights.shape != (len(subjects),) or not (np.isfinite(weights) & (weights >= 0)).all():
+        raise FairReFuseError(f"`sample_weight` should be {len(subjects)} numbers, none of them negative.")
+    if subjects["label"][weights > 0].nunique() < 2:
+        raise FairReFuseError("`sample_weight` is zero for a whole class. Give both classes some weight.")
+    # Penalties and priors are set for a mean weight of 1.
+    weighted = subjects.assign(**{SAMPLE_WEIGHT: weights / weights[weights > 0].mean()})
+    return weighted[weights > 0].reset_index(drop=True)

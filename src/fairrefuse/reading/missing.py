@@ -1,0 +1,62 @@
+"""The user's codes for missing values."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+
+from fairrefuse.cohort.account import Account
+from fairrefuse.reading.delimited import name_key
+
+
+class MissingCodes:
+    """`reading.missing`: each entry is a code for every column, or `COLUMN=CODE` for one."""
+
+    def __init__(self, entries: Sequence[str], account: Account) -> None:
+        self._codes = [(name_key(column), code) for column, _, code in (it.rpartition("=") for it in entries)]
+        self._entries, self._account = entries, account
+
+    def uncounted(self) -> "MissingCodes":
+        """The same codes, for a trial that the account should not show."""
+        return MissingCodes(self._entries, Account())
+
+    def in_text(self, cells: pd.Series) -> pd.Series:
+        """The cells, with the codes emptied."""
+        if not (codes := self._of(str(cells.name))):
+            return cells
+        spellings = {_spelling(code) for code in codes}
+        coded = cells.isin([cell for cell in cells.unique() if _spelling(cell) in spellings])
+        self._count(coded.to_numpy())
+        return cells.mask(coded, "")
+
+    def in_numbers(self, values: np.ndarray, columns: Sequence[str | None]) -> np.ndarray:
+        """[row, column], with NaN for the codes. A column that is None stays as it is."""
+        if not self._codes:
+            return values
+        coded = np.zeros(values.shape, dtype=bool)
+        for index, column in enumerate(columns):
+            for code in map(_spelling, self._of(column) if column else ()):
+                if isinstance(code, float):
+                    coded[:, index] |= values[:, index] == code
+        self._count(coded)
+        return np.where(coded, np.nan, values)
+
+    def words(self, column: str) -> bool:
+        """Whether one of a column's codes is not a number."""
+        return any(isinstance(_spelling(code), str) for code in self._of(column))
+
+    def lists(self, column: str, value: float) -> bool:
+        return float(f"{value:.7g}") in map(_spelling, self._of(column))
+
+    def _of(self, column: str) -> list[str]:
+        return [code for key, code in self._codes if key in ("", name_key(column))]
+
+    def _count(self, coded: np.ndarray) -> None:
+        self._account.set_aside("cell", int(coded.sum()), "a code for a missing value", "reading.missing")
+
+
+def _spelling(cell: str) -> str | float:
+    with suppress(ValueError):
+        return float(cell.replace(",", ".").replace("\u2212", "-"))
+    return cell.strip().casefold()

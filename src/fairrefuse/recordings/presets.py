@@ -1,0 +1,139 @@
+"""What `init` and `use` write for a folder that holds recordings."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.config import ReadingSettings
+from fairrefuse.reading.files import listing, on_disk
+from fairrefuse.recordings.decoding import Contents, probe
+from fairrefuse.recordings.inputs import SUFFIXES, VIDEO_SUFFIXES, files_in_place, share_no_id
+from fairrefuse.recordings.turns import TABLE_SUFFIXES, TRANSCRIPT_SUFFIXES, Turn, read_turns
+
+RATES = (10.0, 5.0, 2.0, 1.0)
+# The rate is the highest at which most recordings have no more frames than this.
+_FRAMES = 300
+# Of the largest folder's files. Fewer are strays, and too few to train on.
+_LEAST_SHARE = 0.1
+_MOST_MODALITIES = 8  # more folders than this are one for each person
+_PROBED = 40
+_FEATURE_SUFFIXES = (*TABLE_SUFFIXES, ".arff", ".npy")
+_SEGMENTS = ("segments", "turns")
+_TRANSCRIPTS = ("transcripts", "transcript")
+
+
+def recordings_preset(folder: Path) -> dict[str, dict[str, Any]]:
+    """The `extract` section: a voice for each folder of recordings, and a face too if they are videos."""
+    section: dict[str, dict[str, Any]] = {}
+    for place, files in _places(folder).items():
+        found = _contents(files)
+        videos = [file for file in files if file.suffix.lower() in VIDEO_SUFFIXES]
+        has_face = len(videos) >= _LEAST_SHARE * len(files) and any(it.video for it in _contents(videos))
+        kinds = ["voice"] * (not has_face or any(it.audio for it in found)) + ["face"] * has_face
+        stem, segments = modality_name(place), _segments(folder, place)
+        for kind in kinds:
+            name = f"{stem}_{kind}" if stem and len(kinds) > 1 else stem or kind
+            section[name] = {"extractor": kind, "folder": place, "rate": _rate(found)}
+            if segments:
+                section[name] |= {"segments": segments, "speaker": "participant"}
+    return section
+
+
+def transcripts_preset(folder: Path) -> dict[str, dict[str, Any]]:
+    """For a folder that holds nothing but transcripts. The user names the model to download."""
+    places = [it.name for it in listing(folder) if it.stem.lower() in _TRANSCRIPTS]
+    return {"text": {"extractor": "text", "folder": places[0], "model": None}} if places else {}
+
+
+def unextracted(entry: Path) -> str | None:
+    """Why the entry is not used, if an extractor could read it."""
+    if entry.stem.lower() in _TRANSCRIPTS:
+        return "transcripts need the `text` extractor, and a model"
+    return "no modality reads these recordings" if files_in_place(entry, SUFFIXES["audio"]) else None
+
+
+def taken_names(folder: Path, section: dict[str, dict[str, Any]]) -> set[str]:
+    """The names of the folder's recordings, segments and transcripts, which are no tables of features."""
+    if not section:
+        return {
+            modality_name(it.name)
+            for it in listing(folder)
+            if it.name.lower() in _TRANSCRIPTS and _some_turns(files_in_place(it, TRANSCRIPT_SUFFIXES))
+        }
+    places = {it["folder"] for it in section.values()} | {it.get("segments") for it in section.values()}
+    named = {it.name if it.is_dir() else it.stem for it in listing(folder) if it.name in places}
+    return {*map(modality_name, named), *_TRANSCRIPTS}
+
+
+def modality_name(place: str) -> str:
+    return re.sub(r"[^a-z0-9_-]+", "_", place.lower()).strip("_-")
+
+
+def _places(folder: Path) -> dict[str, list[Path]]:
+    """The recordings of each modality, by its folder's name."""
+    places = {
+        entry.name: files
+        for entry in listing(folder)
+        if entry.is_dir()
+        and (files := files_in_place(entry, SUFFIXES["audio"]))
+        and not _has_features(entry, files)
+    }
+    if beside_subjects := files_in_place(folder, SUFFIXES["audio"], nested=False):
+        places["."] = beside_subjects
+    elif len(places) > _MOST_MODALITIES or (
+        len(places) > 1 and share_no_id({folder / place: files for place, files in places.items()})
+    ):
+        return {".": [file for files in places.values() for file in files]}
+    most = max(map(len, places.values()), default=0)
+    return {place: files for place, files in places.items() if len(files) >= _LEAST_SHARE * most}
+
+
+def _has_features(place: Path, recordings: list[Path]) -> bool:
+    """A tool's output may lie beside its input, and OpenFace writes a video too."""
+    files = files_in_place(place, _FEATURE_SUFFIXES, nested=False)
+    return 2 * len(files) >= len(recordings) and not _some_turns(files)
+
+
+def _some_turns(files: list[Path]) -> list[Turn]:
+    for file in files[:5]:
+        with suppress(FairReFuseError):
+            if file.suffix.lower() in TRANSCRIPT_SUFFIXES and (
+                turns := read_turns(on_disk(file), ReadingSettings())
+            ):
+                return turns
+    return []
+
+
+def _contents(files: list[Path]) -> list[Contents]:
+    found = []
+    for file in files[:: 1 + len(files) // _PROBED]:
+        with suppress(FairReFuseError, OSError):  # extraction names it
+            found.append(probe(file))
+    return found
+
+
+def _rate(found: list[Contents]) -> float:
+    seconds = [it.seconds for it in found if it.seconds]
+    long = np.quantile(seconds, 0.9) if seconds else np.inf
+    return next((rate for rate in RATES if long * rate <= _FRAMES), RATES[-1])
+
+
+def _segments(folder: Path, place: str) -> str | None:
+    """A table or folder of segments or, failing that, transcripts with times and speakers."""
+    entries = {
+        entry.stem.lower(): entry
+        for entry in listing(folder)
+        if entry.is_dir() or entry.suffix.lower() in TABLE_SUFFIXES
+    }
+    for stem in (f"{place.lower()}_segments", *_SEGMENTS):
+        if stem in entries:
+            return entries[stem].name
+    for name in [*(entries[it].name for it in _TRANSCRIPTS if it in entries), place]:
+        turns = _some_turns(files_in_place(folder / name, TRANSCRIPT_SUFFIXES))
+        if any(turn.speaker and turn.start is not None for turn in turns):
+            return name
+    return None

@@ -1,0 +1,144 @@
+"""The train and embed stages: every run of a variant, from files to files."""
+
+import threading
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from fairrefuse.base import paths
+from fairrefuse.base.errors import FairReFuseError, warn
+from fairrefuse.base.length_balance import balance_lengths
+from fairrefuse.base.storage import atomically, read_arrays, write_arrays, write_text
+from fairrefuse.base.workers import fan_out
+from fairrefuse.cohort.feature_tables import read_recordings
+from fairrefuse.cohort.fold import Fold, Run, load_runs
+from fairrefuse.cohort.pooled import Pooled
+from fairrefuse.config import EncoderSettings, Params
+from fairrefuse.networks.embedded import Embedded
+from fairrefuse.networks.training.checkpoint import Checkpoint, load_checkpoints
+from fairrefuse.networks.training.coverage import read_summarised, warn_of_cuts
+from fairrefuse.networks.training.fitting import Fit, embed, open_trainer, plan_fits, train_to_end
+from fairrefuse.networks.training.network_spec import Stream
+from fairrefuse.networks.training.precision import bfloat16_cost
+from fairrefuse.networks.training.progress import show_progress, tally_epochs
+from fairrefuse.networks.training.resume import ResumeStore, code_digest, local_folder, open_resume_store
+
+# torch's random stream and thread count belong to the process, and a Dask worker may have threads.
+_ONE_FIT_A_PROCESS = threading.Lock()
+
+
+def feature_streams(modalities: Sequence[str], root: Path, encoder: EncoderSettings) -> dict[str, Stream]:
+    tables = {name: (root / paths.modality_table(paths.FEATURES, name)).resolve() for name in modalities}
+    if encoder.summarises:
+        pooled = {name: (root / paths.modality_table(paths.POOLED, name)).resolve() for name in modalities}
+        return {name: partial(read_summarised, table, pooled[name]) for name, table in tables.items()}
+    return {name: partial(read_recordings, table) for name, table in tables.items()}
+
+
+def train_runs(
+    name: str,
+    modalities: Sequence[str],
+    variant: str,
+    params: Params,
+    root: Path = Path(),
+    *,
+    in_process: bool = False,
+) -> None:
+    """Write `data/checkpoints/<name>/<variant>` and its learning curves.
+
+    With `in_process` there are no workers, no progress and no state to resume from.
+    """
+    warn_of_cuts(modalities, params.encoder, root)
+    streams, runs = feature_streams(modalities, root, params.encoder), load_runs(params.seeds, root)
+    if params.train.balance_lengths:
+        pooled = {name: Pooled.load(root / paths.modality_table(paths.POOLED, name)) for name in modalities}
+        runs = ((run, balance_lengths(pooled, fold)) for run, fold in runs)
+    fits = [fit for run, fold in runs for fit in plan_fits(variant, streams, fold, params, run)]
+    with open_resume_store(name, modalities, variant, params, root) as store:
+        if in_process:
+            for fit in fits:
+                train_to_end(fit).save(store.checkpoint(fit.name))
+        else:
+            _train_on_workers(f"{name} {variant}", fits, store, params)
+        with atomically(root / paths.CHECKPOINTS / name / variant) as draft:
+            checkpoints = [Checkpoint.load(store.checkpoint(fit.name)) for fit in fits]
+            for fit, checkpoint in zip(fits, checkpoints, strict=True):
+                checkpoint.save(draft / f"{fit.name}.safetensors")
+        _write_curves([it.curve for it in checkpoints], root / paths.CURVES / f"{name}-{variant}.csv")
+
+
+def _train_on_workers(title: str, fits: list[Fit], store: ResumeStore, params: Params) -> None:
+    pending = [fit for fit in fits if not store.checkpoint(fit.name).exists()]
+    if len(pending) < len(fits):
+        print(f"{title}: {len(fits) - len(pending)} of {len(fits)} fits were already finished")
+    if pending and params.train.precision == "bfloat16":
+        (ratio,) = fan_out(bfloat16_cost, [params.encoder], threads=params.train.threads)
+        if ratio > 1:
+            warn(
+                f"a layer of this size takes {ratio:.1f} times as long in bfloat16 as in float32 on this "
+                "machine. Set `train.precision: float32`."
+            )
+    with show_progress(title, {fit.name: store.tally(fit.name) for fit in pending}, params.epochs) as finish:
+        for fit_name, outcome in fan_out(partial(_train, store), pending, threads=params.train.threads):
+            finish(fit_name, outcome)
+
+
+def _train(store: ResumeStore, fit: Fit, threads: int) -> tuple[str, str]:
+    if not store.folder.is_dir():
+        raise FairReFuseError(f"A worker cannot see {store.folder}. Workers must share the study's folder.")
+    if code_digest(fit.variant, fit.params) != store.code:
+        raise FairReFuseError(
+            "A worker has other training code, torch or numpy than this study. "
+            "Start the workers in the study's folder and environment."
+        )
+    state = store.state(fit.name)
+    with _ONE_FIT_A_PROCESS, open_trainer(fit, threads=threads, scratch=store.folder) as trainer:
+        if state.exists():
+            trainer.restore(read_arrays(state)[0])
+        resumed = f", resumed after epoch {len(trainer.curve)}" if len(trainer.curve) else ""
+        while not trainer.finished:
+            trainer.run_epoch()
+            write_arrays(trainer.state(), state)
+            tally_epochs(store.tally(fit.name), len(trainer.curve))
+        checkpoint = trainer.checkpoint()
+    checkpoint.save(store.checkpoint(fit.name))
+    state.unlink(missing_ok=True)
+    best, epochs, loss = checkpoint.best_epoch, len(checkpoint.curve), checkpoint.curve[:, 1].min()
+    return fit.name, f"epoch {best} of {epochs}, validation loss {loss:.4f}{resumed}"
+
+
+def _write_curves(curves: list[np.ndarray], path: Path) -> None:
+    """Each epoch's mean over the fits that reached it."""
+    lines = ["series,epoch,loss"]
+    for column, series in enumerate(["training", "validation"]):
+        for epoch in range(max(map(len, curves))):
+            loss = np.mean([curve[epoch, column] for curve in curves if epoch < len(curve)])
+            lines.append(f"{series},{epoch + 1},{loss:.5f}")
+    write_text("\n".join(lines) + "\n", path)
+
+
+def embed_runs(
+    name: str, variants: Sequence[str], seeds: Sequence[int], root: Path = Path(), *, in_process: bool = False
+) -> None:
+    """Write `data/embeddings/<name>/<variant>` from the checkpoints of that name."""
+    tasks = [(variant, *run) for run in load_runs(seeds, root) for variant in variants]
+    work = partial(_embed, name, root.resolve(), local_folder("scratch", root))
+    with ExitStack() as outputs:
+        drafts = {
+            it: outputs.enter_context(atomically(root / paths.EMBEDDINGS / name / it)) for it in variants
+        }
+        for variant, run, embedded in fan_out(work, tasks, threads=1, in_process=in_process):
+            embedded.save(run.file(drafts[variant]))
+
+
+def _embed(
+    name: str, root: Path, scratch: Path, task: tuple[str, Run, Fold], threads: int
+) -> tuple[str, Run, Embedded]:
+    variant, run, fold = task
+    checkpoints = load_checkpoints(root / paths.CHECKPOINTS / name / variant / run.name)
+    streams = feature_streams(list(checkpoints[0].spec.inputs), root, checkpoints[0].spec.encoder)
+    with _ONE_FIT_A_PROCESS:
+        return variant, run, embed(checkpoints, streams, fold.sample_ids, fold.part, scratch)
