@@ -14,8 +14,8 @@ from data.outputs import ingested
 from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
+from fairrefuse.base import limits
 from fairrefuse.base.errors import FairReFuseError
-from fairrefuse.reading import limits
 
 SECONDS = np.arange(8) * 1200
 # Summer time ends in this night, and the recording starts before midnight in UTC.

@@ -12,9 +12,9 @@ from data.builders import lines, npy, table_files, tarred, write_files, zipped
 from data.corpora import daic_members, edaic_members, smile_rows
 from data.outputs import ingested, read_one
 
+from fairrefuse.base import limits
 from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.cohort.cohort import UnreadableSampleError
-from fairrefuse.reading import limits
 from fairrefuse.reading.archives import in_tar, in_zip
 from fairrefuse.reading.files import File, on_disk
 from fairrefuse.reading.npy import read_npy

@@ -9,9 +9,9 @@ from data.builders import lines, table_files, table_rows
 from data.outputs import ingested
 
 from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.cohort.ids import match_ids
 from fairrefuse.reading.delimited import open_delimited
 from fairrefuse.reading.files import File
-from fairrefuse.reading.ids import match_ids
 from fairrefuse.reading.numeric_table import read_columns
 
 

@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from fairrefuse.cohort.choices import matching
+from fairrefuse.base.names import matching
+from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.cohort import Finding, Use
-from fairrefuse.reading.delimited import abridge
 
 
 @dataclass(frozen=True)

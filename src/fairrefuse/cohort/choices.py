@@ -3,13 +3,12 @@
 import shlex
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from typing import Any, TypeVar
 
 from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.cohort import Finding
 from fairrefuse.config.options import as_options
-from fairrefuse.reading.delimited import abridge, name_key
 
 _MOST_ATTEMPTS = 10
 Outcome = TypeVar("Outcome")
@@ -33,18 +32,6 @@ def _added(earlier: Any, value: Any) -> Any:
     if isinstance(value, dict):
         return {**(earlier or {}), **{key: _added((earlier or {}).get(key), value[key]) for key in value}}
     return value
-
-
-def matching(columns: Collection[str], patterns: Collection[str]) -> list[str]:
-    """The columns that `patterns` lists, by name or as a shell pattern, in any letter case."""
-    names = {name_key(pattern) for pattern in patterns if not set(pattern) & set("*?[")}
-    return [
-        column
-        for column in columns
-        if column in patterns
-        or name_key(column) in names
-        or any(fnmatchcase(column.casefold(), pattern.casefold()) for pattern in patterns)
-    ]
 
 
 def as_one(errors: Sequence[ChoiceNeededError]) -> ChoiceNeededError:

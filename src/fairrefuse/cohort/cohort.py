@@ -16,8 +16,8 @@ from typing import Any, Literal
 import pandas as pd
 
 from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.limits import LimitError
 from fairrefuse.cohort.recording import Recording
-from fairrefuse.reading.limits import LimitError
 
 
 class UnreadableSampleError(FairReFuseError):

@@ -3,8 +3,8 @@
 from typing import Literal
 
 from fairrefuse.base.errors import FairReFuseError, warn
+from fairrefuse.base.wording import count
 from fairrefuse.cohort.cohort import Finding
-from fairrefuse.cohort.wording import count
 
 MOST_EXPLAINED = 20
 

@@ -17,11 +17,11 @@ from fairrefuse.cohort.checks.shift import find_shift
 from fairrefuse.cohort.checks.shortcuts import find_shortcuts
 from fairrefuse.cohort.choices import require_settled
 from fairrefuse.cohort.cohort import Finding
+from fairrefuse.cohort.ids import natural_order
 from fairrefuse.cohort.samples import sample_findings
 from fairrefuse.cohort.scan import Scan
 from fairrefuse.config import Params
 from fairrefuse.reading.attributes import audited_by_default
-from fairrefuse.reading.ids import natural_order
 
 CHECKS = (
     describe_account,

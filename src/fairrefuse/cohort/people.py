@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from fairrefuse.base.names import find_column
+from fairrefuse.base.wording import abridge, count
 from fairrefuse.cohort.account import Account
-from fairrefuse.cohort.wording import count
+from fairrefuse.cohort.ids import file_stem, natural_order
 from fairrefuse.config import Params
 from fairrefuse.reading.attributes import MOST_GROUPS, attribute_columns, is_demographic
-from fairrefuse.reading.delimited import abridge, find_column
 from fairrefuse.reading.groups import is_gender
-from fairrefuse.reading.ids import file_stem, natural_order
 from fairrefuse.reading.numbers import is_missing
 from fairrefuse.reading.times import are_dates
 

@@ -3,15 +3,15 @@
 import pandas as pd
 
 from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.wording import count
 from fairrefuse.cohort.account import Account
 from fairrefuse.cohort.cohort import Cohort, Finding
 from fairrefuse.cohort.exclusions import Exclusions
+from fairrefuse.cohort.ids import loose_id
 from fairrefuse.cohort.people import find_people
 from fairrefuse.cohort.splits import SIDES, uses_official_split
-from fairrefuse.cohort.wording import count
 from fairrefuse.config import Params
 from fairrefuse.reading.attributes import read_groups
-from fairrefuse.reading.ids import loose_id
 
 
 def build_samples(cohort: Cohort, params: Params) -> pd.DataFrame:

@@ -10,15 +10,16 @@ import pandas as pd
 
 from fairrefuse.base import paths
 from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.names import matching, name_key
+from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.account import Account
 from fairrefuse.cohort.checks.duplicates import join_copies
 from fairrefuse.cohort.checks.leaks import REASONS, Leak, column_of, find_leaks
-from fairrefuse.cohort.choices import matching, require_settled
+from fairrefuse.cohort.choices import require_settled
 from fairrefuse.cohort.cohort import Cohort, Readings
 from fairrefuse.cohort.recording import Recording
 from fairrefuse.cohort.scan import Scan, scan_cohort
 from fairrefuse.config import Params
-from fairrefuse.reading.delimited import abridge, name_key
 
 LEAKING_MODALITY = "leaking_modality"
 _QUICK_BYTES, _QUICK_FILES = 50_000_000, 5000

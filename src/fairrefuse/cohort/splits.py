@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from fairrefuse.base.errors import FairReFuseError
-from fairrefuse.reading.delimited import abridge, find_column
+from fairrefuse.base.names import find_column
+from fairrefuse.base.wording import abridge
 
 SIDES = ("train", "validation", "test")
 TRAIN_PARTS = 4

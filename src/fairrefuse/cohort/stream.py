@@ -9,17 +9,16 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from fairrefuse.base import registry
+from fairrefuse.base import limits, registry
 from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.account import Account
 from fairrefuse.cohort.cohort import Cohort, Readings, UnreadableSampleError
 from fairrefuse.cohort.exclusions import Exclusions
+from fairrefuse.cohort.ids import natural_order
 from fairrefuse.cohort.recording import Recording
 from fairrefuse.config import Params
-from fairrefuse.reading import limits
 from fairrefuse.reading.cleaning import cleaned
-from fairrefuse.reading.delimited import abridge
-from fairrefuse.reading.ids import natural_order
 from fairrefuse.reading.missing import MissingCodes
 
 MOST_THREADS = 3

@@ -6,15 +6,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
+from fairrefuse.base.wording import abridge, count
 from fairrefuse.cohort.cohort import Finding
 from fairrefuse.cohort.recording import Sample
-from fairrefuse.cohort.wording import count
 from fairrefuse.fusion.consistency import points_of
 from fairrefuse.model.frame_rate import Pace
 from fairrefuse.model.scoring import apply_modalities, score_table
 from fairrefuse.model.stored import Model
 from fairrefuse.model.units import in_other_units
-from fairrefuse.reading.delimited import abridge
 
 # Fewer recordings than this share may be people who answered seldom. They are flagged as unusual.
 MANY_AT_ANOTHER_RATE = 0.1

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.fold import UNKNOWN
 from fairrefuse.cohort.pooled import Pooled
 from fairrefuse.cohort.recording import Recording, Sample
@@ -17,7 +18,6 @@ from fairrefuse.model.stored import Model
 from fairrefuse.networks.embedded import Embedded
 from fairrefuse.networks.training.fitting import embed
 from fairrefuse.networks.training.network_spec import Input
-from fairrefuse.reading.delimited import abridge
 
 
 @dataclass(frozen=True)

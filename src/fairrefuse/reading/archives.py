@@ -10,8 +10,8 @@ from typing import Any
 
 from isal import igzip, isal_zlib
 
+from fairrefuse.base import limits
 from fairrefuse.base.errors import FairReFuseError
-from fairrefuse.reading import limits
 from fairrefuse.reading.files import File, is_clutter
 
 # zipfile raises RuntimeError for encrypted members and unknown compression methods.

@@ -10,6 +10,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.names import find_column, named
+from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.account import Account
 from fairrefuse.cohort.cohort import Cohort
 from fairrefuse.cohort.recording import Recording
@@ -18,15 +20,7 @@ from fairrefuse.config import Params, ReadingSettings
 from fairrefuse.reading.attributes import too_varied_to_train_on, without_unknown_codes
 from fairrefuse.reading.categories import Encoding
 from fairrefuse.reading.cleaning import cleaned
-from fairrefuse.reading.columns import (
-    ID_COLUMNS,
-    ORDER_COLUMNS,
-    TIME_COLUMNS,
-    bookkeeping,
-    named,
-    person_column,
-)
-from fairrefuse.reading.delimited import abridge, find_column
+from fairrefuse.reading.columns import ID_COLUMNS, ORDER_COLUMNS, TIME_COLUMNS, bookkeeping, person_column
 from fairrefuse.reading.feature_table import FeatureReader
 from fairrefuse.reading.frames import Frames, at_rate, at_times, without_padding
 from fairrefuse.reading.groups import normalise_groups

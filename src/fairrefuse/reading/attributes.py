@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 
 from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.names import find_column
+from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.account import Account
 from fairrefuse.cohort.choices import ChoiceNeededError
 from fairrefuse.cohort.disclosure import FEWEST_IN_A_GROUP
 from fairrefuse.config import Params, ReadingSettings
 from fairrefuse.reading.codes import Verdict, is_usual_code, judge_values, record_verdicts
 from fairrefuse.reading.columns import is_remarks
-from fairrefuse.reading.delimited import abridge, find_column
 from fairrefuse.reading.groups import is_gender, normalise_groups, unnamed_codes
 from fairrefuse.reading.numbers import is_missing
 

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.account import Account
 from fairrefuse.cohort.disclosure import FEWEST_IN_A_GROUP
+from fairrefuse.cohort.ids import loose_id
 from fairrefuse.reading.columns import is_remarks
-from fairrefuse.reading.delimited import abridge
-from fairrefuse.reading.ids import loose_id
 from fairrefuse.reading.numbers import MISSING, NOT_A_NUMBER, YES_NO, is_missing
 from fairrefuse.reading.times import are_dates
 from fairrefuse.reading.typed_table import TypedTable

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.account import Account
-from fairrefuse.reading.delimited import abridge
 from fairrefuse.reading.missing import MissingCodes
 
 # Surveys' codes, then the ends of the integers in which devices store their readings.

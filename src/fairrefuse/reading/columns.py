@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import pandas as pd
 
-from fairrefuse.reading.delimited import find_column, name_key
+from fairrefuse.base.names import find_column, name_key
 from fairrefuse.reading.numbers import YES_NO, is_missing
 
 _PEOPLE = ("person", "participant", "subject", "patient", "speaker", "respondent", "actor", "subj")
@@ -54,10 +54,3 @@ def bookkeeping(columns: Collection[str]) -> list[str]:
     """What a survey tool adds to its exports."""
     pattern = _QUALTRICS if is_qualtrics(columns) else _REDCAP if is_redcap(columns) else None
     return [name for name in columns if pattern and pattern.fullmatch(name_key(name))]
-
-
-def named(columns: Collection[str], names: Collection[str]) -> list[str]:
-    """The columns that `names` lists. `*` in a name stands for any text."""
-    exact = {find_column(columns, name) for name in names if "*" not in name}
-    patterns = [".*".join(map(re.escape, name.split("*"))) for name in names if "*" in name]
-    return [it for it in columns if it in exact or any(re.fullmatch(p, it, re.IGNORECASE) for p in patterns)]

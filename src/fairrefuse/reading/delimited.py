@@ -6,14 +6,16 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
 import pandas as pd
 
+from fairrefuse.base import limits
 from fairrefuse.base.errors import FairReFuseError
-from fairrefuse.reading import limits
+from fairrefuse.base.names import name_key
+from fairrefuse.base.wording import abridge
 from fairrefuse.reading.files import File
 
 SEPARATORS = ",;\t|"
@@ -21,27 +23,6 @@ HEADER_SEARCH_LINES = 50
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 # What pandas and R call the row numbers that they save.
 _ROW_NUMBERS = re.compile(r"Unnamed: \d+|\.\.\.1")
-
-
-@lru_cache(maxsize=2 * limits.COLUMNS)
-def name_key(name: str) -> str:
-    """`Sample ID`, `sample-id` and `SampleId` are one name."""
-    return re.sub(r"[\W_]+", "", name.casefold())
-
-
-def find_column(columns: Collection[str], *names: str) -> str | None:
-    for name in names:
-        if name in columns:
-            return name
-        for column in columns:
-            if name_key(column) == name_key(name):
-                return column
-    return None
-
-
-def abridge(names: Collection[str], most: int = 12) -> str:
-    shown = ", ".join(islice(names, most))
-    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 
 @dataclass(frozen=True)

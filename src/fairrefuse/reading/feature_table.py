@@ -9,12 +9,14 @@ import numpy as np
 import pandas as pd
 
 from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.names import find_column, name_key, named
+from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.account import Account
 from fairrefuse.config import ReadingSettings
 from fairrefuse.reading import opensmile
 from fairrefuse.reading.categories import Encoding
-from fairrefuse.reading.columns import ID_COLUMNS, ORDER_COLUMNS, TIME_COLUMNS, bookkeeping, named
-from fairrefuse.reading.delimited import Delimited, abridge, find_column, name_key, refuse_repeats
+from fairrefuse.reading.columns import ID_COLUMNS, ORDER_COLUMNS, TIME_COLUMNS, bookkeeping
+from fairrefuse.reading.delimited import Delimited, refuse_repeats
 from fairrefuse.reading.missing import MissingCodes
 from fairrefuse.reading.times import (
     HOURS,

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from fairrefuse.base import paths
+from fairrefuse.base import limits, paths
 from fairrefuse.base.errors import FairReFuseError
-from fairrefuse.reading import limits
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from typing import TypeVar
 
 import numpy as np
 
+from fairrefuse.base import limits
 from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.cohort.account import Account
 from fairrefuse.cohort.recording import Recording
-from fairrefuse.reading import limits
 
 # Tools round times to a millisecond, which must not move a frame into the step before its own.
 _ROUNDING_SECONDS = 0.0006

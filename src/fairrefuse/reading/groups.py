@@ -7,8 +7,9 @@ from collections.abc import Mapping
 import pandas as pd
 
 from fairrefuse.base.errors import FairReFuseError
-from fairrefuse.reading.delimited import abridge, name_key
-from fairrefuse.reading.ids import loose_id
+from fairrefuse.base.names import name_key
+from fairrefuse.base.wording import abridge
+from fairrefuse.cohort.ids import loose_id
 from fairrefuse.reading.numbers import MISSING
 
 FEMALE, MALE = "female", "male"

@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.names import find_column
+from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.account import Account
 from fairrefuse.cohort.choices import ChoiceNeededError
 from fairrefuse.cohort.cohort import Severity
 from fairrefuse.config import ReadingSettings
 from fairrefuse.reading.codes import Verdict, is_usual_code, judge_values, record_verdicts
 from fairrefuse.reading.columns import bookkeeping
-from fairrefuse.reading.delimited import abridge, find_column
 from fairrefuse.reading.groups import is_gender
 from fairrefuse.reading.instruments import instrument_of, is_item
 from fairrefuse.reading.labels import labels_from_scores, parse_labels, parse_scores, severity_of

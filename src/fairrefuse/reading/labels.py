@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.names import name_key
+from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.choices import ChoiceNeededError
 from fairrefuse.cohort.cohort import Severity
+from fairrefuse.cohort.ids import loose_id
 from fairrefuse.reading.codes import is_usual_code
-from fairrefuse.reading.delimited import abridge, name_key
-from fairrefuse.reading.ids import loose_id
 from fairrefuse.reading.instruments import instrument_of
 from fairrefuse.reading.numbers import MISSING, Decimal, parse_numbers
 

@@ -10,15 +10,16 @@ import numpy as np
 import pandas as pd
 
 from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.names import named
+from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.account import Account
 from fairrefuse.cohort.choices import ChoiceNeededError
+from fairrefuse.cohort.ids import MEDIA, loose_id
 from fairrefuse.cohort.recording import Recording
 from fairrefuse.config import ReadingSettings
-from fairrefuse.reading.columns import ID_COLUMNS, named
-from fairrefuse.reading.delimited import abridge
+from fairrefuse.reading.columns import ID_COLUMNS
 from fairrefuse.reading.files import listing, on_disk, required_path
 from fairrefuse.reading.frames import Frames
-from fairrefuse.reading.ids import MEDIA, loose_id
 from fairrefuse.reading.numbers import is_missing
 from fairrefuse.reading.sample_file import sample_suffix
 from fairrefuse.reading.table_file import FORMATS, open_table, table_suffix

@@ -6,8 +6,8 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
+from fairrefuse.base.names import name_key
 from fairrefuse.cohort.account import Account
-from fairrefuse.reading.delimited import name_key
 
 
 class MissingCodes:

@@ -8,16 +8,17 @@ import numpy as np
 import pandas as pd
 
 from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.names import find_column, name_key, named
+from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.choices import ChoiceNeededError
+from fairrefuse.cohort.ids import match_ids
 from fairrefuse.cohort.recording import Recording
 from fairrefuse.reading import opensmile
 from fairrefuse.reading.categories import Encoding
-from fairrefuse.reading.columns import EVENT_COLUMNS, ID_COLUMNS, named
-from fairrefuse.reading.delimited import abridge, find_column, name_key
+from fairrefuse.reading.columns import EVENT_COLUMNS, ID_COLUMNS
 from fairrefuse.reading.feature_table import FeatureReader, last_date, once_a_sample
 from fairrefuse.reading.files import File
 from fairrefuse.reading.frames import Frames, without_padding
-from fairrefuse.reading.ids import match_ids
 from fairrefuse.reading.selection import selected_rows, where_columns
 from fairrefuse.reading.subjects import Subjects
 from fairrefuse.reading.typed_table import FeatureFile, TypedTable

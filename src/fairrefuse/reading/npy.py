@@ -7,8 +7,8 @@ from tokenize import TokenError
 import numpy as np
 from numpy.lib import format as npy_format
 
+from fairrefuse.base import limits
 from fairrefuse.base.errors import FairReFuseError
-from fairrefuse.reading import limits
 from fairrefuse.reading.files import File
 
 

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from fairrefuse.base import limits
 from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.names import find_column, name_key
 from fairrefuse.cohort.account import Account
 from fairrefuse.cohort.recording import Recording
 from fairrefuse.config import ReadingSettings
-from fairrefuse.reading import limits
-from fairrefuse.reading.delimited import Delimited, find_column, name_key
+from fairrefuse.reading.delimited import Delimited
 from fairrefuse.reading.frames import Frames, at_times
 from fairrefuse.reading.numeric_table import read_columns
 

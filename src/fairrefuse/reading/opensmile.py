@@ -6,11 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from fairrefuse.base import limits
 from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.names import find_column, name_key
 from fairrefuse.cohort.recording import Recording
 from fairrefuse.config import ReadingSettings
-from fairrefuse.reading import limits
-from fairrefuse.reading.delimited import Delimited, decode, find_column, header_names, name_key
+from fairrefuse.reading.delimited import Delimited, decode, header_names
 from fairrefuse.reading.frames import Frames, at_rate, at_times
 from fairrefuse.reading.numeric_table import read_columns
 

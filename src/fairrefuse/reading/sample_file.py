@@ -10,13 +10,16 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from fairrefuse.base import limits
 from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.names import find_column, named
+from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.account import Account
 from fairrefuse.cohort.recording import Recording
-from fairrefuse.reading import limits, openface, opensmile
+from fairrefuse.reading import openface, opensmile
 from fairrefuse.reading.categories import Encoding
-from fairrefuse.reading.columns import ORDER_COLUMNS, TIME_COLUMNS, named
-from fairrefuse.reading.delimited import Delimited, abridge, find_column, refuse_repeats
+from fairrefuse.reading.columns import ORDER_COLUMNS, TIME_COLUMNS
+from fairrefuse.reading.delimited import Delimited, refuse_repeats
 from fairrefuse.reading.feature_names import numbered
 from fairrefuse.reading.feature_table import FeatureReader, last_date, once_a_sample
 from fairrefuse.reading.files import File

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.names import find_column
+from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.account import Account
+from fairrefuse.cohort.ids import loose_id
 from fairrefuse.config import ReadingSettings
-from fairrefuse.reading.delimited import abridge, find_column
-from fairrefuse.reading.ids import loose_id
 
 
 def where_columns(columns: Sequence[str], wanted: Mapping[str, str]) -> dict[str, str]:

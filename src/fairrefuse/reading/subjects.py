@@ -8,9 +8,12 @@ import numpy as np
 import pandas as pd
 
 from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.names import find_column, name_key, named
+from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.account import Account
 from fairrefuse.cohort.choices import ChoiceNeededError
 from fairrefuse.cohort.cohort import Severity
+from fairrefuse.cohort.ids import loose_id, match_ids
 from fairrefuse.config import Params, ReadingSettings
 from fairrefuse.reading.columns import (
     EVENT_COLUMNS,
@@ -18,12 +21,10 @@ from fairrefuse.reading.columns import (
     PERSON_COLUMNS,
     bookkeeping,
     is_qualtrics,
-    named,
     person_column,
 )
-from fairrefuse.reading.delimited import abridge, find_column, name_key, refuse_repeats
+from fairrefuse.reading.delimited import refuse_repeats
 from fairrefuse.reading.files import File
-from fairrefuse.reading.ids import loose_id, match_ids
 from fairrefuse.reading.label_column import find_label_column, read_labels
 from fairrefuse.reading.label_dates import label_dates
 from fairrefuse.reading.missing import MissingCodes

@@ -15,18 +15,17 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from fairrefuse.base import limits
 from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.names import find_column, name_key, named
 from fairrefuse.cohort.account import Account
-from fairrefuse.reading import limits
-from fairrefuse.reading.columns import is_qualtrics, named
+from fairrefuse.reading.columns import is_qualtrics
 from fairrefuse.reading.delimited import (
     SEPARATORS,
     Delimited,
-    find_column,
     find_header,
     header_names,
     leading_lines,
-    name_key,
     split_line,
 )
 from fairrefuse.reading.files import File

@@ -10,8 +10,10 @@ import numpy as np
 import pandas as pd
 
 from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.names import find_column
+from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.account import Account
-from fairrefuse.reading.delimited import abridge, find_column, header_names, refuse_repeats
+from fairrefuse.reading.delimited import header_names, refuse_repeats
 from fairrefuse.reading.files import on_disk
 from fairrefuse.reading.labels import parse_labels
 from fairrefuse.reading.missing import MissingCodes

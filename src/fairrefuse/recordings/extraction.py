@@ -14,10 +14,10 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from fairrefuse.base.errors import FairReFuseError, warn
 from fairrefuse.base.workers import fan_out
+from fairrefuse.cohort.ids import natural_order
 from fairrefuse.cohort.recording import Recording
 from fairrefuse.config import ExtractSettings, Params
 from fairrefuse.reading.files import listing
-from fairrefuse.reading.ids import natural_order
 from fairrefuse.recordings.cache import Cache
 from fairrefuse.recordings.corpora import CORPORA, corpus_inputs
 from fairrefuse.recordings.inputs import SUFFIXES, Input, Inputs, files_in_place, folder_inputs, share_no_id

@@ -10,10 +10,10 @@ from functools import partial
 from pathlib import Path
 
 from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.names import named
+from fairrefuse.cohort.ids import loose_id, match_ids
 from fairrefuse.config import ExtractSettings, ReadingSettings
-from fairrefuse.reading.columns import named
 from fairrefuse.reading.files import listing, on_disk, walk
-from fairrefuse.reading.ids import loose_id, match_ids
 from fairrefuse.recordings.speakers import speakers_of, split_by_speaker
 from fairrefuse.recordings.turns import (
     TRANSCRIPT_SUFFIXES,

@@ -8,9 +8,9 @@ import pandas as pd
 
 from fairrefuse.base import registry
 from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.cohort import Finding
-from fairrefuse.reading.delimited import abridge
-from fairrefuse.reading.ids import match_ids
+from fairrefuse.cohort.ids import match_ids
 from fairrefuse.recordings.decoding import lasts_longer
 from fairrefuse.recordings.extraction import Extraction
 from fairrefuse.recordings.inputs import Input

@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import partial
 
 from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.cohort import Cohort, Readings, UnreadableSampleError, read_each
+from fairrefuse.cohort.ids import match_ids
 from fairrefuse.cohort.recording import Recording
 from fairrefuse.config import Params
-from fairrefuse.reading.delimited import abridge
-from fairrefuse.reading.ids import match_ids
 from fairrefuse.recordings.cache import study_cache
 from fairrefuse.recordings.extraction import Extraction
 from fairrefuse.recordings.pretrained import recorded_pins

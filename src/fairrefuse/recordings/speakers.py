@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
 
 from fairrefuse.base.errors import FairReFuseError
-from fairrefuse.reading.delimited import abridge, name_key
+from fairrefuse.base.names import name_key
+from fairrefuse.base.wording import abridge
 from fairrefuse.recordings.turns import Turn
 
 Speaker = str | list[str] | None  # as `ExtractSettings.speaker`

@@ -9,9 +9,11 @@ import numpy as np
 import pandas as pd
 
 from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.names import find_column
+from fairrefuse.base.wording import abridge
 from fairrefuse.config import ReadingSettings
 from fairrefuse.reading.columns import ID_COLUMNS
-from fairrefuse.reading.delimited import abridge, decode, find_column
+from fairrefuse.reading.delimited import decode
 from fairrefuse.reading.files import File
 from fairrefuse.reading.numbers import Decimal, parse_numbers
 from fairrefuse.reading.table_file import open_table, read_text

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairrefuse.base import limits
 from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.cohort.cohort import Cohort, Readings, read_each, unreadable_sample
 from fairrefuse.cohort.recording import Recording
 from fairrefuse.config import Params, ReadingSettings
-from fairrefuse.reading import limits
 from fairrefuse.reading.delimited import open_delimited, open_headerless
 from fairrefuse.reading.feature_names import COVAREP, FORMANTS
 from fairrefuse.reading.files import File, required_path

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from fairrefuse.cohort.cohort import Cohort, Finding, unreadable_sample
+from fairrefuse.cohort.ids import loose_id
 from fairrefuse.cohort.recording import Recording
 from fairrefuse.config import Params
 from fairrefuse.reading.delimited import open_delimited
 from fairrefuse.reading.feature_names import EGEMAPS, LANDMARKS
 from fairrefuse.reading.files import File, on_disk, required_path
-from fairrefuse.reading.ids import loose_id
 from fairrefuse.reading.labels import parse_labels
 from fairrefuse.reading.npy import read_frames
 from fairrefuse.reading.numbers import MISSING

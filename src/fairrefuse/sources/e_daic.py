@@ -8,14 +8,15 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.names import find_column
 from fairrefuse.cohort.cohort import Cohort, Finding, Readings, read_each, unreadable_sample
+from fairrefuse.cohort.ids import loose_id
 from fairrefuse.cohort.recording import Recording
 from fairrefuse.config import Params, ReadingSettings
-from fairrefuse.reading.delimited import find_column, open_delimited
+from fairrefuse.reading.delimited import open_delimited
 from fairrefuse.reading.files import File, required_path
 from fairrefuse.reading.frames import Frames, join
 from fairrefuse.reading.groups import normalise_groups
-from fairrefuse.reading.ids import loose_id
 from fairrefuse.reading.openface import read_openface
 from fairrefuse.reading.opensmile import read_opensmile
 from fairrefuse.sources.corpora.download import Download, whole_modalities

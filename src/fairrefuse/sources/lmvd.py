@@ -7,16 +7,17 @@ from typing import Any
 import pandas as pd
 
 from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.names import find_column
 from fairrefuse.cohort.cohort import Cohort, Finding, Readings, read_each, unreadable_sample
+from fairrefuse.cohort.ids import loose_id
 from fairrefuse.cohort.recording import Recording
 from fairrefuse.config import Params, ReadingSettings
 from fairrefuse.reading import openface
 from fairrefuse.reading.columns import person_column
-from fairrefuse.reading.delimited import decode, find_column, open_delimited
+from fairrefuse.reading.delimited import decode, open_delimited
 from fairrefuse.reading.feature_names import LANDMARKS, numbered
 from fairrefuse.reading.files import File, on_disk, required_path
 from fairrefuse.reading.frames import at_rate
-from fairrefuse.reading.ids import loose_id
 from fairrefuse.reading.npy import read_frames
 from fairrefuse.reading.numbers import is_missing
 from fairrefuse.reading.subjects import ID_ADVICE, read_attributes, refuse_twins, require_column, unique_ids

@@ -8,19 +8,20 @@ from typing import Any
 import pandas as pd
 
 from fairrefuse.base.errors import FairReFuseError, warn
+from fairrefuse.base.names import find_column
+from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.account import Account
 from fairrefuse.cohort.choices import ChoiceNeededError
 from fairrefuse.cohort.cohort import Cohort, Readings, read_each
+from fairrefuse.cohort.ids import match_ids
 from fairrefuse.cohort.recording import Recording
 from fairrefuse.config import Params
 from fairrefuse.reading import openface
 from fairrefuse.reading.attributes import attribute_columns, choose_bands, read_groups
-from fairrefuse.reading.delimited import abridge, find_column
 from fairrefuse.reading.feature_table import FeatureReader
 from fairrefuse.reading.files import listing, on_disk
 from fairrefuse.reading.frames import Frames
 from fairrefuse.reading.groups import is_gender
-from fairrefuse.reading.ids import match_ids
 from fairrefuse.reading.label_dates import check_date, check_shared
 from fairrefuse.reading.layout import (
     PLAIN,

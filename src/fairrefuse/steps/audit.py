@@ -16,7 +16,7 @@ from fairrefuse.assessment.results.withheld import withheld_notes
 from fairrefuse.assessment.screening import Screened, screen
 from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.base.storage import FORMAT_VERSION
-from fairrefuse.reading.ids import loose_id
+from fairrefuse.cohort.ids import loose_id
 from fairrefuse.reading.user_table import UserTable
 from fairrefuse.report.wording import counted, rounded, with_interval
 from fairrefuse.steps.audit_input import Columns, read_groups, read_rows, select_rows

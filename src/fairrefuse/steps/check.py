@@ -8,11 +8,11 @@ from rich.table import Table
 from rich.text import Text
 
 from fairrefuse.base.errors import printable
+from fairrefuse.base.wording import count, with_names
 from fairrefuse.cohort.findings import gather_findings, require_training_data
 from fairrefuse.cohort.samples import build_samples
 from fairrefuse.cohort.screening import scan_source
 from fairrefuse.cohort.stream import open_source
-from fairrefuse.cohort.wording import count, with_names
 from fairrefuse.config import Params
 
 

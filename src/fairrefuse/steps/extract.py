@@ -6,7 +6,7 @@ from fairrefuse.base import paths
 from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.base.spreadsheet import write_csv
 from fairrefuse.base.storage import atomically
-from fairrefuse.cohort.wording import count
+from fairrefuse.base.wording import count
 from fairrefuse.config import Params
 from fairrefuse.recordings.cache import study_cache
 from fairrefuse.recordings.extraction import Extraction

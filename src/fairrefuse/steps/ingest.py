@@ -11,6 +11,7 @@ import pandas as pd
 from fairrefuse.base import paths
 from fairrefuse.base.errors import FairReFuseError, warn
 from fairrefuse.base.storage import atomically, write_json, write_table
+from fairrefuse.base.wording import count, with_names
 from fairrefuse.cohort.choices import ChoiceNeededError, asking_once, with_command
 from fairrefuse.cohort.cohort import Cohort
 from fairrefuse.cohort.feature_tables import FeatureWriter
@@ -20,7 +21,6 @@ from fairrefuse.cohort.samples import build_samples
 from fairrefuse.cohort.scan import Scan, scan_cohort
 from fairrefuse.cohort.screening import is_quick_to_read, screened_scan
 from fairrefuse.cohort.stream import open_source
-from fairrefuse.cohort.wording import count, with_names
 from fairrefuse.config import Params, ReadingSettings, parse_params
 from fairrefuse.steps.check import check_source
 

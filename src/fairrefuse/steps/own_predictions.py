@@ -8,7 +8,7 @@ from fairrefuse.assessment.results.artifacts import OWN_PREDICTIONS
 from fairrefuse.base import paths
 from fairrefuse.base.errors import FairReFuseError, warn
 from fairrefuse.base.storage import read_table, write_table
-from fairrefuse.reading.ids import match_ids
+from fairrefuse.cohort.ids import match_ids
 from fairrefuse.reading.subjects import parse_splits
 from fairrefuse.reading.user_table import UserTable
 

@@ -11,6 +11,7 @@ import pandas as pd
 from fairrefuse.base import paths
 from fairrefuse.base.errors import FairReFuseError, warn
 from fairrefuse.base.spreadsheet import write_csv
+from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.choices import require_settled
 from fairrefuse.cohort.cohort import Cohort, Finding
 from fairrefuse.cohort.exclusions import Exclusions
@@ -22,7 +23,6 @@ from fairrefuse.model.frame_rate import trained_steps
 from fairrefuse.model.scorer import Scorer
 from fairrefuse.model.stored import Model
 from fairrefuse.networks.training.coverage import describe_cut
-from fairrefuse.reading.delimited import abridge
 
 CELLS_AT_ONCE = 20_000_000
 # These read no files, so new people for their models come as a table.

@@ -6,15 +6,14 @@ from typing import Any
 
 import pandas as pd
 
+from fairrefuse.base.names import named
+from fairrefuse.base.wording import abridge, count
 from fairrefuse.cohort.account import merged
 from fairrefuse.cohort.checks.result import Cell, Result, Table
 from fairrefuse.cohort.cohort import Finding, Use
 from fairrefuse.cohort.exclusions import EXPLANATIONS
 from fairrefuse.cohort.scan import Scan
-from fairrefuse.cohort.wording import count
 from fairrefuse.config import ReadingSettings
-from fairrefuse.reading.columns import named
-from fairrefuse.reading.delimited import abridge
 
 MOST_USED_NAMES, MOST_UNUSED_NAMES = 4, 8
 

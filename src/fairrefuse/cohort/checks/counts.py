@@ -2,13 +2,12 @@
 
 import pandas as pd
 
+from fairrefuse.base.wording import abridge, count
 from fairrefuse.cohort.checks.result import Cell, Result, Table
 from fairrefuse.cohort.cohort import Finding
 from fairrefuse.cohort.disclosure import FEWEST_IN_A_GROUP, large_groups
 from fairrefuse.cohort.scan import Scan
 from fairrefuse.cohort.splits import SIDES
-from fairrefuse.cohort.wording import count
-from fairrefuse.reading.delimited import abridge
 
 # With fewer, a rate's 95% interval can span more than 40 points.
 SMALLEST_CELL = 20

@@ -3,11 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from fairrefuse.base.wording import abridge, count
 from fairrefuse.cohort.checks.result import Cell, Result, Table
 from fairrefuse.cohort.cohort import Finding
 from fairrefuse.cohort.scan import Scan
-from fairrefuse.cohort.wording import count
-from fairrefuse.reading.delimited import abridge
 
 UNEQUAL_SECONDS = 20
 # A modality that is this many times as long as another was not recorded with it.

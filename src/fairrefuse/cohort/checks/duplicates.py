@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator
 import numpy as np
 import pandas as pd
 
+from fairrefuse.base.wording import count
 from fairrefuse.cohort.account import Account
 from fairrefuse.cohort.pooled import Pooled
 from fairrefuse.cohort.scan import Scan
-from fairrefuse.cohort.wording import count
 
 KIND = "duplicates"
 # More people than this with the very same values did nothing, or their extraction failed.

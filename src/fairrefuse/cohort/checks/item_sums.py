@@ -16,8 +16,6 @@ _LEAST_CORRELATION, _LEAST_AUC = (0.9, 0.99), (0.975, 0.995)
 _FALSE_ALARMS = 0.001
 _WORTH_SEARCHING, _LEAST_GAIN = 0.85, 0.0001
 _USUAL_LENGTHS = (4, 7, 9, 10, 15, 20)
-_WORTH_SEARCHING, _LEAST_GAIN = 0.85, 0.0001
-_USUAL_LENGTHS = (4, 7, 9, 10, 15, 20)
 
 
 def find_items(columns: pd.DataFrame, target: pd.Series) -> list[str]:

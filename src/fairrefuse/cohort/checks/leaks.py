@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.checks.item_sums import MOST_SUBSCALE_SCORES, find_items
 from fairrefuse.cohort.checks.result import Result
 from fairrefuse.cohort.checks.scales import family_of, is_symptom_scale, names_a_scale
@@ -13,7 +14,6 @@ from fairrefuse.cohort.checks.separation import by_person, separation
 from fairrefuse.cohort.cohort import Finding
 from fairrefuse.cohort.scan import Scan
 from fairrefuse.config import Params
-from fairrefuse.reading.delimited import abridge
 
 REASONS = {
     "label_items": "part of the questionnaire that gives the label",

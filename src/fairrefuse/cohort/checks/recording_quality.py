@@ -5,14 +5,14 @@ from typing import Any
 
 import pandas as pd
 
+from fairrefuse.base.wording import count
 from fairrefuse.cohort.checks.result import Cell, Result, Table
 from fairrefuse.cohort.checks.separation import by_person, separation
 from fairrefuse.cohort.cohort import Finding
 from fairrefuse.cohort.disclosure import large_groups, shown_groups, too_few
+from fairrefuse.cohort.ids import match_ids
 from fairrefuse.cohort.scan import Scan
-from fairrefuse.cohort.wording import count
 from fairrefuse.config import ExtractSettings
-from fairrefuse.reading.ids import match_ids
 from fairrefuse.recordings.decoding import SEVERAL_TRACKS
 from fairrefuse.recordings.interviewer import CLIP_SECONDS
 from fairrefuse.recordings.media import SEGMENTS_PAST_END, SEVERAL_FACES

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from fairrefuse.base import limits
 from fairrefuse.base.errors import FairReFuseError
-from fairrefuse.reading import limits
 from fairrefuse.reading.delimited import leading_lines, open_headerless, split_line
 from fairrefuse.reading.feature_names import numbered
 from fairrefuse.reading.files import File

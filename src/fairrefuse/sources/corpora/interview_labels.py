@@ -5,12 +5,14 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 
 from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.names import find_column
+from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.cohort import Finding, Severity
+from fairrefuse.cohort.ids import loose_id
 from fairrefuse.config import ReadingSettings
-from fairrefuse.reading.delimited import abridge, find_column, open_delimited
+from fairrefuse.reading.delimited import open_delimited
 from fairrefuse.reading.files import File
 from fairrefuse.reading.groups import normalise_groups
-from fairrefuse.reading.ids import loose_id
 from fairrefuse.reading.instruments import PHQ_8
 from fairrefuse.reading.labels import labels_from_scores, parse_labels, parse_scores, severity_of
 from fairrefuse.reading.subjects import require_column, unique_ids

@@ -14,9 +14,9 @@ from fairrefuse.assessment.metrics import Metrics
 from fairrefuse.base import paths
 from fairrefuse.base.errors import FairReFuseError, warn
 from fairrefuse.base.storage import FORMAT_VERSION, read_json, read_table
+from fairrefuse.base.wording import with_names
 from fairrefuse.cohort.checks.links import find_linked_folders
 from fairrefuse.cohort.findings import gather_findings
-from fairrefuse.cohort.wording import with_names
 from fairrefuse.config import Params, ReportSettings
 from fairrefuse.model.stored import MANIFEST, Model
 from fairrefuse.report.terminal import print_audit, print_line

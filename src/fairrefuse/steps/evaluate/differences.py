@@ -7,10 +7,9 @@ import numpy as np
 from fairrefuse.assessment.composition import FEWEST_PEOPLE, PEOPLE, shares_of
 from fairrefuse.assessment.metrics import Metrics
 from fairrefuse.assessment.shift import Shift, feature_shifts, share_shifts
+from fairrefuse.base.wording import abridge, count
 from fairrefuse.cohort.cohort import Finding
-from fairrefuse.cohort.wording import count
 from fairrefuse.model.stored import Model
-from fairrefuse.reading.delimited import abridge
 from fairrefuse.steps.evaluate.scored import ScoredCohort
 
 FEATURES_SHOWN = 5  # of each modality

@@ -11,11 +11,11 @@ import pandas as pd
 from fairrefuse.assessment.overlap import match_training_samples
 from fairrefuse.base import paths
 from fairrefuse.base.storage import read_table
+from fairrefuse.base.wording import count
 from fairrefuse.cohort.cohort import Finding
+from fairrefuse.cohort.ids import loose_id
 from fairrefuse.cohort.pooled import Pooled
-from fairrefuse.cohort.wording import count
 from fairrefuse.model.stored import Model
-from fairrefuse.reading.ids import loose_id
 from fairrefuse.steps.evaluate.scored import ScoredCohort
 from fairrefuse.steps.predict import study_of
 

@@ -1,11 +1,17 @@
-"""Small pieces of the messages about a source."""
+"""Small pieces of messages."""
 
+from collections.abc import Collection
+from itertools import islice
 from typing import Any
 
 from fairrefuse.base.errors import printable
-from fairrefuse.reading.delimited import abridge
 
 NAMED_ON_TERMINAL = 20
+
+
+def abridge(names: Collection[str], most: int = 12) -> str:
+    shown = ", ".join(islice(names, most))
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 
 def count(number: int, noun: str) -> str:
