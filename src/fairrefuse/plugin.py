@@ -1,4 +1,4 @@
-"""All that a plugin imports. docs/extending.md has an example of each kind."""
+"""All that a plugin imports: the types that it is given and gives back."""
 
 import importlib
 from typing import TYPE_CHECKING, Any
@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Any
 from pydantic import Field
 
 from fairrefuse.base.errors import FairReFuseError
-from fairrefuse.cohort.cohort import Cohort, Finding
-from fairrefuse.cohort.fold import Targets
-from fairrefuse.cohort.recording import Recording
 from fairrefuse.config import Section
-from fairrefuse.fusion.evidence import Evidence
-from fairrefuse.recordings.averaging import average_frames
-from fairrefuse.recordings.decoding import MediaError
-from fairrefuse.recordings.media import Media
 
 if TYPE_CHECKING:
+    from fairrefuse.cohort.cohort import Cohort, Finding
+    from fairrefuse.cohort.fold import Targets
+    from fairrefuse.cohort.recording import Recording
+    from fairrefuse.fusion.evidence import Evidence
     from fairrefuse.networks.debiasing.head import Head, StepTargets
+    from fairrefuse.recordings.averaging import average_frames
+    from fairrefuse.recordings.decoding import MediaError
+    from fairrefuse.recordings.media import Media
 
 __all__ = [
     "Cohort",
@@ -34,9 +34,22 @@ __all__ = [
     "average_frames",
 ]
 
+# Imported on first use, so that a plugin loads no package that its stage does not depend on.
+_HOMES = {
+    "Cohort": "cohort.cohort",
+    "Evidence": "fusion.evidence",
+    "Finding": "cohort.cohort",
+    "Head": "networks.debiasing.head",
+    "Media": "recordings.media",
+    "MediaError": "recordings.decoding",
+    "Recording": "cohort.recording",
+    "StepTargets": "networks.debiasing.head",
+    "Targets": "cohort.fold",
+    "average_frames": "recordings.averaging",
+}
+
 
 def __getattr__(name: str) -> Any:
-    """The heads bring torch, which a source or a rule should not wait for."""
-    if name not in ("Head", "StepTargets"):
+    if name not in _HOMES:
         raise AttributeError(f"module 'fairrefuse.plugin' has no attribute {name!r}")
-    return getattr(importlib.import_module("fairrefuse.networks.debiasing.head"), name)
+    return getattr(importlib.import_module(f"fairrefuse.{_HOMES[name]}"), name)

@@ -22,4 +22,5 @@ def run(root: Path, *command: str, **variables: str) -> str:
 
 
 def dvc(root: Path, *arguments: str, **variables: str) -> str:
+    """The output of a DVC command in `root`, with `variables` added to its environment."""
     return run(root, sys.executable, "-m", "dvc", *arguments, **variables)

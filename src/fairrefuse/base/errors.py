@@ -27,10 +27,11 @@ def exit_on_error() -> Iterator[None]:
 
 def printable(text: str) -> str:
     """Control characters in a user's text must not drive their terminal."""
-    return "".join(it if it.isprintable() else repr(it)[1:-1] for it in text)
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
 
 
 def warn(message: str) -> None:
+    """Print one line of warning, with the user's text made harmless."""
     print(f"warning: {printable(message)}", file=sys.stderr)
 
 

@@ -17,6 +17,7 @@ def files_in(path: Path) -> list[Path]:
 
 
 def digest(files: Iterable[Path], *texts: str) -> str:
+    """One hash of the files' contents and the texts, in their order."""
     whole = hashlib.sha256("\0".join(texts).encode())
     for path in files:
         with path.open("rb") as file:

@@ -40,4 +40,5 @@ LOCAL = Path(".fairrefuse")
 
 
 def modality_table(folder: Path, modality: str) -> Path:
+    """The file in `folder` that holds a modality."""
     return folder / f"{modality}.parquet"

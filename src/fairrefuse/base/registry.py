@@ -37,6 +37,7 @@ def entries(kind: Kind) -> dict[str, Path]:
 
 
 def locate(kind: Kind, name: str) -> Path:
+    """The entry's file. An unknown name is refused with the known ones."""
     known = entries(kind)
     if name not in known:
         raise FairReFuseError(
@@ -47,10 +48,12 @@ def locate(kind: Kind, name: str) -> Path:
 
 
 def is_plugin(kind: Kind, name: str) -> bool:
+    """Whether the entry is the study's own."""
     return not locate(kind, name).is_relative_to(PACKAGE)
 
 
 def file_digest(kind: Kind, name: str) -> str:
+    """The SHA-256 of the entry's file."""
     return hashlib.sha256(locate(kind, name).read_bytes()).hexdigest()
 
 
@@ -77,7 +80,8 @@ def _import_plugin(kind: Kind, file: Path, module_name: str, parameters: Mapping
             vars(module)["parameters"] = schema(**parameters)
     except Exception as error:
         del sys.modules[module_name]
-        own = [it for it in traceback.extract_tb(error.__traceback__) if it.filename == module.__file__]
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [frame for frame in frames if frame.filename == module.__file__]
         line = f", line {own[-1].lineno}," if own else ""
         raise FairReFuseError(f"{file}{line} cannot be loaded: {error}. Correct it.") from error
 

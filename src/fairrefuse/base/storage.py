@@ -52,6 +52,7 @@ def stamp(details: Mapping[str, Any] | None = None) -> dict[str, str]:
 
 
 def check_format(details: Mapping[str, Any], path: Path) -> dict[str, Any]:
+    """The details that were stored at `path`, if this version can read their format."""
     version = details.get("format")
     if not isinstance(version, int):
         raise FairReFuseError(f"{path} was not written by fairrefuse: it has no format version.")
@@ -64,10 +65,12 @@ def check_format(details: Mapping[str, Any], path: Path) -> dict[str, Any]:
 
 
 def parquet_details(schema: "pa.Schema", path: Path) -> dict[str, Any]:
+    """The details in a Parquet file's stamp."""
     return check_format(json.loads((schema.metadata or {}).get(STAMP_KEY.encode(), "{}")), path)
 
 
 def write_table(table: "pd.DataFrame", path: Path) -> None:
+    """Store a table as stamped Parquet, without its index."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -77,6 +80,7 @@ def write_table(table: "pd.DataFrame", path: Path) -> None:
 
 
 def read_table(path: Path) -> "pd.DataFrame":
+    """A table that `write_table` stored."""
     import pyarrow.parquet as pq
 
     with pq.ParquetFile(path) as file:
@@ -85,12 +89,14 @@ def read_table(path: Path) -> "pd.DataFrame":
 
 
 def write_arrays(arrays: Arrays, path: Path, details: Mapping[str, Any] | None = None) -> None:
+    """Store named arrays, with `details` as JSON, in a safetensors file."""
     contiguous = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     with atomically(path) as draft:
         draft.write_bytes(safetensors.numpy.save(contiguous, stamp(details)))
 
 
 def read_arrays(path: Path) -> tuple[Arrays, dict[str, Any]]:
+    """The arrays and details that `write_arrays` stored."""
     try:
         with safetensors.safe_open(path, framework="numpy") as file:
             details = check_format(json.loads((file.metadata() or {}).get(STAMP_KEY, "{}")), path)
@@ -100,15 +106,18 @@ def read_arrays(path: Path) -> tuple[Arrays, dict[str, Any]]:
 
 
 def nest(prefix: str, arrays: Arrays) -> Arrays:
+    """The arrays, named `prefix/name`, so that several sets can share a file."""
     return {f"{prefix}/{name}": array for name, array in arrays.items()}
 
 
 def unnest(prefix: str, arrays: Arrays) -> Arrays:
+    """The arrays that `nest` put under `prefix`."""
     start = f"{prefix}/"
     return {name.removeprefix(start): array for name, array in arrays.items() if name.startswith(start)}
 
 
 def write_text(text: str, path: Path) -> None:
+    """Write UTF-8 text, whole or not at all."""
     with atomically(path) as draft:
         draft.write_text(text, encoding="utf-8")
 
@@ -119,6 +128,7 @@ def write_json(content: Any, path: Path) -> None:
 
 
 def read_json(path: Path) -> Any:
+    """A JSON file's content. A damaged file is refused by name."""
     try:
         return json.loads(path.read_bytes())
     except (ValueError, RecursionError) as error:

@@ -25,7 +25,10 @@ def init_study(
     attribute: str | None = None,
     reading: Mapping[str, Any] | None = None,
 ) -> None:
-    """Files that are already in `folder` stay as they are, and stay out of the first commit."""
+    """Make a study of `source` in `folder`, and commit it. `attribute` and `reading` are the user's options.
+
+    Files that are already in `folder` stay as they are, and stay out of the first commit.
+    """
     run(Path(), "git", "--version")  # fail before anything is written
     managed = template.managed_files()
     files = {name: (template.ROOT / name).read_bytes() for name in template.STARTERS} | managed
@@ -56,6 +59,7 @@ def init_study(
 
 
 def record_installation(folder: Path, managed: dict[str, bytes]) -> None:
+    """Note which version made the `managed` files, and which Python runs it."""
     template.write_record(folder, managed)
     # Where stages/run finds this environment when it is not activated.
     write_text(sys.executable, folder / paths.LOCAL / "python")

@@ -34,8 +34,8 @@ def choose_methods(*, everything: bool) -> int:
     changes = {key: value if everything else _at(defaults, key) for key, value in _EVERYTHING.items()}
     if len(before.modalities) < 2:
         changes["cross_attention",] = []
-    others = [it for it in before.report.model_dump()["comparisons"] if it != _AGAINST_CONTROL]
-    changes["report", "comparisons"] = others + [_AGAINST_CONTROL] * everything
+    comparisons = [named for named in before.report.model_dump()["comparisons"] if named != _AGAINST_CONTROL]
+    changes["report", "comparisons"] = [*comparisons, _AGAINST_CONTROL] if everything else comparisons
     for key, value in changes.items():
         params_file.assign(document, key, value)
     after = params_file.validate(document, paths.PARAMS)

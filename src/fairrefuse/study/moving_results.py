@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 from fairrefuse.base import paths
@@ -70,7 +70,7 @@ def keep_results(folder: Path, version: str) -> Path | None:
     if not present:
         return None
     release = ".".join(map(str, _numbers(version)))
-    names = (f"results-{release}" + f"-{number}" * (number > 1) for number in count(1))
+    names = chain([f"results-{release}"], (f"results-{release}-{number}" for number in count(2)))
     target = next(folder / name for name in names if not (folder / name).exists())
     with atomically(target) as draft:
         for result in present:

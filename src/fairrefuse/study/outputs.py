@@ -17,7 +17,10 @@ _LITTER = (".DS_Store", "._*", "Thumbs.db", "desktop.ini")
 
 
 def require_no_user_files(study: Path, pipeline: bytes | None = None) -> None:
-    """`pipeline` is the dvc.yaml that the study is about to get, if not the one that it has."""
+    """Refuse a study in which a stage would delete a file that no stage wrote.
+
+    `pipeline` is the dvc.yaml that the study is about to get, if not the one that it has.
+    """
     written = set(_outputs(_read(study / paths.LOCK)))
     stages = parse_yaml(pipeline, paths.PIPELINE) if pipeline else _read(study / paths.PIPELINE)
     patterns = _outputs(stages, deleted=True)
@@ -33,6 +36,7 @@ def require_no_user_files(study: Path, pipeline: bytes | None = None) -> None:
 
 
 def require_apart_from_outputs(study: Path, data: Path) -> None:
+    """Refuse a folder of data that holds the study's outputs, or lies among them."""
     data = data.expanduser().resolve()
     for output in [paths.SAMPLES, *_outputs(_read(study / paths.PIPELINE))]:
         place = study.joinpath(*takewhile(lambda part: "*" not in part, output.parts)).resolve()

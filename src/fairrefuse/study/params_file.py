@@ -17,6 +17,7 @@ Key = tuple[str, ...]
 
 
 def leaves(settings: Mapping[str, Any], above: Key = ()) -> Iterator[tuple[Key, Any]]:
+    """Each value in nested settings, with its key."""
     for name, value in settings.items():
         if isinstance(value, Mapping):
             yield from leaves(value, (*above, name))
@@ -25,6 +26,7 @@ def leaves(settings: Mapping[str, Any], above: Key = ()) -> Iterator[tuple[Key, 
 
 
 def assign(document: Any, key: Key, value: Any) -> None:
+    """Set a key of a YAML document, and make the blocks above it where they are missing."""
     for name in key[:-1]:
         if not isinstance(document.get(name), Mapping):
             document[name] = {}

@@ -53,18 +53,22 @@ def add_ignore_rules(study: Path) -> int:
 
 
 def content_digest(content: bytes) -> str:
+    """The hash by which the record knows a file."""
     return hashlib.sha256(content).hexdigest()
 
 
 def file_digest(file: Path) -> str | None:
+    """The same for a file on disk, or None if it is absent."""
     return content_digest(file.read_bytes()) if file.is_file() else None
 
 
 def installed_digest() -> str:
+    """One hash of the installed code and pipeline."""
     return digest([*files_in(PACKAGE), *files_in(ROOT / paths.STAGES), ROOT / paths.PIPELINE])
 
 
 def write_record(study: Path, files: dict[str, bytes]) -> None:
+    """Store the installed version, and the digests of the `files` that it gave the study."""
     digests = {name: content_digest(content) for name, content in files.items()}
     record = {
         "format": NEWEST_FORMAT,
@@ -76,6 +80,7 @@ def write_record(study: Path, files: dict[str, bytes]) -> None:
 
 
 def read_record(study: Path) -> dict[str, Any]:
+    """What `write_record` stored."""
     from fairrefuse.base.storage import (
         check_format,  # late, as it brings numpy
         read_json,  # late, as it brings numpy
@@ -85,6 +90,7 @@ def read_record(study: Path) -> dict[str, Any]:
 
 
 def warn_of_mismatch(study: Path) -> None:
+    """Warn if the study was made with other code than is installed."""
     if (study / paths.RECORD).exists() and (record := read_record(study)).get(
         "installed"
     ) != installed_digest():

@@ -23,6 +23,7 @@ def _editor() -> YAML:
 
 
 def load(file: Path) -> Any:
+    """A file's document, which remembers its comments and layout."""
     try:
         document = _editor().load(checked_yaml(file))
     except (YAMLError, ValueError) as error:
@@ -33,6 +34,7 @@ def load(file: Path) -> Any:
 
 
 def dump(document: Any) -> str:
+    """The document as text."""
     text = io.StringIO()
     _editor().dump(document, text)
     return text.getvalue()
