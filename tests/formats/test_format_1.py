@@ -11,6 +11,7 @@ import pytest
 from fairrefuse.base.storage import read_json
 from fairrefuse.cohort.feature_tables import read_recordings
 from fairrefuse.config import load_params
+from fairrefuse.model.stored import Model
 from fairrefuse.steps.predict import predict_files
 
 STORED = Path(__file__).parent / "1"
@@ -21,6 +22,12 @@ def test_a_model_gives_the_scores_that_it_gave(method):
     expected = read_json(STORED / "scores.json")[method]
     table = predict_files(STORED / method, STORED / "features").set_index("sample_id").loc[list(expected)]
     np.testing.assert_allclose(table[["score", "prediction"]], list(expected.values()), atol=1e-5)
+
+
+def test_a_model_keeps_the_settings_of_its_release():
+    model = Model.load(STORED / "fairrefuse_plus")
+    assert model.modalities["voice"].checkpoints[0].spec.encoder.long_sequences == "cut"
+    assert model.settings["fusion"]["plus"]["smoothing"] == 0.6
 
 
 def test_feature_tables_open_whole():

@@ -8,10 +8,10 @@ from media_files import RATE, SENTENCES, SHARED, WHISPER, voice, write
 from scipy.signal import lfilter
 
 from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.migrations import migrate_model
 from fairrefuse.config import ExtractSettings
 from fairrefuse.recordings.extractors import _whisper, text
 from fairrefuse.recordings.media import Media
-from fairrefuse.recordings.stored_settings import upgraded
 from fairrefuse.recordings.turns import Turn
 
 WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "i", "sleep", "badly", "query"]
@@ -102,11 +102,12 @@ def test_a_model_without_all_its_weights_is_refused(tmp_path, model):
 
 
 def test_a_stored_model_keeps_the_pooling_that_it_was_trained_on(tmp_path, model):
-    manifest = upgraded({"settings": {"extract": {"words": {"extractor": "text"}}}})
+    stored = {"format": 2, "reading": {}, "settings": {"extract": {"words": {"extractor": "text"}}}}
+    manifest, _ = migrate_model(stored, {})
     plain = manifest["settings"]["extract"]["words"]["plain_pooling"]
     found = embedded(tmp_path, {POOLING: {"pooling_mode": "cls"}}, plain_pooling=plain)
     assert_direction(found, model(5, 6).mean(0))
-    assert upgraded(manifest) == manifest
+    assert migrate_model(manifest, {}) == (manifest, {})
 
 
 @pytest.mark.slow

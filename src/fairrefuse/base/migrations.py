@@ -9,6 +9,9 @@ from typing import Any
 
 NEWEST_FORMAT = 3
 
+# A model's .safetensors files by their path in its folder, each as its named arrays and its details.
+ModelFiles = dict[str, tuple[dict[str, Any], dict[str, Any]]]
+
 # What a missing key meant before format 3, where that is not its default now.
 _EARLIER_DEFAULTS: dict[str, Any] = {
     "encoder": {"long_sequences": "cut"},
@@ -22,6 +25,51 @@ def migrate_params(content: Any) -> Any:
     if not isinstance(content, Mapping) or content.get("format", 1) not in (1, 2):
         return content
     return _with_defaults(content, _EARLIER_DEFAULTS) | {"format": NEWEST_FORMAT}
+
+
+def migrate_checkpoint(details: dict[str, Any]) -> dict[str, Any]:
+    """What a checkpoint's file says of its network."""
+    if details["format"] == NEWEST_FORMAT:
+        return details
+    defaults = {"encoder": _EARLIER_DEFAULTS["encoder"], "plugins": {}}
+    return _with_defaults(details, defaults) | {"format": NEWEST_FORMAT}
+
+
+def migrate_model(manifest: dict[str, Any], files: ModelFiles) -> tuple[dict[str, Any], ModelFiles]:
+    """A model's model.json and its other files. It keeps its scores."""
+    for version, step in ((1, _model_to_format_2), (2, _model_to_format_3)):
+        if manifest["format"] == version:
+            manifest, files = step(manifest | {"format": version + 1}, files)
+    return manifest, files
+
+
+def _model_to_format_2(manifest: dict[str, Any], files: ModelFiles) -> tuple[dict[str, Any], ModelFiles]:
+    """Format 1 stored no settings, so they are those that its files show."""
+    files = dict(files)
+    for modality in manifest["features"]:
+        neighbours, details = files[f"{modality}/neighbours.safetensors"]
+        files[f"{modality}/neighbours.safetensors"] = neighbours | {"bank/approximate": False}, details
+    settings = {
+        "encoder": migrate_checkpoint(files[f"{modality}/part0.safetensors"][1])["encoder"],
+        "train": {"cross_fit": f"{modality}/part1.safetensors" in files},
+        "consistency": {
+            "k": manifest["k"],
+            "soft": bool(neighbours["bank/soft"]),
+            "space": "inputs" if "bank/scaler/median" in neighbours else "embedding",
+        },
+        "fusion": _EARLIER_DEFAULTS["fusion"],
+    }
+    return manifest | {"settings": settings}, files
+
+
+def _model_to_format_3(manifest: dict[str, Any], files: ModelFiles) -> tuple[dict[str, Any], ModelFiles]:
+    """Format 2 pooled text plainly, and may have been trained on whole interviews."""
+    extract = {
+        name: block | {"plain_pooling": block["extractor"] == "text"}
+        for name, block in manifest["settings"].get("extract", {}).items()
+    }
+    reading = manifest["reading"] | {"accept": ["whole_recordings"] if extract else []}
+    return manifest | {"settings": manifest["settings"] | {"extract": extract}, "reading": reading}, files
 
 
 def _with_defaults(given: Any, defaults: Any) -> Any:

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from fairrefuse.assessment.reliance import at_chance
 from fairrefuse.base.storage import write_text
 
 _CARD = """\
@@ -57,6 +56,7 @@ def describe_holdings(*, holds_rows: bool, variant: str) -> str:
 
 
 def write_card(details: Mapping[str, Any], path: Path) -> None:
+    """Write the card for the content of a model.json."""
     data = f"`{details['source']}`" if details["source"] else "given in Python"
     if details["source"] == "simulated":
         data += ", so it has never seen a real person"
@@ -72,7 +72,7 @@ def write_card(details: Mapping[str, Any], path: Path) -> None:
         **details,
         which_fit=_which_fit(details),
         data=f"{data}.",
-        modalities=", ".join(f"`{name}` ({len(it)} features)" for name, it in details["features"].items()),
+        modalities=", ".join(f"`{name}` ({len(own)} features)" for name, own in details["features"].items()),
         reliance=_reliance(details),
         holdings=describe_holdings(holds_rows=details["holds_rows"], variant=details["variant"]),
         inference=inference,
@@ -87,7 +87,7 @@ def _reliance(details: Mapping[str, Any]) -> str:
     measured = (
         "On the study's test people, the method's AUC is {value:.3f} (95% interval {low:.3f} to {high:.3f})."
     )
-    if at_chance(auc):
+    if auc["low"] <= 0.5:
         return f"**It cannot be told from chance.** {measured.format(**auc)} Do not rely on its scores."
     if not details["relies_on"]:
         return f"{measured.format(**auc)}\nNo single input stands out beyond chance."

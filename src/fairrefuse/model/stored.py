@@ -1,4 +1,4 @@
-"""One self-contained model, and its folder. docs/predicting.md describes the format."""
+"""One self-contained model, and its folder."""
 
 import hashlib
 from collections.abc import Mapping
@@ -10,6 +10,7 @@ from typing import Any, Self
 from fairrefuse import __version__
 from fairrefuse.base import paths, registry
 from fairrefuse.base.errors import FairReFuseError, warn
+from fairrefuse.base.migrations import ModelFiles, migrate_model
 from fairrefuse.base.storage import (
     NEWEST_FORMAT,
     atomically,
@@ -27,9 +28,8 @@ from fairrefuse.fusion.methods import needs_group
 from fairrefuse.fusion.protocol import Fusion
 from fairrefuse.model.card import write_card
 from fairrefuse.model.novelty import Novelty
-from fairrefuse.networks.training.checkpoint import Checkpoint, load_checkpoints
+from fairrefuse.networks.training.checkpoint import Checkpoint
 from fairrefuse.networks.training.network_spec import Input
-from fairrefuse.recordings.stored_settings import upgraded
 
 MANIFEST = "model.json"
 CARD = "CARD.md"
@@ -75,7 +75,9 @@ class Description(View):
                     )
 
 
-class _Manifest(Description):
+class _Contents(View):
+    """What model.json lists in every format."""
+
     features: dict[Name, list[str]]
     files: dict[str, str]
 
@@ -96,22 +98,16 @@ class ModalityModel:
 
 @dataclass(frozen=True)
 class Model:
+    """One fitted method: all that is needed to read and score new people."""
+
     description: Description
     modalities: Mapping[str, ModalityModel]
     fusion: Fusion
 
     @property
     def settings(self) -> dict[str, Any]:
-        """The keys of params.yaml that it was made with. Format 1 stored only some."""
-        first = next(iter(self.modalities.values()))
-        shown: dict[str, Any] = {
-            "encoder": first.checkpoints[0].spec.encoder.model_dump(),
-            "train": {"cross_fit": len(first.checkpoints) > 1},
-        }
-        if first.bank:
-            space = "inputs" if first.bank.scaler else "embedding"
-            shown["consistency"] = {"k": self.description.k, "soft": first.bank.soft, "space": space}
-        return {**shown, **self.description.settings, "reading": self.description.reading}
+        """The keys of params.yaml that it was made with."""
+        return {**self.description.settings, "reading": self.description.reading}
 
     @property
     def holds_rows(self) -> bool:
@@ -125,6 +121,7 @@ class Model:
         return replace(self, description=self.description.model_copy(update=changes))
 
     def save(self, folder: Path) -> None:
+        """Write the model and its card. Only an earlier model is replaced."""
         if folder.is_file() or _other_files(folder):
             raise FairReFuseError(f"{folder} holds files that are not a model's. Save to a new folder.")
         with atomically(folder) as draft:
@@ -150,28 +147,37 @@ class Model:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        manifest = _read_manifest(folder)
-        manifest.require_plugins("encoders", "variants", "rules")
+        """Open a model's folder, of this or any earlier format."""
+        stored = _read_manifest(folder)
         found = _digests(folder)
-        for name in sorted(found.keys() | manifest.files.keys()):
-            if found.get(name) != manifest.files.get(name):
+        for name in sorted(found.keys() | stored["files"].keys()):
+            if found.get(name) != stored["files"].get(name):
                 raise FairReFuseError(
                     f"{folder / name} is missing, truncated or changed. Fetch the model again."
                 )
-        modalities = {}
-        for name in manifest.features:
-            arrays, _ = read_arrays(folder / name / NEIGHBOURS)
-            stored_bank = unnest("bank", arrays)
-            bank = NeighbourBank.restore(stored_bank) if stored_bank else None
-            novelty = Novelty.restore(unnest("novelty", arrays))
-            modalities[name] = ModalityModel(load_checkpoints(folder / name), bank, novelty)
-        parameters = manifest.settings.get("plugins", {}).get("rules", {}).get(manifest.rule)
-        fusion = Fusion.restore(manifest.rule, read_arrays(folder / FUSION)[0], parameters)
-        if needs_group(manifest.rule):  # format 1 could hold such a rule
+        manifest, files = migrate_model(stored, {name: read_arrays(folder / name) for name in found})
+        description = parse_params(Description, manifest, origin=str(folder / MANIFEST))
+        description.require_plugins("encoders", "variants", "rules")
+        if needs_group(description.rule):
             warn(
                 f"{folder} predicts by its threshold, not by `decide`, so it differs from its study's report."
             )
-        return cls(Description.model_validate(manifest.model_dump()), modalities, fusion)
+        parameters = description.settings.get("plugins", {}).get("rules", {}).get(description.rule)
+        fusion = Fusion.restore(description.rule, files[FUSION][0], parameters)
+        return cls(description, {name: _modality(name, files) for name in manifest["features"]}, fusion)
+
+
+def _modality(name: str, files: ModelFiles) -> ModalityModel:
+    parts = {
+        int(Path(file).stem.removeprefix("part")): Checkpoint.restore(*content)
+        for file, content in files.items()
+        if file.startswith(f"{name}/part")
+    }
+    arrays, _ = files[f"{name}/{NEIGHBOURS}"]
+    bank = unnest("bank", arrays)
+    return ModalityModel(
+        parts, NeighbourBank.restore(bank) if bank else None, Novelty.restore(unnest("novelty", arrays))
+    )
 
 
 def _digests(folder: Path) -> dict[str, str]:
@@ -185,11 +191,11 @@ def _other_files(folder: Path) -> set[str]:
     """What `folder` holds beside a model's own files, and saving there would destroy."""
     found = {file.relative_to(folder).as_posix() for file in folder.rglob("*") if not file.is_dir()}
     with suppress(FairReFuseError):
-        found -= {MANIFEST, CARD, *_read_manifest(folder).files}
+        found -= {MANIFEST, CARD, *_read_manifest(folder)["files"]}
     return found
 
 
-def _read_manifest(folder: Path) -> _Manifest:
+def _read_manifest(folder: Path) -> dict[str, Any]:
     path = folder / MANIFEST
     if not path.is_file():
         raise FairReFuseError(
@@ -197,4 +203,5 @@ def _read_manifest(folder: Path) -> _Manifest:
         )
     content = read_json(path)
     content = check_format(content if isinstance(content, dict) else {}, path)
-    return parse_params(_Manifest, upgraded(content), origin=str(path))
+    parse_params(_Contents, content, origin=str(path))
+    return content

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
+from fairrefuse.base.migrations import migrate_checkpoint
 from fairrefuse.base.storage import NEWEST_FORMAT, Arrays, nest, read_arrays, unnest, write_arrays
 from fairrefuse.networks.training.network_spec import NetworkSpec
 
@@ -34,8 +35,12 @@ class Checkpoint:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        arrays, details = read_arrays(path)
-        return cls(NetworkSpec.restore(arrays, details), unnest("weights", arrays), arrays["curve"])
+        return cls.restore(*read_arrays(path))
+
+    @classmethod
+    def restore(cls, arrays: Arrays, details: dict[str, Any]) -> Self:
+        spec = NetworkSpec.restore(arrays, migrate_checkpoint(details))
+        return cls(spec, unnest("weights", arrays), arrays["curve"])
 
 
 def load_checkpoints(folder: Path) -> dict[int, Checkpoint]:
