@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.linear_model import Ridge
 from sklearn.metrics import roc_auc_score
 from studies import Study
 
@@ -11,12 +10,11 @@ from fairrefuse.cohort.fold import Run
 from fairrefuse.cohort.pooled import Pooled
 from fairrefuse.cohort.recording import Recording
 from fairrefuse.config import load_params
-from fairrefuse.model.importance import study as importance
 from fairrefuse.model.importance.inputs import Input, choose_inputs
 from fairrefuse.model.importance.shuffling import HeldOut, draw_donors, mix
 from fairrefuse.model.scoring import score_samples
+from fairrefuse.steps import importance
 from fairrefuse.steps.export import gather_model
-from fairrefuse.steps.probe import ridge
 
 pytestmark = pytest.mark.xdist_group("importance")
 PEOPLE = 240
@@ -145,11 +143,3 @@ def test_every_feature_is_in_one_input_and_wide_modalities_stay_few():
         columns = [column for it in inputs if it.modality == modality and it.name for column in it.columns]
         assert sorted(columns) == list(range(len(names)))
     assert len(inputs) < 25
-
-
-@pytest.mark.parametrize("columns", [5, 50])
-def test_the_ridge_matches_scikit_learns(columns):
-    rng = np.random.default_rng(0)
-    inputs, targets, weights = rng.normal(size=(20, columns)), rng.normal(size=(20, 2)), rng.random(20)
-    expected = Ridge(3, fit_intercept=False).fit(inputs, targets, weights).coef_.T
-    np.testing.assert_allclose(ridge(inputs, targets, weights, 3), expected)

@@ -1,15 +1,35 @@
-"""How well an embedding predicts the group: a linear probe, fitted on training people."""
+"""The probe stage: how much of the group each embedding holds, and which inputs the model relies on."""
 
 from collections.abc import Iterator
+from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from fairrefuse.cohort.fold import UNKNOWN, Fold
+from fairrefuse.base import paths
+from fairrefuse.base.storage import write_json, write_table
+from fairrefuse.cohort.fold import UNKNOWN, Fold, load_runs
+from fairrefuse.config import Params
+from fairrefuse.model.importance.linear_probe import ridge
 from fairrefuse.networks.embedded import Embedded
+from fairrefuse.steps.importance import importance_of
 
 RIDGE = 1.0
 COLUMNS = ["variant", "modality", "seed", "fold", "sample_id", "target", "score"]
+
+
+def probe(params: Params, root: Path = Path()) -> None:
+    """Write probe.parquet and importance.json into the study's data/evaluation."""
+    tables = []
+    for run, fold in load_runs(params.seeds, root):
+        for variant, modality in product(params.methods, params.modalities):
+            embedded = Embedded.load(run.file(root / paths.EMBEDDINGS / modality / variant))
+            keys = {"variant": variant, "modality": modality, "seed": run.seed, "fold": run.fold}
+            tables += [table.assign(**keys) for table in probe_groups(embedded, fold)]
+    scores = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=COLUMNS)
+    write_table(scores[COLUMNS], root / paths.EVALUATION / "probe.parquet")
+    write_json(importance_of(params, root), root / paths.EVALUATION / "importance.json")
 
 
 def probe_groups(embedded: Embedded, fold: Fold) -> Iterator[pd.DataFrame]:
@@ -27,12 +47,3 @@ def probe_groups(embedded: Embedded, fold: Fold) -> Iterator[pd.DataFrame]:
     sample_ids = [fold.sample_ids[row] for row in test]
     for group, weights in zip(fold.group_names, slopes.T, strict=True):
         yield pd.DataFrame({"sample_id": sample_ids, "target": group, "score": inputs[test] @ weights})
-
-
-def ridge(inputs: np.ndarray, targets: np.ndarray, weights: np.ndarray, penalty: float) -> np.ndarray:
-    """Slopes as [input, target], with no intercept. scikit-learn takes longer to import than this."""
-    inputs, targets = (np.sqrt(weights)[:, None] * it for it in (inputs, targets))
-    rows, columns = inputs.shape
-    if rows < columns:
-        return inputs.T @ np.linalg.solve(inputs @ inputs.T + penalty * np.eye(rows), targets)
-    return np.linalg.solve(inputs.T @ inputs + penalty * np.eye(columns), inputs.T @ targets)

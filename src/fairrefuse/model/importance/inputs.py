@@ -16,6 +16,8 @@ MOST_FAMILIES, SMALLEST_FAMILY = 8, 3
 
 @dataclass(frozen=True)
 class Input:
+    """Columns of one modality that are shuffled together."""
+
     modality: str
     name: str | None  # None for the whole modality
     columns: tuple[int, ...]
@@ -48,7 +50,7 @@ def _singles(modality: str, names: Sequence[str]) -> list[Input]:
 
 
 def _strongest(singles: list[Input], strengths: Mapping[str, np.ndarray], count: int) -> list[Input]:
-    return sorted(singles, key=lambda it: -strengths[it.modality][list(it.columns)].sum())[:count]
+    return sorted(singles, key=lambda single: -strengths[single.modality][list(single.columns)].sum())[:count]
 
 
 def _families(rest: list[Input], alone: list[Input]) -> list[Input]:
@@ -61,7 +63,7 @@ def _families(rest: list[Input], alone: list[Input]) -> list[Input]:
     named, taken_from = set(islice(large, MOST_FAMILIES)), set(map(_stem, alone))
     families: dict[tuple[str, str], list[Input]] = defaultdict(list)
     for stem, members in by_stem.items():
-        title = f"{'other ' * (stem in taken_from)}{stem[1]}*" if stem in named else ""
+        title = f"{'other ' if stem in taken_from else ''}{stem[1]}*" if stem in named else ""
         families[stem[0], title] += members
     inputs = []
     for (modality, title), members in families.items():

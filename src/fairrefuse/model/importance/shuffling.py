@@ -29,7 +29,8 @@ class HeldOut:
     @cached_property
     def _outputs(self) -> dict[str, ModalityOutputs]:
         return {
-            name: self._apply(name, self.recordings.get(name, ()), it) for name, it in self.pooled.items()
+            name: self._apply(name, self.recordings.get(name, ()), pooled)
+            for name, pooled in self.pooled.items()
         }
 
     @cached_property
@@ -41,7 +42,7 @@ class HeldOut:
         name, columns = shuffled.modality, list(shuffled.columns)
         donors, pooled = self.donors[name].ravel(), self.pooled[name]
         rows = np.arange(len(donors)) % len(pooled.means)
-        outputs = {other: _take(it, rows) for other, it in self._outputs.items()}
+        outputs = {other: _take(own, rows) for other, own in self._outputs.items()}
         if len(columns) == len(pooled.features):
             outputs[name] = _take(self._outputs[name], donors)
         else:
@@ -58,7 +59,7 @@ class HeldOut:
             rows = np.hstack([pooled.means, pooled.summaries])
             recordings = (Summarised(pooled.features, row[None], np.zeros(1)) for row in rows)
         # One pass, so that only one mixed recording is in memory at a time.
-        present = ((row, it) for row, it in zip(names, recordings, strict=True) if it)
+        present = ((row, recording) for row, recording in zip(names, recordings, strict=True) if recording)
         embedded = embed(modality.checkpoints, {name: lambda: present}, names, np.full(len(names), UNKNOWN))
         consistency = (
             modality.bank.score(embedded, pooled, self.model.description.k) if modality.bank else None

@@ -21,7 +21,7 @@ from fairrefuse.cohort.recording import Recording
 from fairrefuse.config import Params
 from fairrefuse.fusion.methods import choose_method
 from fairrefuse.model.importance.inputs import Input, choose_inputs
-from fairrefuse.model.importance.linear import LinearProbe
+from fairrefuse.model.importance.linear_probe import LinearProbe
 from fairrefuse.model.importance.shuffling import HeldOut, draw_donors
 from fairrefuse.steps.export import gather_model
 
@@ -43,7 +43,9 @@ def importance_of(params: Params, root: Path = Path()) -> dict[str, Any]:
         name: Pooled.load(root / paths.modality_table(paths.POOLED, name)) for name in params.modalities
     }
     unsummarised = {
-        name: it for name, it in pooled.items() if not (it.sequence and params.encoder.summarises)
+        name: modality
+        for name, modality in pooled.items()
+        if not (modality.sequence and params.encoder.summarises)
     }
     random = np.random.default_rng(0)
     tested_rows = np.concatenate([fold.rows("test") for _, fold in runs])
@@ -62,7 +64,10 @@ def importance_of(params: Params, root: Path = Path()) -> dict[str, Any]:
         inputs = inputs or _inputs(pooled, probe)
         held_out = HeldOut(
             gather_model(params, root, run=run),
-            {name: [found.get(it) for it in tested["sample_id"]] for name, found in recordings.items()},
+            {
+                name: [found.get(sample_id) for sample_id in tested["sample_id"]]
+                for name, found in recordings.items()
+            },
             {name: modality.take(rows) for name, modality in pooled.items()},
             {name: draw_donors(modality.present[rows], repeats, random) for name, modality in pooled.items()},
         )
@@ -78,12 +83,12 @@ def importance_of(params: Params, root: Path = Path()) -> dict[str, Any]:
             )
     table = [
         {
-            "modality": it.modality,
-            "feature": it.name,
-            "label": vars(fall_in_auc(for_label[it])),
-            "attribute": vars(fall_in_auc(for_attribute[it])),
+            "modality": shuffled.modality,
+            "feature": shuffled.name,
+            "label": vars(fall_in_auc(for_label[shuffled])),
+            "attribute": vars(fall_in_auc(for_attribute[shuffled])),
         }
-        for it in inputs
+        for shuffled in inputs
     ]
     return {
         "format": FORMAT_VERSION,
@@ -98,7 +103,7 @@ def _choose_samples(
 ) -> np.ndarray:
     """Labelled test rows. If there are too many, the commoner label is thinned first: an AUC needs both."""
     labels = samples["label"].iloc[random.permutation(tested)].dropna()
-    cells = sum(float(it.frames.mean()) * len(it.features) for it in pooled.values())
+    cells = sum(float(modality.frames.mean()) * len(modality.features) for modality in pooled.values())
     most = int(np.clip(MOST_CELLS / max(cells, 1), FEWEST_SAMPLES, MOST_SAMPLES))
     return np.sort(labels.groupby(labels).cumcount().sort_values(kind="stable").index[:most])
 
@@ -106,7 +111,11 @@ def _choose_samples(
 def _read(modality: str, wanted: set[str], root: Path) -> dict[str, Recording]:
     """Copies, as a view would keep its whole row group in memory."""
     found = read_recordings(root / paths.modality_table(paths.FEATURES, modality))
-    return {name: replace(it, values=it.values.copy()) for name, it in found if name in wanted}
+    return {
+        name: replace(recording, values=recording.values.copy())
+        for name, recording in found
+        if name in wanted
+    }
 
 
 def _inputs(pooled: Mapping[str, Pooled], probe: LinearProbe) -> list[Input]:

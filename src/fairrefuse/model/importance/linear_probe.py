@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from sklearn.linear_model import Ridge
 
 from fairrefuse.cohort.fold import Fold
 from fairrefuse.cohort.pooled import Pooled
 from fairrefuse.cohort.scaling import Scaler
-from fairrefuse.steps.probe import ridge
 
 MOST_ROWS = 4000
 
@@ -48,6 +48,12 @@ class LinearProbe:
         """What each feature of a modality adds to each group's score, as [sample, feature, group]."""
         scaled = self.scalers[name].transform(_columns(pooled))
         return _by_feature(scaled, self.weights[name][:, 1:], len(pooled.features))
+
+
+def ridge(inputs: np.ndarray, targets: np.ndarray, weights: np.ndarray, penalty: float) -> np.ndarray:
+    """The slopes of a weighted ridge regression without an intercept, as [input, target]."""
+    fitted = Ridge(penalty, fit_intercept=False).fit(inputs, targets, sample_weight=weights)
+    return fitted.coef_.reshape(targets.shape[1], -1).T
 
 
 def _columns(pooled: Pooled) -> np.ndarray:
