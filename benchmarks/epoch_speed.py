@@ -17,9 +17,8 @@ import torch
 from dvlog_shape import TRAINING, in_new_process, make_fit
 
 from fairrefuse.cohort.scaling import Scaler
-from fairrefuse.networks.training.device import chosen_device
+from fairrefuse.networks.training.device import chosen_device, has_bfloat16
 from fairrefuse.networks.training.fitting import open_trainer
-from fairrefuse.networks.training.precision import has_bfloat16
 
 OURS = ("float32, dropout everywhere", "float32", "bfloat16")
 MODALITIES = ("audio", "visual")

@@ -9,15 +9,17 @@ square of the cohort a larger share than in a real study. It needs about 5 GB of
 import tempfile
 from pathlib import Path
 
-from timed_study import ROOT, print_stages, time_study
+from timed_study import print_stages, time_study
 
 SIZES = (10_000, 100_000)
 SETTINGS = {"epochs": 3, "simulated.median_frames": 16, "consistency.search": "approximate"}
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        small, large = (
-            time_study(Path(folder, str(size)), ROOT, [], {**SETTINGS, "simulated.people": size})
+        costs = {
+            f"{size:,} people": time_study(
+                Path(folder, str(size)), [], {**SETTINGS, "simulated.people": size}
+            )
             for size in SIZES
-        )
-    print_stages([f"{size:,} people" for size in SIZES], small, large, speed_up=False)
+        }
+    print_stages(costs)

@@ -28,13 +28,13 @@ class Cost:
     auc: dict[str, float]  # by method
 
 
-def time_study(folder: Path, code: Path, source: Sequence[object], settings: Mapping[str, Any]) -> Cost:
-    """`code` is a checkout of fairrefuse. Bytecode is cached first, as an install does."""
+def time_study(folder: Path, source: Sequence[object], settings: Mapping[str, Any]) -> Cost:
+    """Bytecode is cached first, as an install does."""
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    environment = {**os.environ, "PYTHONPATH": str(code / "src"), "PATH": path, "PYTHONUNBUFFERED": "1"}
+    environment = {**os.environ, "PYTHONPATH": str(ROOT / "src"), "PATH": path, "PYTHONUNBUFFERED": "1"}
     init = [sys.executable, "-m", "fairrefuse", "init", str(folder), *map(str, source)]
     subprocess.run(init, env=environment, check=True, capture_output=True)
-    subprocess.run([sys.executable, "-m", "compileall", "-q", code / "src", folder], check=True)
+    subprocess.run([sys.executable, "-m", "compileall", "-q", ROOT / "src", folder], check=True)
     params = yaml_file.load(folder / "params.yaml")
     for key, value in settings.items():
         assign(params, tuple(key.split(".")), value)
@@ -56,7 +56,7 @@ def time_study(folder: Path, code: Path, source: Sequence[object], settings: Map
     if process.returncode:
         raise SystemExit("".join(lines))
     performance = json.loads((folder / "metrics/performance.json").read_text())
-    return Cost(seconds, peaks, {method: it["auc"] for method, it in performance.items()})
+    return Cost(seconds, peaks, {method: metrics["auc"] for method, metrics in performance.items()})
 
 
 def _watch_memory(process: subprocess.Popen[str], peaks: list[int]) -> None:
@@ -64,16 +64,17 @@ def _watch_memory(process: subprocess.Popen[str], peaks: list[int]) -> None:
     root = psutil.Process(process.pid)
     while process.poll() is None:
         with suppress(psutil.Error):
-            peaks.append(sum(it.memory_info().rss for it in [root, *root.children(recursive=True)]))
+            peaks.append(sum(member.memory_info().rss for member in [root, *root.children(recursive=True)]))
         time.sleep(0.25)
 
 
-def print_stages(titles: Sequence[str], first: Cost, second: Cost, *, speed_up: bool) -> None:
-    print(f"| Seconds | {' | '.join(titles)} | {'Speed-up' if speed_up else 'Growth'} |\n|---|---|---|---|")
-    rows = {stage: (first.seconds[stage], it) for stage, it in second.seconds.items()}
-    for stage, (one, other) in {**rows, "all": (first.seconds.total(), second.seconds.total())}.items():
-        print(f"| {stage} | {one:.1f} | {other:.1f} | {one / other if speed_up else other / one:.1f} |")
-    peaks = (max((gb, stage) for stage, gb in it.peak_gb.items()) for it in (first, second))
-    print("| Peak GB |", *(f"{gb:.2f} in {stage} |" for gb, stage in peaks), "|")
-    for method in [method for method in second.auc if method in first.auc and method != "constant"]:
-        print(f"| AUC of {method} | {first.auc[method]:.3f} | {second.auc[method]:.3f} | |", flush=True)
+def print_stages(costs: Mapping[str, Cost]) -> None:
+    """A Markdown table with a column for each study."""
+    studies = list(costs.values())
+    rows = {stage: [f"{cost.seconds[stage]:.1f}" for cost in studies] for stage in studies[0].seconds}
+    rows["all"] = [f"{cost.seconds.total():.1f}" for cost in studies]
+    rows["Peak GB"] = [f"{max(cost.peak_gb.values()):.2f}" for cost in studies]
+    for method in studies[0].auc.keys() - {"constant"}:
+        rows[f"AUC of {method}"] = [f"{cost.auc[method]:.3f}" for cost in studies]
+    for name, cells in {"Seconds": list(costs), "---": ["---"] * len(costs), **rows}.items():
+        print(f"| {name} | {' | '.join(cells)} |")

@@ -1,24 +1,21 @@
-"""Whole studies against release 0.1, stage by stage, on all cores. It needs the git history.
+"""A whole study's time and memory, stage by stage, on all cores.
 
     python benchmarks/whole_study.py default
     python benchmarks/whole_study.py embeddings
     python benchmarks/whole_study.py FOLDER
 
 `default` is the shipped simulated study. `embeddings` is 1,500 invented samples of 90 people, with two
-tables of 384 features. FOLDER is in the `table` layout. The last two get five folds. Each version
-keeps the other settings that its `init` writes.
+tables of 384 features. FOLDER is in the `table` layout. The last two get five folds.
 """
 
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from timed_study import ROOT, print_stages, time_study
+from timed_study import print_stages, time_study
 
-RELEASE = "040f715"
 SAMPLES, PEOPLE, FEATURES, FACTORS = 1500, 90, 384, 40
 
 
@@ -44,17 +41,11 @@ def write_embeddings(folder: Path) -> Path:
 def main(study: str) -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        (release := folder / "release").mkdir()
-        archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, check=True, capture_output=True)
-        subprocess.run(["tar", "-x"], input=archive.stdout, cwd=release, check=True)
         source, settings = [], {}
         if study != "default":
             data = write_embeddings(folder / "data") if study == "embeddings" else Path(study).resolve()
             source, settings = ["table", data], {"folds": 5}
-        old, new = (
-            time_study(folder / f"of-{code.name}", code, source, settings) for code in (release, ROOT)
-        )
-    print_stages(["0.1", "Now"], old, new, speed_up=True)
+        print_stages({study: time_study(folder / "study", source, settings)})
 
 
 if __name__ == "__main__":

@@ -7,9 +7,9 @@ import pytest
 from media_files import extraction, voice, write
 
 from fairrefuse.config import ExtractSettings, ReadingSettings
-from fairrefuse.recordings.corpora import corpus_inputs
 from fairrefuse.recordings.inputs import by_sample_id, folder_inputs
 from fairrefuse.recordings.turns import segments_of
+from fairrefuse.sources.corpora.recordings import corpus_inputs
 
 TRANSCRIPTS = {
     "a.csv": "start,end,speaker,text\n0,1.5,Doctor,Well?\n"

@@ -36,6 +36,7 @@ class Cache:
                 self._digests = read_json(folder / _DIGESTS)
 
     def key(self, step: str, found: Input) -> str:
+        """Of the outcome of the step with this digest on `found`."""
         content = self._file_digest(found.path) if found.path else ""
         return f"{step}/{digest([], content, repr(found.segments), repr(found.turns))}"
 

@@ -49,6 +49,8 @@ class Facts:
 
 @dataclass(frozen=True)
 class Contents:
+    """Whether a file has sound and moving pictures, and its stated duration."""
+
     audio: bool
     video: bool
     seconds: float | None
@@ -74,7 +76,11 @@ def _opened(path: Path) -> Iterator[Any]:
 
 def _moving_pictures(container: Any) -> list[Any]:
     """Cover art is a video stream too."""
-    return [it for it in container.streams.video if not it.disposition & it.disposition.attached_pic]
+    return [
+        stream
+        for stream in container.streams.video
+        if not stream.disposition & stream.disposition.attached_pic
+    ]
 
 
 def probe(path: Path) -> Contents:
@@ -131,7 +137,7 @@ def decode_audio(path: Path, channel: int | None, facts: Facts) -> Iterator[tupl
             facts.notes.add(SEVERAL_TRACKS)
         end = 0
         frames = _frames(container, container.streams.audio[0], facts)
-        for (start, *_), run in groupby(_in_runs(frames, facts), key=lambda it: it[0]):
+        for (start, *_), run in groupby(_in_runs(frames, facts), key=lambda keyed: keyed[0]):
             end = max(end, round(start * SAMPLE_RATE))
             resampler = av.AudioResampler("flt", "mono", SAMPLE_RATE)
             for mono in chain(_mixed((frame for _, frame in run), channel, facts), [None]):

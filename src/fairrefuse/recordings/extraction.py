@@ -16,11 +16,10 @@ from fairrefuse.base.errors import FairReFuseError, warn
 from fairrefuse.base.workers import fan_out
 from fairrefuse.cohort.ids import natural_order
 from fairrefuse.cohort.recording import Recording
-from fairrefuse.config import ExtractSettings, Params
-from fairrefuse.reading.files import listing
+from fairrefuse.config import Params
 from fairrefuse.recordings.cache import Cache
-from fairrefuse.recordings.corpora import CORPORA, corpus_inputs
-from fairrefuse.recordings.inputs import SUFFIXES, Input, Inputs, files_in_place, folder_inputs, share_no_id
+from fairrefuse.recordings.inputs import SUFFIXES, Input
+from fairrefuse.recordings.places import find_inputs
 from fairrefuse.recordings.pretrained import pin
 from fairrefuse.recordings.running import Step, run_batch
 from fairrefuse.recordings.turns import Turn
@@ -45,7 +44,7 @@ class Extraction:
         self._parameters = params.plugins.extractors.get(self.settings.extractor, {})
         self._cache_folder, self.new_people = cache, new_people
         self.reads = _input_kind(name, Step(self.settings, self._parameters))
-        self.place, self.inputs = _find_inputs(name, params, self.reads, new_people=new_people)
+        self.place, self.inputs = find_inputs(name, params, self.reads, new_people=new_people)
         self.files = pd.DataFrame()
         self.transcripts: dict[str, tuple[Turn, ...]] = {}
         self.extracted = 0
@@ -68,8 +67,9 @@ class Extraction:
                 f"`extract.{self.name}.model` must name a model for the {self.settings.extractor} extractor: "
                 f"a folder, or a hub name such as {example}."
             )
-        for transcribe in (False, bool(self.settings.transcriber)):
-            replace(step, transcribe=transcribe).versions()  # a missing library, before any download
+        step.versions()  # a missing library is refused before any download
+        if self.settings.transcriber:
+            replace(step, transcribe=True).versions()
         self.settings = pin(self.settings)
         inputs = {}
         for sample_id in sorted(self.inputs, key=natural_order):
@@ -149,61 +149,6 @@ def _input_kind(name: str, step: Step) -> str:
             f"`extract.{name}.{ignored[0]}` does not apply to the {settings.extractor} extractor. Remove it."
         )
     return reads
-
-
-def _find_inputs(name: str, params: Params, reads: str, *, new_people: bool) -> tuple[Path, Inputs]:
-    data, settings = params.data.path, params.extract[name]
-    if params.data.source in CORPORA:
-        return data, corpus_inputs(params.data.source, data, settings, reads)
-    place = _place(data, name, settings)
-    if new_people and not place.exists():
-        if reads == "text" or not (other := _only_place(params, reads)):
-            return place, {}
-        if other != data:
-            warn(f"{data} has no {place.name}/, so {other.name}/ is read for {name}.")
-        place = other
-    if not place.exists():
-        raise FairReFuseError(
-            f"{place} does not exist. Correct `extract.{name}.folder`, or run `fairrefuse use`."
-        )
-    inputs = folder_inputs(data, place, settings, reads, params.reading)
-    if not inputs and not new_people:
-        raise FairReFuseError(
-            f"{place} holds nothing that the {settings.extractor} extractor reads, such as a "
-            f"{SUFFIXES[reads][0]} file. Correct `extract.{name}`."
-            + " To transcribe recordings, name a model in its `transcriber`."
-            * (reads == "text")
-        )
-    return place, inputs
-
-
-def _only_place(params: Params, reads: str) -> Path | None:
-    """Where new people's recordings are, if both they and the training data have just one such place."""
-    data = params.data.path
-    if (
-        len(
-            {
-                it.folder or key
-                for key, it in params.extract.items()
-                if it.extractor != "text" or it.transcriber
-            }
-        )
-        > 1
-    ):
-        return None
-    if files_in_place(data, SUFFIXES[reads], nested=False):
-        return data
-    places = {it: files for it in listing(data) if (files := files_in_place(it, SUFFIXES[reads]))}
-    if len(places) == 1:
-        return next(iter(places))
-    return data if places and share_no_id(places) else None
-
-
-def _place(data: Path, name: str, settings: ExtractSettings) -> Path:
-    """The folder's name may differ in case."""
-    wanted = settings.folder or name
-    alike = [it for it in data.iterdir() if it.name.lower() == wanted.lower()] if data.is_dir() else []
-    return data / wanted if (data / wanted).exists() or not alike else alike[0]
 
 
 def _batches(pending: Mapping[str, Input]) -> list[list[tuple[str, Input]]]:

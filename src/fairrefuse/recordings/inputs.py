@@ -56,6 +56,7 @@ _Turns = tuple[str, Callable[[], list[Turn]]]  # where they are, and how to read
 
 
 def files_in_place(place: Path, suffixes: Collection[str], *, nested: bool = True) -> list[Path]:
+    """The files with these suffixes in a folder, or the file `place` itself."""
     files = [place] if place.is_file() else walk(place) if nested else listing(place)
     return [file for file in files if file.suffix.lower() in suffixes and not file.is_dir()]
 

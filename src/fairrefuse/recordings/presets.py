@@ -32,8 +32,9 @@ def recordings_preset(folder: Path) -> dict[str, dict[str, Any]]:
     for place, files in _places(folder).items():
         found = _contents(files)
         videos = [file for file in files if file.suffix.lower() in VIDEO_SUFFIXES]
-        has_face = len(videos) >= _LEAST_SHARE * len(files) and any(it.video for it in _contents(videos))
-        kinds = ["voice"] * (not has_face or any(it.audio for it in found)) + ["face"] * has_face
+        has_face = len(videos) >= _LEAST_SHARE * len(files) and any(file.video for file in _contents(videos))
+        has_sound = any(file.audio for file in found)
+        kinds = ["voice", "face"] if has_face and has_sound else ["face"] if has_face else ["voice"]
         stem, segments = modality_name(place), _segments(folder, place)
         for kind in kinds:
             name = f"{stem}_{kind}" if stem and len(kinds) > 1 else stem or kind
@@ -45,7 +46,7 @@ def recordings_preset(folder: Path) -> dict[str, dict[str, Any]]:
 
 def transcripts_preset(folder: Path) -> dict[str, dict[str, Any]]:
     """For a folder that holds nothing but transcripts. The user names the model to download."""
-    places = [it.name for it in listing(folder) if it.stem.lower() in _TRANSCRIPTS]
+    places = [entry.name for entry in listing(folder) if entry.stem.lower() in _TRANSCRIPTS]
     return {"text": {"extractor": "text", "folder": places[0], "model": None}} if places else {}
 
 
@@ -60,16 +61,21 @@ def taken_names(folder: Path, section: dict[str, dict[str, Any]]) -> set[str]:
     """The names of the folder's recordings, segments and transcripts, which are no tables of features."""
     if not section:
         return {
-            modality_name(it.name)
-            for it in listing(folder)
-            if it.name.lower() in _TRANSCRIPTS and _some_turns(files_in_place(it, TRANSCRIPT_SUFFIXES))
+            modality_name(entry.name)
+            for entry in listing(folder)
+            if entry.name.lower() in _TRANSCRIPTS and _some_turns(files_in_place(entry, TRANSCRIPT_SUFFIXES))
         }
-    places = {it["folder"] for it in section.values()} | {it.get("segments") for it in section.values()}
-    named = {it.name if it.is_dir() else it.stem for it in listing(folder) if it.name in places}
+    places = {block["folder"] for block in section.values()} | {
+        block.get("segments") for block in section.values()
+    }
+    named = {
+        entry.name if entry.is_dir() else entry.stem for entry in listing(folder) if entry.name in places
+    }
     return {*map(modality_name, named), *_TRANSCRIPTS}
 
 
 def modality_name(place: str) -> str:
+    """The name that a file or folder gives its modality."""
     return re.sub(r"[^a-z0-9_-]+", "_", place.lower()).strip("_-")
 
 
@@ -117,7 +123,7 @@ def _contents(files: list[Path]) -> list[Contents]:
 
 
 def _rate(found: list[Contents]) -> float:
-    seconds = [it.seconds for it in found if it.seconds]
+    seconds = [file.seconds for file in found if file.seconds]
     long = np.quantile(seconds, 0.9) if seconds else np.inf
     return next((rate for rate in RATES if long * rate <= _FRAMES), RATES[-1])
 
@@ -132,7 +138,7 @@ def _segments(folder: Path, place: str) -> str | None:
     for stem in (f"{place.lower()}_segments", *_SEGMENTS):
         if stem in entries:
             return entries[stem].name
-    for name in [*(entries[it].name for it in _TRANSCRIPTS if it in entries), place]:
+    for name in [*(entries[stem].name for stem in _TRANSCRIPTS if stem in entries), place]:
         turns = _some_turns(files_in_place(folder / name, TRANSCRIPT_SUFFIXES))
         if any(turn.speaker and turn.start is not None for turn in turns):
             return name

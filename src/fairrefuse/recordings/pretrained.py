@@ -99,6 +99,7 @@ def pin(settings: ExtractSettings) -> ExtractSettings:
 
 
 def record_pins(asked: ExtractSettings, pinned: ExtractSettings, folder: Path) -> None:
+    """Write the settings as asked and as pinned, for `recorded_pins`."""
     content = {"format": FORMAT_VERSION, "asked": asked.model_dump(), "pinned": pinned.model_dump()}
     write_json(content, folder / _RECORD)
 

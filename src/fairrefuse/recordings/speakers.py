@@ -32,10 +32,12 @@ class UnknownSpeakerError(FairReFuseError):
 
 
 def speakers_of(turns: Iterable[Turn]) -> frozenset[str]:
+    """The names that the turns give, as they spell them."""
     return frozenset(turn.speaker for turn in turns if turn.speaker)
 
 
 def names_in(speaker: Speaker) -> list[str]:
+    """The setting `speaker` as a list, which is empty for null."""
     return [speaker] if isinstance(speaker, str) else speaker or []
 
 

@@ -73,7 +73,9 @@ def _open_table(file: File, reading: ReadingSettings) -> pd.DataFrame:
 
 
 def _from_table(table: pd.DataFrame, where: str, decimal: Decimal, *, ordered: bool = True) -> list[Turn]:
-    start, end, text, speaker = (find_column(table.columns, *it) for it in (_START, _END, _TEXT, _SPEAKER))
+    start, end, text, speaker = (
+        find_column(table.columns, *names) for names in (_START, _END, _TEXT, _SPEAKER)
+    )
     fields = {
         name: table[column].tolist() for name, column in (("text", text), ("speaker", speaker)) if column
     }
@@ -136,4 +138,5 @@ def segments_of(kept: np.ndarray, dropped: np.ndarray) -> list[tuple[float, floa
 
 
 def intervals(turns: Sequence[Turn]) -> np.ndarray:
+    """[turn, 2]: the start and end of each turn that has times."""
     return np.reshape([(turn.start, turn.end) for turn in turns if turn.start is not None], (-1, 2))

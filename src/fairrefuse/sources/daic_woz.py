@@ -22,6 +22,7 @@ from fairrefuse.reading.openface import read_openface
 from fairrefuse.sources.corpora.download import Download, whole_modalities
 from fairrefuse.sources.corpora.interview_labels import label_people, read_split
 from fairrefuse.sources.corpora.presets import check_modalities, feature_sets, interview_preset
+from fairrefuse.sources.corpora.recordings import corpus_inputs
 from fairrefuse.sources.corpora.transcript import participant_spans
 
 MEMBERS = {
@@ -39,6 +40,9 @@ RATES = {"audio": 100.0, "visual": 30.0}
 _TRANSCRIPT = "TRANSCRIPT.csv"
 _ONLY_IF_VOICED = [0, *range(2, 9)]
 _ADVICE = "Give the folder that holds the interviews and the split files."
+
+
+find_recordings = partial(corpus_inputs, "daic-woz")
 
 
 def preset(path: Path | None) -> dict[str, Any]:

@@ -23,6 +23,7 @@ from fairrefuse.sources.corpora.download import Download, whole_modalities
 from fairrefuse.sources.corpora.embeddings import read_matlab_frames, read_timed_vectors
 from fairrefuse.sources.corpora.interview_labels import label_people, read_split
 from fairrefuse.sources.corpora.presets import check_modalities, feature_sets, interview_preset
+from fairrefuse.sources.corpora.recordings import corpus_inputs
 
 
 class Member(NamedTuple):
@@ -54,6 +55,9 @@ _SPLITS = {"train_split.csv": "train", "dev_split.csv": "validation", "test_spli
 _DETAILS = "detailed_lables.csv"  # sic
 _FIRST_NEW_ID = 600
 _ADVICE = "Give the folder that holds data/ and labels/."
+
+
+find_recordings = partial(corpus_inputs, "e-daic")
 
 
 def preset(path: Path | None) -> dict[str, Any]:

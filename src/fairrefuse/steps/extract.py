@@ -48,6 +48,8 @@ def _write_account(extraction: Extraction, folder: Path) -> None:
     )
     if extraction.transcripts:
         rows = [
-            (key, it.start, it.end, it.text) for key, turns in extraction.transcripts.items() for it in turns
+            (key, turn.start, turn.end, turn.text)
+            for key, turns in extraction.transcripts.items()
+            for turn in turns
         ]
         write_csv(["sample_id", "start", "end", "text"], rows, folder / "transcripts.csv")

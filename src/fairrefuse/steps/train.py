@@ -20,9 +20,9 @@ from fairrefuse.config import EncoderSettings, Params
 from fairrefuse.networks.embedded import Embedded
 from fairrefuse.networks.training.checkpoint import Checkpoint, load_checkpoints
 from fairrefuse.networks.training.coverage import read_summarised, warn_of_cuts
+from fairrefuse.networks.training.device import chosen_device, has_bfloat16
 from fairrefuse.networks.training.fitting import Fit, embed, open_trainer, plan_fits, train_to_end
 from fairrefuse.networks.training.network_spec import Stream
-from fairrefuse.networks.training.precision import bfloat16_cost
 from fairrefuse.networks.training.progress import show_progress, tally_epochs
 from fairrefuse.networks.training.resume import ResumeStore, code_digest, local_folder, open_resume_store
 
@@ -31,6 +31,7 @@ _ONE_FIT_A_PROCESS = threading.Lock()
 
 
 def feature_streams(modalities: Sequence[str], root: Path, encoder: EncoderSettings) -> dict[str, Stream]:
+    """By modality, a function that reads its recordings as `encoder` takes them."""
     tables = {name: (root / paths.modality_table(paths.FEATURES, name)).resolve() for name in modalities}
     if encoder.summarises:
         pooled = {name: (root / paths.modality_table(paths.POOLED, name)).resolve() for name in modalities}
@@ -52,6 +53,8 @@ def train_runs(
     With `in_process` there are no workers, no progress and no state to resume from.
     """
     warn_of_cuts(modalities, params.encoder, root)
+    if params.train.precision == "bfloat16" and not has_bfloat16(chosen_device()):
+        warn("this CPU has no instructions for bfloat16, so it trains in float32.")
     streams, runs = feature_streams(modalities, root, params.encoder), load_runs(params.seeds, root)
     if params.train.balance_lengths:
         pooled = {name: Pooled.load(root / paths.modality_table(paths.POOLED, name)) for name in modalities}
@@ -67,20 +70,15 @@ def train_runs(
             checkpoints = [Checkpoint.load(store.checkpoint(fit.name)) for fit in fits]
             for fit, checkpoint in zip(fits, checkpoints, strict=True):
                 checkpoint.save(draft / f"{fit.name}.safetensors")
-        _write_curves([it.curve for it in checkpoints], root / paths.CURVES / f"{name}-{variant}.csv")
+        _write_curves(
+            [checkpoint.curve for checkpoint in checkpoints], root / paths.CURVES / f"{name}-{variant}.csv"
+        )
 
 
 def _train_on_workers(title: str, fits: list[Fit], store: ResumeStore, params: Params) -> None:
     pending = [fit for fit in fits if not store.checkpoint(fit.name).exists()]
     if len(pending) < len(fits):
         print(f"{title}: {len(fits) - len(pending)} of {len(fits)} fits were already finished")
-    if pending and params.train.precision == "bfloat16":
-        (ratio,) = fan_out(bfloat16_cost, [params.encoder], threads=params.train.threads)
-        if ratio > 1:
-            warn(
-                f"a layer of this size takes {ratio:.1f} times as long in bfloat16 as in float32 on this "
-                "machine. Set `train.precision: float32`."
-            )
     with show_progress(title, {fit.name: store.tally(fit.name) for fit in pending}, params.epochs) as finish:
         for fit_name, outcome in fan_out(partial(_train, store), pending, threads=params.train.threads):
             finish(fit_name, outcome)
@@ -128,7 +126,8 @@ def embed_runs(
     work = partial(_embed, name, root.resolve(), local_folder("scratch", root))
     with ExitStack() as outputs:
         drafts = {
-            it: outputs.enter_context(atomically(root / paths.EMBEDDINGS / name / it)) for it in variants
+            variant: outputs.enter_context(atomically(root / paths.EMBEDDINGS / name / variant))
+            for variant in variants
         }
         for variant, run, embedded in fan_out(work, tasks, threads=1, in_process=in_process):
             embedded.save(run.file(drafts[variant]))

@@ -6,7 +6,7 @@ import torch
 from fits import ENCODER, make_fit
 
 from fairrefuse.networks.encoders.layers.kernels import Dropout
-from fairrefuse.networks.training import precision
+from fairrefuse.networks.training import device
 from fairrefuse.networks.training.adam import Adam
 from fairrefuse.networks.training.fitting import train_to_end
 
@@ -32,14 +32,13 @@ def test_adam_takes_torchs_steps():
     torch.testing.assert_close(ours, theirs)
 
 
-@pytest.mark.parametrize("emulated", [False, True])
-def test_bfloat16_follows_float32_with_other_rounding(emulated, monkeypatch):
-    if emulated:
-        monkeypatch.setattr(precision, "has_bfloat16", lambda device: False)
-    exact, narrow = (train_to_end(make_fit(train={"precision": it})) for it in ("float32", "bfloat16"))
+@pytest.mark.parametrize("has_instructions", [True, False])
+def test_bfloat16_rounds_differently_or_gives_way_to_float32(has_instructions, monkeypatch):
+    monkeypatch.setattr(device, "has_bfloat16", lambda _: has_instructions)
+    exact, narrow = (train_to_end(make_fit(train={"precision": name})) for name in ("float32", "bfloat16"))
     assert narrow.curve == pytest.approx(exact.curve, abs=0.03)
-    assert (narrow.curve != exact.curve).all()
-    assert {it.dtype for it in narrow.weights.values()} == {np.dtype("float32")}
+    assert (narrow.curve != exact.curve).any() == has_instructions
+    assert {weight.dtype for weight in narrow.weights.values()} == {np.dtype("float32")}
 
 
 def test_the_place_of_dropout_matters_only_where_there_is_some():

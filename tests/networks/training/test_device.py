@@ -4,7 +4,6 @@ from unittest import mock
 
 import pytest
 import torch
-from studies import Study
 
 from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.networks.encoders.layers import kernels
@@ -43,13 +42,11 @@ def test_no_other_gpu_is_seeded(device, seeded):
     assert (calls["manual_seed"].call_count, calls["manual_seed_all"].call_count) == (seeded, 0)
 
 
-@pytest.mark.parametrize(("cost", "warned"), [(1.7, True), (0.6, False)])
-def test_a_slower_bfloat16_is_told(tmp_path, capsys, cost, warned):
-    study = Study.create(tmp_path).set({"train.precision": "bfloat16", "epochs": 1})
-    study.stage("ingest")
-    with mock.patch("fairrefuse.steps.train.bfloat16_cost", return_value=cost):
+def test_a_cpu_without_bfloat16_is_told(study, capsys):
+    study.set({"train.precision": "bfloat16", "epochs": 1}).stage("ingest")
+    with mock.patch("fairrefuse.steps.train.has_bfloat16", return_value=False):
         study.stage("train", "audio", "plain")
-    assert ("1.7 times as long in bfloat16" in capsys.readouterr().err) == warned
+    assert "no instructions for bfloat16, so it trains in float32" in capsys.readouterr().err
 
 
 @pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this torch has no oneDNN")

@@ -15,7 +15,7 @@ class CID(nn.Module):
         groups: The number of groups.
 
     Example:
-        `head(CID(width=16, groups=2)(encoder(inputs)))`; docs/python.md has a training loop.
+        `head(CID(width=16, groups=2)(encoder(inputs)))`
     """
 
     prototypes: torch.Tensor

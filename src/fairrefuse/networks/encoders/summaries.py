@@ -1,6 +1,6 @@
 """The sequence encoder for small cohorts: fixed summaries of the whole recording, and one guarded layer.
 
-It is given one row a sample: the scaled means and `core.summaries`. `max_frames` plays no part.
+It is given one row a sample: the scaled means and `cohort.summaries`. `max_frames` plays no part.
 """
 
 import torch

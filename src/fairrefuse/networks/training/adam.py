@@ -13,6 +13,8 @@ from fairrefuse.base.storage import Arrays
 
 
 class Adam:
+    """Adam with torch's defaults, whose state can be stored as arrays."""
+
     def __init__(self, parameters: Iterable[torch.nn.Parameter], lr: float) -> None:
         self._parameters = list(parameters)
         self._lr = lr
@@ -25,7 +27,9 @@ class Adam:
     @torch.no_grad()
     def step(self) -> None:
         """Apply the accumulated gradients, and clear them."""
-        gradients = {index: it.grad for index, it in enumerate(self._parameters) if it.grad is not None}
+        gradients = {
+            index: weight.grad for index, weight in enumerate(self._parameters) if weight.grad is not None
+        }
         means, squares, steps = ([tensors[index] for index in gradients] for tensors in self._state.values())
         adam(
             [self._parameters[index] for index in gradients],
@@ -54,4 +58,6 @@ class Adam:
             tensor.copy_(torch.tensor(arrays[name]))
 
     def _named_state(self) -> dict[str, torch.Tensor]:
-        return {f"{kind}/{n}": it for kind, tensors in self._state.items() for n, it in enumerate(tensors)}
+        return {
+            f"{kind}/{n}": tensor for kind, tensors in self._state.items() for n, tensor in enumerate(tensors)
+        }

@@ -35,6 +35,8 @@ Key = tuple[int, int]  # a sample's row, and the number of one of its windows
 
 @dataclass(frozen=True)
 class Clip:
+    """One window: its rows in the store of scaled frames, and how many of its frames were observed."""
+
     start: int
     stop: int
     outline: Outline

@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 import torch
 
 from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.networks.encoders.layers.kernels import cpu_features
 
 
 def chosen_device() -> torch.device:
@@ -20,6 +21,19 @@ def chosen_device() -> torch.device:
         choices = ", ".join(["cpu", *(f"cuda:{index}" for index in range(count))])
         raise FairReFuseError(f"FAIRREFUSE_DEVICE is {name!r}. Unset it, or choose from: {choices}.")
     return torch.device("cuda", int(gpu[1] or torch.cuda.current_device()))
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the device has instructions for it. Without them, it is 100 times slower than float32."""
+    features = cpu_features()
+    return device.type == "cuda" or any(features.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
+
+
+def mixed_precision(device: torch.device, precision: str) -> torch.autocast:
+    """For the encoder's forward pass alone: weights, heads and losses stay float32."""
+    return torch.autocast(
+        device.type, torch.bfloat16, enabled=precision == "bfloat16" and has_bfloat16(device)
+    )
 
 
 def seed_torch(seed: int, device: torch.device) -> None:

@@ -36,12 +36,14 @@ class Fit:
 
 
 def plan_fits(variant: str, streams: Mapping[str, Stream], fold: Fold, params: Params, run: Run) -> list[Fit]:
+    """The networks of one run: one, or with `train.cross_fit` one for each part of the known people."""
     parts = np.unique(fold.part[fold.part >= 0]).tolist() if params.train.cross_fit else [0]
     return [Fit(variant, streams, fold, params, run, part) for part in parts]
 
 
 @contextmanager
 def open_trainer(fit: Fit, *, threads: int, scratch: Path | None = None) -> Iterator[Trainer]:
+    """A trainer with its scaled data. What does not fit in memory goes to a file in `scratch`."""
     fold, encoder = fit.fold, fit.params.encoder
     person_of = {fold.sample_ids[row]: int(fold.people[row]) for row in fold.rows("train")}
     inputs = {name: Input.fit(name, stream, person_of, encoder) for name, stream in fit.streams.items()}
@@ -56,6 +58,7 @@ def open_trainer(fit: Fit, *, threads: int, scratch: Path | None = None) -> Iter
 
 
 def train_to_end(fit: Fit) -> Checkpoint:
+    """Train in this process, with no state to resume from, and give the best epoch's network."""
     with open_trainer(fit, threads=fit.params.train.threads or torch.get_num_threads()) as trainer:
         while not trainer.finished:
             trainer.run_epoch()

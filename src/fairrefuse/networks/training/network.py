@@ -29,6 +29,8 @@ def _encoder(spec: NetworkSpec, modality: str) -> nn.Module:
 
 
 class Network(nn.Module):
+    """The encoder and head that `spec` describes. Several inputs are joined by cross-attention."""
+
     def __init__(self, spec: NetworkSpec) -> None:
         super().__init__()
         settings = spec.encoder

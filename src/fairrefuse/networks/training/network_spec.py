@@ -43,10 +43,8 @@ class Input:
                 people.append(np.full(len(chosen[-1]), person_of[sample_id]))
         if not chosen:
             raise FairReFuseError(f"No training sample has `{modality}`. Remove it from `modalities`.")
-        sequence, scaler = (
-            recording.times is not None,
-            Scaler.fit(np.concatenate(chosen), np.concatenate(people)),
-        )
+        sequence = recording.times is not None
+        scaler = Scaler.fit(np.concatenate(chosen), np.concatenate(people))
         return cls(recording.features, sequence, scaler, sequence and settings.summarises)
 
     @property
@@ -60,6 +58,8 @@ class Input:
 
 @dataclass(frozen=True)
 class NetworkSpec:
+    """A network without its weights. `groups` is the number of groups that its head knows."""
+
     variant: str
     inputs: Mapping[str, Input]
     encoder: EncoderSettings
@@ -71,7 +71,8 @@ class NetworkSpec:
 
     def details(self) -> dict[str, Any]:
         inputs = {
-            name: {"features": it.features, "sequence": it.sequence} for name, it in self.inputs.items()
+            name: {"features": given.features, "sequence": given.sequence}
+            for name, given in self.inputs.items()
         }
         settings = {
             "encoder": self.encoder.model_dump(),
@@ -80,7 +81,7 @@ class NetworkSpec:
         return {"variant": self.variant, "inputs": inputs, "groups": self.groups, **settings}
 
     def arrays(self) -> Arrays:
-        scalers = (nest(f"scaler/{name}", it.scaler.arrays()) for name, it in self.inputs.items())
+        scalers = (nest(f"scaler/{name}", given.scaler.arrays()) for name, given in self.inputs.items())
         return {name: array for scaler in scalers for name, array in scaler.items()}
 
     @classmethod
@@ -88,11 +89,11 @@ class NetworkSpec:
         encoder, plugins = EncoderSettings(**details["encoder"]), PluginSettings(**details.get("plugins", {}))
         inputs = {
             name: Input(
-                tuple(it["features"]),
-                it["sequence"],
+                tuple(stored["features"]),
+                stored["sequence"],
                 Scaler(**unnest(f"scaler/{name}", arrays)),
-                summarised=it["sequence"] and encoder.summarises,
+                summarised=stored["sequence"] and encoder.summarises,
             )
-            for name, it in details["inputs"].items()
+            for name, stored in details["inputs"].items()
         }
         return cls(details["variant"], inputs, encoder, details["groups"], plugins)

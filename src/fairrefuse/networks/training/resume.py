@@ -38,6 +38,7 @@ def local_folder(name: str, root: Path) -> Path:
 
 
 def code_digest(variant: str, params: Params) -> str:
+    """Of the code, plugins and libraries that train `variant`."""
     files = [file for part in TRAINING_CODE for file in files_in(PACKAGE / part)]
     encoders = [registry.locate("encoders", name) for name in (params.encoder.sequences, params.encoder.rows)]
     versions = (torch.__version__.partition("+")[0], np.__version__)
@@ -46,6 +47,8 @@ def code_digest(variant: str, params: Params) -> str:
 
 @dataclass(frozen=True)
 class ResumeStore:
+    """Where each fit, by its name, keeps its files. `code` is the digest that a worker must match."""
+
     folder: Path
     code: str
 
@@ -64,7 +67,11 @@ def open_resume_store(
     name: str, modalities: Iterable[str], variant: str, params: Params, root: Path
 ) -> Iterator[ResumeStore]:
     """The folder outlives a failure, and is deleted on success."""
-    tables = [paths.SAMPLES, paths.SPLITS, *(paths.modality_table(paths.FEATURES, it) for it in modalities)]
+    tables = [
+        paths.SAMPLES,
+        paths.SPLITS,
+        *(paths.modality_table(paths.FEATURES, modality) for modality in modalities),
+    ]
     code = code_digest(variant, params)
     key = digest([root / table for table in tables], code, params.model_dump_json(include=TRAINING_KEYS))
     folder = local_folder("resume", root) / f"{name}-{variant}-{key}"

@@ -14,10 +14,9 @@ from fairrefuse.networks.encoders.layers.packing import send
 from fairrefuse.networks.training.adam import Adam
 from fairrefuse.networks.training.checkpoint import Checkpoint, best_epoch
 from fairrefuse.networks.training.dataset import Dataset
-from fairrefuse.networks.training.device import seed_torch
+from fairrefuse.networks.training.device import mixed_precision, seed_torch
 from fairrefuse.networks.training.network import Network
 from fairrefuse.networks.training.network_spec import NetworkSpec
-from fairrefuse.networks.training.precision import narrowed, products_for
 
 
 class Trainer:
@@ -65,12 +64,12 @@ class Trainer:
         return epochs >= self._params.epochs or 0 < patience <= epochs - best_epoch(self.curve)
 
     def run_epoch(self) -> None:
+        """Train for one epoch, add its losses to `curve`, and keep the weights if they are the best."""
         if not len(self.curve):
             self.network.head.begin(
                 lambda: self.network.encode_items(self._dataset, self._items), self._targets
             )
-        with products_for(self._dataset.device, self._params.train.precision):
-            losses = [self._train(), self._validate()]
+        losses = [self._train(), self._validate()]
         if not np.isfinite(losses).all():
             raise FairReFuseError(
                 f"The loss on {self._subject} diverged in epoch {len(self.curve) + 1}. "
@@ -84,6 +83,7 @@ class Trainer:
         return Checkpoint(self._spec, self._best, self.curve)
 
     def state(self) -> Arrays:
+        """All that `restore` needs to go on after the latest epoch."""
         latest, optimiser = nest("latest", self.network.weights()), nest("adam", self._optimiser.arrays())
         return {**latest, **optimiser, **nest("best", self._best), "curve": self.curve}
 
@@ -110,7 +110,7 @@ class Trainer:
             for chunk in self._dataset.chunks(order[start : start + batch_size]):
                 places = send(np.searchsorted(self._items, chunk), self._dataset.device)
                 targets = StepTargets(*(column.index_select(0, places) for column in self._targets))
-                with narrowed(self._dataset.device, self._params.train.precision):
+                with mixed_precision(self._dataset.device, self._params.train.precision):
                     features = self.network.encode(self._dataset, chunk)
                 loss = self.network.head.loss(features.float(), targets)
                 (loss / batch_size).backward()
@@ -121,7 +121,7 @@ class Trainer:
         return total.item() / len(order)
 
     def _validate(self) -> float:
-        with narrowed(self._dataset.device, self._params.train.precision):
+        with mixed_precision(self._dataset.device, self._params.train.precision):
             logits, _ = self.network.apply_to(self._dataset, self._held_out)
         targets = self._held_out_targets
         with np.errstate(invalid="ignore"):

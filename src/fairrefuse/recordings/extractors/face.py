@@ -82,7 +82,10 @@ def describe(mesh: np.ndarray) -> np.ndarray:
 def _meshes(picture: np.ndarray) -> list[np.ndarray]:
     height, width, _ = picture.shape
     found = _process(_networks()[0], picture).multi_face_landmarks or []
-    return [np.array([(it.x, it.y, it.z) for it in face.landmark]) * (width, height, width) for face in found]
+    return [
+        np.array([(point.x, point.y, point.z) for point in face.landmark]) * (width, height, width)
+        for face in found
+    ]
 
 
 def _distant_meshes(picture: np.ndarray) -> list[np.ndarray]:

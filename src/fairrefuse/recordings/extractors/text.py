@@ -24,7 +24,7 @@ _BATCH = 16
 
 
 def extract(media: Media, settings: ExtractSettings) -> Recording:
-    sentences = sorted(_sentences(media.turns, settings.rate), key=lambda it: it[0])
+    sentences = sorted(_sentences(media.turns, settings.rate), key=lambda sentence: sentence[0])
     if not sentences:
         raise MediaError("has no words of the participant.")
     media.measures["words"] = sum(len(text.split()) for _, text in sentences)

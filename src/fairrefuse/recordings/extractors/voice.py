@@ -168,7 +168,9 @@ def _pitch(power: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each hop's best candidate in semitones above 27.5 Hz, and its normalised autocorrelation."""
     correlation = fft.irfft(power[:, : _heard().stop], _FFT)[:, : _LONGEST_LAG + 2]
     correlation = correlation / ((correlation[:, :1] + 1e-12) * _taper_correlation())
-    before, at, after = (correlation[:, _SHORTEST_LAG + it : _LONGEST_LAG + 1 + it] for it in (-1, 0, 1))
+    before, at, after = (
+        correlation[:, _SHORTEST_LAG + shift : _LONGEST_LAG + 1 + shift] for shift in (-1, 0, 1)
+    )
     lags = np.arange(_SHORTEST_LAG, _LONGEST_LAG + 1, dtype=np.float32)
     # Every multiple of the period correlates too, so a longer lag must earn its place.
     merit = np.where((at > before) & (at >= after), at - _OCTAVE_COST * np.log2(lags), -np.inf)

@@ -16,7 +16,6 @@ class Variant(Head):
 
     def loss(self, features: torch.Tensor, targets: StepTargets) -> torch.Tensor:
         reversed_features = 2 * features.detach() - features  # the same values, the opposite gradient
-        guess = self.adversary(torch.cat([reversed_features, targets.labels[:, None]], dim=1)).log_softmax(
-            dim=1
-        )
+        inputs = torch.cat([reversed_features, targets.labels[:, None]], dim=1)
+        guess = self.adversary(inputs).log_softmax(dim=1)
         return super().loss(features, targets) - (guess * targets.membership).sum(dim=1) @ targets.weights

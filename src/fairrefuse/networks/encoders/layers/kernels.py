@@ -75,7 +75,7 @@ def attend(
     dropout: Dropout | None = None,
 ) -> torch.Tensor:
     """Multi-head attention on [sample, token, width]; `mask` is [sample, key], added to the scores."""
-    query, key, value = (it.unflatten(2, (heads, -1)).transpose(1, 2) for it in (query, key, value))
+    query, key, value = (part.unflatten(2, (heads, -1)).transpose(1, 2) for part in (query, key, value))
     mask = mask[:, None, None].to(query.dtype)
     if query.is_cuda:
         rate = dropout.p if dropout and dropout.training else 0.0

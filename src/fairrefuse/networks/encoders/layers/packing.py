@@ -93,7 +93,7 @@ class Grid:
         """With `whole`, and on a GPU, there is one block."""
         blocks = np.split(counts, [] if whole or device.type == "cuda" else _block_starts(counts)[1:])
         real = [np.arange(round_up(max(1, block.max()), LENGTH_STEP)) < block[:, None] for block in blocks]
-        filled = np.concatenate([it.ravel() for it in real])
+        filled = np.concatenate([block.ravel() for block in real])
         every = np.arange(counts.sum())
         tokens = np.zeros(len(filled), dtype=np.int64)
         tokens[filled] = every
@@ -101,8 +101,8 @@ class Grid:
         cells = pad_index(np.flatnonzero(filled))
         averaging = np.zeros((len(counts), len(cells)), dtype=np.float32)
         averaging[owners, every] = 1 / counts[owners]
-        masks = [send(np.where(it, np.float32(0), np.float32(MASKED)), device) for it in real]
-        return cls(counts, masks, *(send(it, device) for it in (tokens, cells, averaging)))
+        masks = [send(np.where(block, np.float32(0), np.float32(MASKED)), device) for block in real]
+        return cls(counts, masks, *(send(array, device) for array in (tokens, cells, averaging)))
 
     def spread(self, packed: torch.Tensor) -> list[torch.Tensor]:
         """[token, width] -> for each block [sample, longest, width]"""
@@ -115,6 +115,8 @@ class Grid:
 
 @dataclass(frozen=True)
 class SequenceBatch:
+    """The scaled frames of several samples, end to end. `padded` gives them side by side."""
+
     frames: torch.Tensor  # [frame, feature]
     pairs: torch.Tensor  # [frame / 2, 1], True where observed
     slots: torch.Tensor  # [token], the slots that are tokens
@@ -129,7 +131,7 @@ class SequenceBatch:
         spare = round_up(len(positions), TOKEN_STEP) - len(positions)
         frames = torch.cat([*clips, clips[0].new_zeros(spare * FRAMES_PER_TOKEN, clips[0].shape[1])])
         seen = np.concatenate(
-            [*(it.observed for it in outlines), np.zeros(spare * FRAMES_PER_TOKEN, dtype=bool)]
+            [*(outline.observed for outline in outlines), np.zeros(spare * FRAMES_PER_TOKEN, dtype=bool)]
         )
         pairs = seen[::2] | seen[1::2]
         slots, device = pad_index(np.flatnonzero(positions != GAP)), frames.device
@@ -149,10 +151,15 @@ class SequenceBatch:
 
     def padded(self) -> tuple[torch.Tensor, torch.Tensor]:
         """Frames as [sample, frame, feature], zero where masked, and whether each was observed."""
-        rows = np.flatnonzero(np.concatenate([it.observed for it in self.outlines]))
+        rows = np.flatnonzero(np.concatenate([outline.observed for outline in self.outlines]))
         slots, offsets = np.divmod(rows, FRAMES_PER_TOKEN)
-        owners = np.repeat(np.arange(len(self.outlines)), [len(it.positions) for it in self.outlines])[slots]
-        times = np.concatenate([it.positions for it in self.outlines])[slots] * FRAMES_PER_TOKEN + offsets
+        owners = np.repeat(
+            np.arange(len(self.outlines)), [len(outline.positions) for outline in self.outlines]
+        )[slots]
+        times = (
+            np.concatenate([outline.positions for outline in self.outlines])[slots] * FRAMES_PER_TOKEN
+            + offsets
+        )
         frames = self.frames.new_zeros(len(self.outlines), int(times.max()) + 1, self.frames.shape[1])
         observed = torch.zeros(frames.shape[:2], dtype=torch.bool, device=frames.device)
         frames[owners, times], observed[owners, times] = self.frames[rows], True
@@ -161,6 +168,8 @@ class SequenceBatch:
 
 @dataclass(frozen=True)
 class RowBatch:
+    """The scaled rows of several samples."""
+
     rows: torch.Tensor  # [sample that has the modality, feature]
     counts: np.ndarray  # [sample], 1 or 0
 

@@ -13,7 +13,6 @@ from fairrefuse.recordings.turns import read_turns, segments_of
 from fairrefuse.sources.corpora.download import Download
 from fairrefuse.sources.corpora.transcript import participant_spans
 
-CORPORA = ("daic-woz", "e-daic")
 _INTERVIEW = r"(\d+)_(?:p\.(?:zip|tar\.gz|tgz|tar)|transcript\.csv|audio\.wav)"
 # Such as <sync>, <laughter> and [scrubbed_entry].
 _NOT_WORDS = re.compile(r"<[^>]*>|\[[^\]]*\]|scrubbed_entry")
