@@ -18,7 +18,8 @@ stages:
       params: [extract, modalities, data.source, data.path, reading.id_column, reading.encoding, reading.decimal,
         reading.ignore, plugins.extractors]
       deps: ["${data.path}", data/extracted/extractors.txt, stages/extract.py, stages/run,
-        "${code}/base", "${code}/config", "${code}/cohort", "${code}/reading", "${code}/recordings", "${code}/steps"]
+        "${code}/base", "${code}/config", "${code}/cohort", "${code}/reading", "${code}/recordings", "${code}/sources",
+        "${code}/steps"]
       outs:
         - data/extracted/${key}: {push: false}
 
