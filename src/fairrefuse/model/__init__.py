@@ -1,4 +1,4 @@
 """The exported model.
 
-It takes one method's checkpoints, neighbour banks and fusion. It stores them, and scores new samples.
+It holds one method's plan of reading, networks and fusion. It is stored, loaded, and scores new people.
 """

@@ -29,7 +29,7 @@ class Novelty:
     scaler: Scaler
     radius: np.ndarray
     bounded: np.ndarray  # [feature]
-    sequences: Arrays = field(default_factory=dict)  # empty for one-row modalities, and in format 1
+    sequences: Arrays = field(default_factory=dict)  # the bounds that only a sequence has, if they are known
 
     @classmethod
     def fit(cls, pooled: Pooled, people: np.ndarray | None = None) -> Self:
@@ -49,13 +49,19 @@ class Novelty:
 
     @property
     def steps(self) -> np.ndarray:
-        """The seconds between frames, as `frame_rate.trained_steps` gives them. Formats 1 and 2 have none."""
+        """The seconds between frames, as `frame_rate.trained_steps` gives them. Empty if unknown."""
         return self.sequences.get("steps", np.empty(0))
+
+    @property
+    def fewest_frames(self) -> float:
+        """A shorter sequence is unusual."""
+        return float(self.sequences.get("shortest", 0))
 
     def with_steps(self, steps: np.ndarray) -> Self:
         return replace(self, sequences={**self.sequences, "steps": steps}) if len(steps) else self
 
     def unusual(self, pooled: Pooled) -> np.ndarray:
+        """[sample]: whether it has the modality, and that lies far from the training samples."""
         flags = _size(self.scaler, pooled.means) > self.radius
         flags |= (np.abs(self.scaler.transform(pooled.means)[:, self.bounded]) >= LIMIT).any(axis=1)
         if pooled.sequence and not self.sequences.get("often_flat"):

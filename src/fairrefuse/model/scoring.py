@@ -30,16 +30,12 @@ class ModalityOutputs:
     paces: Mapping[str, Pace] = field(default_factory=dict)  # by sample id
 
 
-def score_samples(model: Model, samples: Sequence[Sample]) -> pd.DataFrame:
-    """A row for each sample: its score and prediction, each modality's part in them, and two flags."""
-    return score_table(model, [sample_id for sample_id, _ in samples], apply_modalities(model, samples))
-
-
 def apply_modalities(model: Model, samples: Sequence[Sample]) -> dict[str, ModalityOutputs]:
+    """Each modality's networks, applied to the samples in the model's columns and at its frame rate."""
     sample_ids, outputs = [sample_id for sample_id, _ in samples], {}
     for name, modality in model.modalities.items():
         recordings, paces = {}, {}
-        steps, fewest_frames = modality.novelty.steps, float(modality.novelty.sequences.get("shortest", 0))
+        steps, fewest_frames = modality.novelty.steps, modality.novelty.fewest_frames
         for sample_id, found in samples:
             if name in found:
                 recording = _as_trained(found[name], modality.input, f"The {name} of sample {sample_id}")
@@ -57,21 +53,22 @@ def apply_modalities(model: Model, samples: Sequence[Sample]) -> dict[str, Modal
 def fuse(model: Model, outputs: Mapping[str, ModalityOutputs]) -> tuple[np.ndarray, np.ndarray]:
     """Scores and 0/1 predictions."""
     evidence = Evidence.of(
-        {name: it.embedded for name, it in outputs.items()},
-        {name: it.consistency for name, it in outputs.items() if it.consistency is not None},
-        {name: it.pooled for name, it in outputs.items()},
+        {name: output.embedded for name, output in outputs.items()},
+        {name: output.consistency for name, output in outputs.items() if output.consistency is not None},
+        {name: output.pooled for name, output in outputs.items()},
     )
     return model.fusion.apply(evidence)
 
 
 def score_table(model: Model, sample_ids: list[str], outputs: Mapping[str, ModalityOutputs]) -> pd.DataFrame:
+    """A row for each sample: its score and prediction, each modality's part in them, and two flags."""
     scores, predictions = fuse(model, outputs)
     columns = {"sample_id": sample_ids, "score": scores, "prediction": predictions}
-    for name, it in outputs.items():
-        columns[f"{name}_probability"] = it.embedded.probabilities
-        if it.consistency is not None:
-            columns[f"{name}_consistency"] = it.consistency
-    missing = {name: ~it.embedded.present for name, it in outputs.items()}
+    for name, output in outputs.items():
+        columns[f"{name}_probability"] = output.embedded.probabilities
+        if output.consistency is not None:
+            columns[f"{name}_consistency"] = output.consistency
+    missing = {name: ~output.embedded.present for name, output in outputs.items()}
     unusual = {
         name: model.modalities[name].novelty.unusual(output.pooled)
         | np.array([output.paces.get(sample_id) == "unfit" for sample_id in sample_ids])

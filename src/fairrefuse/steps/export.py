@@ -28,7 +28,7 @@ def gather_model(params: Params, root: Path = Path(), run: Run | None = None) ->
     """One run's model, by default the first's: picking the best would choose by noise, or by test people."""
     method = choose_method(params, params.model.method)
     runs = list(load_runs(params.seeds, root))
-    run, fold = next(it for it in runs if run in (None, it[0]))
+    run, fold = next(pair for pair in runs if run in (None, pair[0]))
     modalities, warnings = {}, list[str]()
     for name in params.modalities:
         folder = f"{name}/{method.variant}"
@@ -44,17 +44,17 @@ def gather_model(params: Params, root: Path = Path(), run: Run | None = None) ->
         warnings += filter(None, [describe_cut(name, pooled.frames, params.encoder)])
         modalities[name] = ModalityModel(checkpoints, bank, novelty)
     extract = {
-        name: recorded_pins(name, it, root) for name, it in params.extract.items() if name in modalities
+        name: recorded_pins(name, block, root) for name, block in params.extract.items() if name in modalities
     }
     used: dict[registry.Kind, list[str]] = {
         "sources": [params.data.source],
-        "extractors": [it.extractor for it in extract.values()],
-        "encoders": [it.checkpoints[0].spec.encoder_name(name) for name, it in modalities.items()],
+        "extractors": [block.extractor for block in extract.values()],
+        "encoders": [own.checkpoints[0].spec.encoder_name(name) for name, own in modalities.items()],
         "variants": [str(method.variant)],
         "rules": [method.rule],
     }
     settings = params.model_dump(mode="json", include=set(MODEL_SETTINGS), exclude=_SWEEPS)  # type: ignore[arg-type]
-    settings["extract"] = {name: it.model_dump(mode="json") for name, it in extract.items()}
+    settings["extract"] = {name: block.model_dump(mode="json") for name, block in extract.items()}
     settings["plugins"] = {
         kind: {name: values for name, values in settings["plugins"][kind].items() if name in names}
         for kind, names in used.items()

@@ -58,11 +58,15 @@ def _row(shift: Shift) -> Metrics:
 
 
 def _share_findings(shares: Sequence[Shift]) -> Iterator[Finding]:
-    moved = [f"{it.name} from {it.training:.0%} to {it.cohort:.0%}" for it in shares if it.shifted]
+    moved = [
+        f"{share.name} from {share.training:.0%} to {share.cohort:.0%}" for share in shares if share.shifted
+    ]
     if moved:
         yield Finding(KIND, f"These shares moved from the training cohort to this one: {abridge(moved, 4)}.")
-    groups = {it.name.removeprefix(PEOPLE)[2:-1]: it for it in shares if it.name.startswith(PEOPLE)}
-    unseen = [name for name, it in groups.items() if it.training is None]
+    groups = {
+        share.name.removeprefix(PEOPLE)[2:-1]: share for share in shares if share.name.startswith(PEOPLE)
+    }
+    unseen = [name for name, share in groups.items() if share.training is None]
     if 0 < len(unseen) < len(groups):
         yield Finding(KIND, f"The model was trained on under {FEWEST_PEOPLE} people of: {abridge(unseen)}.")
 
