@@ -20,7 +20,6 @@ from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.cohort.account import Account
 from fairrefuse.cohort.choices import require_settled
 from fairrefuse.cohort.cohort import Cohort
-from fairrefuse.cohort.exclusions import Exclusions
 from fairrefuse.cohort.recording import Recording
 from fairrefuse.cohort.stream import read_samples
 from fairrefuse.config import MODEL_SETTINGS, Params, ReadingSettings, parse_params
@@ -224,7 +223,7 @@ class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
         X = self._checked(X, reset=False)
         index = shared_index(X)
         scorer, people = Scorer(self.model_), people_in(X)
-        scorer.add(list(read_samples(as_cohort(X, params, known), list(known), Exclusions(strict=True))))
+        scorer.add(list(read_samples(as_cohort(X, params, known), list(known))))
         findings = scorer.findings(len(scorer) if people is None else len(set(people)))
         for finding in require_settled(findings, self._reading("accept") or ()):
             warnings.warn(finding.message, stacklevel=3)

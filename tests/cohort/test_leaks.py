@@ -34,7 +34,7 @@ LEAKS = {
 def test_a_leak_is_set_aside_and_the_rest_is_kept(leak, scores):
     scan = scanned(PEOPLE.table, scores=scores, survey=NOISE.join(LEAKS[leak]))
     assert scan.pooled["survey"].features == ("x0", "x1")
-    assert [use.parameter for use in scan.cohort.account if not use.used and use.unit == "column"][-1:] == [
+    assert [use.parameter for use in scan.cohort.findings if not use.used and use.unit == "column"][-1:] == [
         "reading.keep"
     ]
 

@@ -6,8 +6,8 @@ import pytest
 from data.noise import People, kinds, scanned
 
 from fairrefuse.cohort.cohort import Cohort
-from fairrefuse.cohort.samples import build_samples
 from fairrefuse.config import Params
+from fairrefuse.reading.samples import build_samples
 
 PEOPLE = People(60)
 PERSON, VISIT = np.divmod(np.arange(180), 3)
@@ -15,7 +15,8 @@ PERSON, VISIT = np.divmod(np.arange(180), 3)
 
 def built(table, **reading):
     cohort = Cohort(table.reset_index(drop=True), dict)
-    return build_samples(cohort, Params.model_validate({"reading": reading})), cohort.findings
+    samples = build_samples(cohort, Params.model_validate({"reading": reading}))
+    return samples, [finding for finding in cohort.findings if finding.kind != "account"]
 
 
 def visits(spelling, people=PEOPLE.table):

@@ -5,9 +5,9 @@ import pandas as pd
 
 from fairrefuse.cohort.cohort import Cohort, Severity
 from fairrefuse.cohort.recording import Recording
-from fairrefuse.cohort.samples import build_samples
 from fairrefuse.cohort.screening import scan_source
 from fairrefuse.config import Params
+from fairrefuse.reading.samples import build_samples
 
 
 class People:
@@ -49,4 +49,4 @@ def scanned(subjects, *, scores=None, reading=None, **modalities):
 
 
 def kinds(scan):
-    return {finding.kind for finding in scan.cohort.findings}
+    return {finding.kind for finding in scan.cohort.findings} - {"account"}

@@ -8,8 +8,8 @@ from data.builders import write_files
 from fairrefuse.base import paths, registry
 from fairrefuse.base.storage import read_json, read_table
 from fairrefuse.cohort.feature_tables import read_recordings
-from fairrefuse.cohort.stream import open_source
 from fairrefuse.config import Params
+from fairrefuse.sources import open_source
 from fairrefuse.steps.ingest import ingest
 from fairrefuse.study import use
 from fairrefuse.study.params_file import validate

@@ -13,11 +13,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from fairrefuse.cohort.choices import ChoiceNeededError
 from fairrefuse.cohort.cohort import Cohort
 from fairrefuse.cohort.recording import Recording
-from fairrefuse.cohort.stream import open_source
 from fairrefuse.config import Params
 from fairrefuse.reading.cleaning import cleaned
 from fairrefuse.reading.codes import Verdict, judge_values
 from fairrefuse.reading.instruments import is_item
+from fairrefuse.sources import open_source
 
 NAN = np.nan
 

@@ -8,9 +8,9 @@ from data.outputs import ingested
 
 from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.cohort.cohort import Cohort
-from fairrefuse.cohort.samples import build_samples
 from fairrefuse.config import Params
 from fairrefuse.reading.groups import normalise_groups
+from fairrefuse.reading.samples import build_samples
 
 MANY = np.arange(120)
 PERSON = MANY // 3

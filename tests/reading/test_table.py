@@ -10,8 +10,8 @@ from data.builders import PEOPLE, lines, side_of, table_files, table_rows, write
 from data.outputs import Outputs, ingested, params_for
 
 from fairrefuse.base.errors import FairReFuseError
-from fairrefuse.cohort.exclusions import Exclusions
-from fairrefuse.cohort.stream import open_source, read_samples
+from fairrefuse.cohort.stream import read_samples
+from fairrefuse.sources import open_source
 
 NHANES_2005 = Path(__file__).parents[3] / "shared/data/nhanes-2005"
 
@@ -192,9 +192,7 @@ def test_bad_input_is_named_and_nothing_is_written(files, reading, message, tmp_
 def test_new_people_need_no_subjects_file_and_may_lack_a_modality(tmp_path):
     folder = write_files(tmp_path, {"labs.csv": "sample_id,zinc,iron\nnew,1,2\n"})
     params = params_for("table", folder, modalities=["activity", "labs"])
-    ((sample_id, found),) = read_samples(
-        open_source(params, labelled=False), params.modalities, Exclusions(strict=True)
-    )
+    ((sample_id, found),) = read_samples(open_source(params, labelled=False), params.modalities)
     assert (sample_id, list(found), found["labs"].values.tolist()) == ("new", ["labs"], [[1, 2]])
 
 

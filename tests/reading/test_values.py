@@ -9,10 +9,10 @@ from data.outputs import ingested, params_for, read_one
 from numpy.testing import assert_array_equal
 
 from fairrefuse.base.errors import FairReFuseError
-from fairrefuse.cohort.stream import open_source
 from fairrefuse.config import Params
 from fairrefuse.reading.arrays import as_samples
 from fairrefuse.reading.times import parse_times, without_clock_change
+from fairrefuse.sources import open_source
 
 NAN = np.nan
 DIET = np.array(["Vegan", "mixed", "none"])[N % 3]

@@ -13,12 +13,12 @@ from typer.testing import CliRunner
 
 from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.cli import app
-from fairrefuse.cohort.stream import open_source
 from fairrefuse.config import Params
 from fairrefuse.recordings.decoding import lasts_longer
 from fairrefuse.recordings.interviewer import speaker_findings
 from fairrefuse.recordings.speakers import misspellings, split_by_speaker
 from fairrefuse.recordings.turns import Turn
+from fairrefuse.sources import open_source
 from fairrefuse.steps.check import check_source
 
 IDS = [f"p{number}" for number in range(12)]

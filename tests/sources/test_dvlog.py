@@ -4,7 +4,7 @@ from data.builders import PEOPLE, dvlog_files, lines, npy, write_files, zipped
 from data.outputs import ingested, params_for
 
 from fairrefuse.base.errors import FairReFuseError
-from fairrefuse.cohort.stream import open_source
+from fairrefuse.sources import open_source
 
 
 def test_every_way_of_unpacking_gives_the_same_tables(tmp_path):

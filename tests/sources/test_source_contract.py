@@ -8,10 +8,10 @@ from data.outputs import Outputs, params_for
 
 from fairrefuse.base import paths, registry
 from fairrefuse.base.errors import FairReFuseError
-from fairrefuse.cohort.exclusions import Exclusions
 from fairrefuse.cohort.pooled import Pooled
-from fairrefuse.cohort.stream import open_source, read_samples
+from fairrefuse.cohort.stream import read_samples
 from fairrefuse.config import Params
+from fairrefuse.sources import open_source
 
 WITHOUT_FILES = {"simulated", "nhanes"}
 
@@ -69,7 +69,7 @@ def test_a_second_run_is_byte_identical_and_the_source_is_untouched(source, tmp_
 def test_people_without_labels_get_the_same_features(source):
     params, _, outputs = source
     cohort = open_source(params, labelled=False)
-    samples = dict(read_samples(cohort, params.modalities, Exclusions(strict=True)))
+    samples = dict(read_samples(cohort, params.modalities))
     assert list(samples) == list(outputs.samples.index)
     for modality in params.modalities:
         for sample_id, stored in list(outputs.recordings(modality).items())[:30]:

@@ -1,5 +1,5 @@
-"""From the user's files to validated recordings, samples, splits and findings.
+"""A study's people and their recordings, whatever files they came from.
 
-`formats` reads single files, `sources` gathers a corpus into a `Cohort`, `scan` validates and splits
-it in one pass, and `checks` describes what was read.
+A source gives a `Cohort`. `scan` reads it once into samples, splits and pooled features, `screening` takes
+out what would leak, and `checks` describes the rest. Everything that they have to say is a `Finding`.
 """

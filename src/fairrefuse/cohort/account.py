@@ -1,4 +1,4 @@
-"""The account of a source: everything in it is either used or named, with the reason."""
+"""How readers add findings, so that everything in a source is either used or named, with the reason."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
@@ -6,28 +6,35 @@ from typing import Any
 
 from fairrefuse.base.names import matching
 from fairrefuse.base.wording import abridge
-from fairrefuse.cohort.cohort import Finding, Use
+from fairrefuse.cohort.finding import ACCOUNT, Consequence, Finding
 
 
 @dataclass(frozen=True)
 class Account:
-    """Where readers record what they did with one `source`, a file or folder."""
+    """Appends to `findings`, on behalf of one `source`: a file or a folder."""
 
     source: str = ""
-    uses: list[Use] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
-    _named: set[Use] = field(default_factory=set)  # a folder's files each report the same columns
+    _named: set[Finding] = field(default_factory=set)  # a folder's files each report the same columns
+
+    @classmethod
+    def resumed(cls, findings: list[Finding], source: str) -> "Account":
+        """The account of the first file in `findings`, which lists the people, or else of `source`."""
+        return cls(
+            next((finding.source for finding in findings if finding.kind == ACCOUNT), source), findings
+        )
 
     def of(self, source: str) -> "Account":
         """The same account, for another file."""
         return replace(self, source=source)
 
     def use(self, unit: str, which: Collection[str] | int, role: str, parameter: str = "") -> None:
-        """`which` is their names or, if they have none, their number."""
-        self._add(unit, which, role, True, parameter)
+        """Record what some units are used as. `which` is their names or, if they have none, their number."""
+        self._add(unit, which, role, "noted", parameter)
 
     def set_aside(self, unit: str, which: Collection[str] | int, reason: str, parameter: str = "") -> None:
-        self._add(unit, which, reason, False, parameter)
+        """Record why some units are not used."""
+        self._add(unit, which, reason, "set_aside", parameter)
 
     def warn(self, kind: str, message: str, samples: Iterable[str] = ()) -> None:
         self.findings.append(Finding(kind, message, samples=tuple(samples)))
@@ -38,7 +45,7 @@ class Account:
     def stop(
         self, kind: str, message: str, samples: Iterable[str] = (), *, detail: str = "", **settings: Any
     ) -> None:
-        """Record that nothing may train until `settings` are given. Reading goes on, to find the other stops."""
+        """Record that nothing may train without `settings`. Reading goes on, to find the other stops."""
         self.findings.append(
             Finding(kind, message, True, tuple(samples), "stops", settings=settings, detail=detail)
         )
@@ -66,23 +73,23 @@ class Account:
             )
         return dropped
 
-    def _add(self, unit: str, which: Collection[str] | int, role: str, used: bool, parameter: str) -> None:
-        number, names = (which, ()) if isinstance(which, int) else (len(which), tuple(which))
-        entry = Use(self.source, unit, number, names, role, used, parameter)
-        if number and entry not in self._named:
-            self.uses.append(entry)
+    def _add(
+        self, unit: str, which: Collection[str] | int, role: str, consequence: Consequence, parameter: str
+    ) -> None:
+        count, names = (which, ()) if isinstance(which, int) else (len(which), tuple(which))
+        line = Finding(
+            ACCOUNT,
+            role,
+            False,
+            (),
+            consequence,
+            source=self.source,
+            unit=unit,
+            count=count,
+            names=names,
+            parameter=parameter,
+        )
+        if count and line not in self._named:
+            self.findings.append(line)
             if names:
-                self._named.add(entry)
-
-
-def merged(uses: Iterable[Use]) -> list[Use]:
-    """One entry for each use of a source, whichever order threads reported them in."""
-    alike: dict[Use, list[Use]] = {}
-    for use in uses:
-        alike.setdefault(replace(use, count=0, names=()), []).append(use)
-    sources = list(dict.fromkeys(use.source for use in alike))
-    entries = []
-    for key, parts in alike.items():
-        names = tuple(dict.fromkeys(name for own in sorted({it.names for it in parts}) for name in own))
-        entries.append(replace(key, names=names, count=len(names) or sum(it.count for it in parts)))
-    return sorted(entries, key=lambda use: (sources.index(use.source), not use.used, use.unit, use.role))
+                self._named.add(line)

@@ -1,13 +1,13 @@
 """Choices that only the user can make, and the one stop that asks for them all."""
 
 import shlex
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
 
 from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.base.wording import abridge
-from fairrefuse.cohort.cohort import Finding
+from fairrefuse.cohort.finding import Finding
 from fairrefuse.config.options import as_options
 
 _MOST_ATTEMPTS = 10
@@ -34,14 +34,6 @@ def _added(earlier: Any, value: Any) -> Any:
     return value
 
 
-def as_one(errors: Sequence[ChoiceNeededError]) -> ChoiceNeededError:
-    """One error with every message and every suggestion."""
-    suggested: dict[str, Any] = {}
-    for error in errors:
-        suggested |= error.added_to(suggested)
-    return ChoiceNeededError("\n".join(dict.fromkeys(map(str, errors))), **suggested)
-
-
 def require_settled(findings: Iterable[Finding], accept: Collection[str]) -> list[Finding]:
     """The findings, with the stops whose kinds are in `accept` marked as overridden.
 
@@ -55,7 +47,10 @@ def require_settled(findings: Iterable[Finding], accept: Collection[str]) -> lis
         for finding in findings
     ]
     if stops := [_as_error(finding) for finding in settled if finding.stops]:
-        raise as_one(stops)
+        suggested: dict[str, Any] = {}
+        for stop in stops:
+            suggested |= stop.added_to(suggested)
+        raise ChoiceNeededError("\n".join(dict.fromkeys(map(str, stops))), **suggested)
     return settled
 
 
@@ -64,7 +59,7 @@ def _as_error(stop: Finding) -> ChoiceNeededError:
         stop.message,
         stop.detail,
         f"({abridge(stop.samples)})" if stop.samples else "",
-        f"If the data is right as it is, list {stop.kind} in `reading.accept` (--accept); the report says so.",
+        f"If the data is right, list {stop.kind} in `reading.accept` (--accept); the report says so.",
     ]
     return ChoiceNeededError(" ".join(filter(None, parts)), **(stop.settings or {"accept": [stop.kind]}))
 

@@ -11,12 +11,13 @@ With `labelled=False` the people are only to be scored, and need no label or att
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 import pandas as pd
 
 from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.base.limits import LimitError
+from fairrefuse.cohort.finding import Finding
 from fairrefuse.cohort.recording import Recording
 
 
@@ -48,71 +49,9 @@ def read_each(readers: Mapping[str, Callable[[], Recording]]) -> Readings:
                 found[name] = read()
         except UnreadableSampleError as error:
             found[name] = error
-    if found and all(isinstance(it, UnreadableSampleError) for it in found.values()):
+    if found and all(isinstance(reading, UnreadableSampleError) for reading in found.values()):
         raise UnreadableSampleError(" ".join(dict.fromkeys(map(str, found.values()))))
     return found
-
-
-Consequence = Literal["noted", "set_aside", "stops"]
-
-
-@dataclass(frozen=True)
-class Finding:
-    """A fact about the data, shown by `fairrefuse check` and in the report.
-
-    Args:
-        kind: A short key for scripts, such as `unlisted`.
-        message: One sentence. Reports show it, so it must not contain anyone's id.
-        warning: Whether it is shown as a warning. If not, it is a note.
-        samples: The ids that it concerns. Reports never show them.
-        consequence: `noted` changes nothing, `set_aside` means that some data is not used, and `stops`
-            ends the run before training, unless `reading.accept` lists the kind.
-        settings: What settles a stop, or brings back what was set aside, as `attribute` or keys of
-            `reading`: `{"missing": ["phq9=99"]}`. A value of None is for the user to fill in.
-        overridden_by: The parameter with which the user overruled the consequence, if they did.
-        detail: More for the terminal, where people and files may be named. Reports never show it.
-
-    Example:
-        >>> Finding("clipped", "Some recordings are clipped.", samples=("p01", "p07")).warning
-        True
-    """
-
-    kind: str
-    message: str
-    warning: bool = True
-    samples: tuple[str, ...] = ()
-    consequence: Consequence = "noted"
-    settings: Mapping[str, Any] = field(default_factory=dict, hash=False)
-    overridden_by: str = ""
-    detail: str = ""
-
-    @property
-    def stops(self) -> bool:
-        """Whether the run must end."""
-        return self.consequence == "stops" and not self.overridden_by
-
-
-@dataclass(frozen=True)
-class Use:
-    """What became of some of the user's files, columns, rows or cells. Reports show it, so it holds no ids.
-
-    Args:
-        source: The file or folder that they are in.
-        unit: `file`, `sheet`, `column`, `row`, `cell` or `sample`.
-        count: How many.
-        names: Their names, if they have any.
-        role: What they are used as, or why they are not used.
-        used: Whether they are used.
-        parameter: The key of params.yaml that changes it, if there is one.
-    """
-
-    source: str
-    unit: str
-    count: int
-    names: tuple[str, ...]
-    role: str
-    used: bool
-    parameter: str = ""
 
 
 @dataclass(frozen=True)
@@ -145,14 +84,15 @@ class Cohort:
             columns. `person_id` and `split` (train, validation or test) are optional.
         read: Takes a sample id and returns its recordings by modality, without those that it lacks.
             An `UnreadableSampleError` in a recording's place costs only that modality.
-        findings: What the user should know about the data. `read` may append to the list, and
-            findings with the same message are merged.
+        findings: What the user should know about the data, and what became of each file and column.
+            `read` may append to the list. Findings that differ only in their samples are merged.
         threaded: Set it if `read` is slow, and safe to call from several threads.
-        account: What became of each file and column. `read` may append to it too.
         ineligible: How many people the source holds beyond `subjects`, by the reason that they are not in it.
         severity: The scores behind the labels, if there are any.
         extractions: The modalities that are made from recordings. A plugin leaves this to fairrefuse.
         cleaning: Each modality's missing codes and padding. A plugin leaves this to fairrefuse too.
+        plan: How the files are read, as the plain data of a `ReadPlan`. Set by fairrefuse.
+        new_people: Whether the people are only to be scored by a trained model. Set by fairrefuse.
 
     Example:
         >>> subjects = pd.DataFrame({"sample_id": ["p01", "p02"], "label": [1, 0], "gender": ["f", "m"]})
@@ -165,8 +105,9 @@ class Cohort:
     read: Callable[[str], Readings]
     findings: list[Finding] = field(default_factory=list)
     threaded: bool = False
-    account: list[Use] = field(default_factory=list)
     severity: Severity | None = None
     extractions: Mapping[str, Any] = field(default_factory=dict)
     ineligible: Mapping[str, int] = field(default_factory=dict)
     cleaning: Mapping[str, Any] = field(default_factory=dict)
+    plan: Mapping[str, Any] = field(default_factory=dict)
+    new_people: bool = False

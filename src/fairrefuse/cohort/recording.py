@@ -15,6 +15,7 @@ class Recording:
         values: [frame, feature]. NaN is a missing cell, and a row of NaN is a masked frame.
         times: Seconds, one per frame and increasing. None marks a one-row modality.
         last_date: When the last frame was recorded, in seconds since 1970, if the file says.
+        origin: The moment at which `times` is 0, in seconds since 1970, if the file says.
 
     Example:
         `Recording(("pitch", "energy"), np.zeros((60, 2)), times=np.arange(60.0))`
@@ -24,6 +25,7 @@ class Recording:
     values: np.ndarray
     times: np.ndarray | None = None
     last_date: float | None = None
+    origin: float | None = None
 
 
 # A sample's id, and its recording in each modality that it has.

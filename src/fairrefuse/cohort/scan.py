@@ -1,6 +1,6 @@
 """One pass over a source: its samples, splits and pooled features, with each recording seen once."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
@@ -11,12 +11,19 @@ from rich.progress import track
 
 from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.cohort.cohort import Cohort
-from fairrefuse.cohort.exclusions import Exclusions
+from fairrefuse.cohort.finding import Finding
 from fairrefuse.cohort.pooled import Pooled
 from fairrefuse.cohort.recording import Recording
 from fairrefuse.cohort.recording_stats import RecordingStats
-from fairrefuse.cohort.samples import usable_samples
-from fairrefuse.cohort.splits import has_official_split, make_splits, no_splits, split_without_test
+from fairrefuse.cohort.samples import leave_out, left_out
+from fairrefuse.cohort.splits import (
+    SIDES,
+    has_official_split,
+    make_splits,
+    no_splits,
+    split_without_test,
+    uses_official_split,
+)
 from fairrefuse.cohort.stream import read_samples
 from fairrefuse.config import Params
 
@@ -25,14 +32,27 @@ Keep = Callable[[str, str, Recording], None]  # modality, sample id, recording
 
 @dataclass(frozen=True)
 class Scan:
-    samples: pd.DataFrame
-    splits: pd.DataFrame
-    pooled: dict[str, Pooled]
-    official_split: Literal["used", "dissolved", "none"]
-    exclusions: Exclusions
+    """What one pass over a cohort found. `pooled` and `stats` are by modality, in the rows of `samples`."""
+
     cohort: Cohort
+    params: Params
     listed: pd.DataFrame  # the samples before any was left out
-    stats: dict[str, pd.DataFrame]  # by modality: the fields of RecordingStats, in the rows of `samples`
+    samples: pd.DataFrame
+    losses: list[Finding]  # the samples and recordings that are not used
+    splits: pd.DataFrame
+    official_split: Literal["used", "dissolved", "none"]
+    pooled: dict[str, Pooled]
+    stats: dict[str, pd.DataFrame]  # the fields of RecordingStats
+    model_features: Mapping[str, Sequence[str]] | None  # if the people are only to be scored
+
+    @property
+    def training(self) -> bool:
+        """Whether a model is to be trained on these people."""
+        return self.model_features is None
+
+    def unreadable(self, modality: str) -> tuple[str, ...]:
+        """The samples that are kept without a modality, as its file cannot be read."""
+        return tuple(loss.samples[0] for loss in self.losses if loss.source == modality)
 
     @property
     def sides(self) -> pd.Series:
@@ -42,45 +62,89 @@ class Scan:
 
 
 def scan_cohort(
-    cohort: Cohort, listed: pd.DataFrame, params: Params, keep: Keep | None = None, *, test: bool = True
+    cohort: Cohort,
+    listed: pd.DataFrame,
+    params: Params,
+    keep: Keep | None = None,
+    *,
+    test: bool = True,
+    model_features: Mapping[str, Sequence[str]] | None = None,
 ) -> Scan:
-    """`listed` is the cohort's samples table. Without `test`, everyone trains or validates."""
-    exclusions = Exclusions(strict=params.reading.strict)
-    samples = usable_samples(listed, params.cross_validated, exclusions)
+    """Read every sample once.
+
+    Args:
+        cohort: What to read.
+        listed: Its samples table.
+        params: The modalities, and how to split.
+        keep: Called with each recording, to store or score it.
+        test: Whether to hold out a test set. If not, everyone trains or validates.
+        model_features: A trained model's inputs by modality, if the people are only to be scored by it.
+            They are then not split, and may all lack a modality.
+    """
     split = partial(make_splits, folds=params.folds, by=params.fold_by) if test else split_without_test
-    split = no_splits if params.for_a_model else split
+    split = split if model_features is None else no_splits
+    losses = _unusable_samples(listed, params)
+    samples = listed[~listed["sample_id"].isin(left_out(losses))]
     # A cohort that cannot be split should fail now, not after an hour of reading.
     splits = split(samples, seed=params.split_seed)
 
     rows: dict[str, dict[str, Pooled]] = {name: {} for name in params.modalities}
     stats: dict[str, dict[str, RecordingStats]] = {name: {} for name in params.modalities}
-    for sample_id, recordings in read_samples(cohort, params.modalities, exclusions, _progress(samples)):
+    tolerated = None if params.reading.strict else losses
+    for sample_id, recordings in read_samples(cohort, params.modalities, tolerated, _progress(samples)):
         for name, recording in recordings.items():
             rows[name][sample_id] = Pooled.of([(sample_id, recording)], [sample_id])
             stats[name][sample_id] = RecordingStats.of(recording)
             if keep:
                 keep(name, sample_id, recording)
     found = [name for name in params.modalities if rows[name]]
-    if (empty := [name for name in rows if name not in found]) and not (params.for_a_model and found):
+    if (empty := [name for name in rows if name not in found]) and (model_features is None or not found):
+        causes = [
+            loss.detail
+            for source in (empty[0], "")
+            for loss in losses
+            if loss.source == source and loss.detail
+        ]
         raise FairReFuseError(
             f"No sample in {params.data.path} has usable {' or '.join(empty)} features. "
-            + (exclusions.first_cause(empty[0]) or "Check those files, or change `modalities`.")
+            + (causes[0] if causes else "Check those files, or change `modalities`.")
         )
 
-    read = ~samples["sample_id"].isin(exclusions.reasons)
+    read = ~samples["sample_id"].isin(left_out(losses))
     samples = samples[read].reset_index(drop=True)
     if not read.all():
         splits = split(samples, seed=params.split_seed)
+    sample_ids = samples["sample_id"]
     return Scan(
-        samples.drop(columns="split", errors="ignore"),
-        splits,
-        {name: _stack(rows[name], samples["sample_id"].tolist()) for name in found},
-        "none" if not has_official_split(samples) else "dissolved" if params.cross_validated else "used",
-        exclusions,
         cohort,
+        params,
         listed,
-        {name: _table(stats[name], samples["sample_id"]) for name in found},
+        samples.drop(columns="split", errors="ignore"),
+        losses,
+        splits,
+        "none" if not has_official_split(samples) else "dissolved" if params.cross_validated else "used",
+        {name: Pooled.stack([rows[name].get(sample_id) for sample_id in sample_ids]) for name in found},
+        {name: _table(stats[name], sample_ids) for name in found},
+        model_features,
     )
+
+
+def _unusable_samples(samples: pd.DataFrame, params: Params) -> list[Finding]:
+    """Those with no label to learn from, or that would put a person on both sides of the source's split.
+
+    A person's most held-out samples stay, so an official test set keeps exactly its members.
+    """
+    unlabelled = samples["label"].isna()
+    leaking = pd.Series(False, index=samples.index)
+    if uses_official_split(samples, params.cross_validated):
+        unlabelled &= samples["split"] != "test"
+        side = samples["split"].map(SIDES.index)
+        leaking = side < side.mask(unlabelled).groupby(samples["person_id"]).transform("max")
+    return [
+        leave_out(sample_id, reason, strict=params.reading.strict)
+        for reason, rows in (("no_label", unlabelled), ("both_sides", leaking & ~unlabelled))
+        for sample_id in samples["sample_id"][rows]
+    ]
 
 
 def _progress(samples: pd.DataFrame) -> Iterable[str]:
@@ -93,7 +157,3 @@ def _progress(samples: pd.DataFrame) -> Iterable[str]:
 
 def _table(stats: dict[str, RecordingStats], sample_ids: pd.Series) -> pd.DataFrame:
     return pd.DataFrame(stats.values(), index=list(stats)).reindex(sample_ids).reset_index(drop=True)
-
-
-def _stack(rows: dict[str, Pooled], sample_ids: list[str]) -> Pooled:
-    return Pooled.stack([rows.get(sample_id) for sample_id in sample_ids])

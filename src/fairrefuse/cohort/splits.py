@@ -8,6 +8,7 @@ import pandas as pd
 from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.base.names import find_column
 from fairrefuse.base.wording import abridge
+from fairrefuse.cohort.samples import attributes_of
 
 SIDES = ("train", "validation", "test")
 TRAIN_PARTS = 4
@@ -61,7 +62,7 @@ def no_splits(samples: pd.DataFrame, *, seed: int) -> pd.DataFrame:
 
 def _sites(samples: pd.DataFrame, by: str) -> tuple[np.ndarray, pd.Index]:
     """Each sample's fold, and the sites in the order of their folds."""
-    columns = [name for name in samples if name not in ("sample_id", "person_id", "label", "group", "split")]
+    columns = attributes_of(samples)
     if (column := find_column(columns, by)) is None:
         raise FairReFuseError(
             f"`fold_by` is {by!r}, but the people's columns are: {abridge(columns) or 'none'}. Name one."

@@ -9,68 +9,31 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from fairrefuse.base import limits, registry
+from fairrefuse.base import limits
 from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.base.wording import abridge
-from fairrefuse.cohort.account import Account
 from fairrefuse.cohort.cohort import Cohort, Readings, UnreadableSampleError
-from fairrefuse.cohort.exclusions import Exclusions
-from fairrefuse.cohort.ids import natural_order
+from fairrefuse.cohort.finding import Finding
 from fairrefuse.cohort.recording import Recording
-from fairrefuse.config import Params
-from fairrefuse.reading.cleaning import cleaned
-from fairrefuse.reading.missing import MissingCodes
+from fairrefuse.cohort.samples import keep_without, leave_out
 
 MOST_THREADS = 3
 _LEAD_COLUMNS = {"sample_id", "time"}
 
 
-def open_source(params: Params, *, labelled: bool) -> Cohort:
-    """The source's cohort, with its subjects in the order of their ids."""
-    source = params.data.source
-    open_cohort = registry.load("sources", source, params.plugins.sources.get(source)).open_cohort
-    if params.extract and source != "table":
-        from fairrefuse.recordings.modalities import with_extractions  # late, as it imports this module
-
-        open_cohort = partial(with_extractions, open_cohort)
-    cohort: Cohort = open_cohort(params, labelled=labelled)
-    for column in ("sample_id", "label")[: 1 + labelled]:
-        if column not in cohort.subjects:
-            raise FairReFuseError(
-                f"The source {source} gives no `{column}`. Add it to the cohort's subjects."
-            )
-    ids = cohort.subjects["sample_id"].astype("str")
-    if ids.empty or ids.isna().any() or ids.duplicated().any():
-        raise FairReFuseError(f"The source {source} must give at least one sample, and each its own id.")
-    order = sorted(range(len(ids)), key=[natural_order(sample_id) for sample_id in ids].__getitem__)
-    if cohort.extractions:
-        from fairrefuse.recordings.interviewer import speaker_findings  # late, as above
-
-        cohort.findings.extend(speaker_findings(cohort.extractions, cohort.subjects))
-    if params.reading.missing and source != "table":  # which applies them before it averages frames
-        missing = MissingCodes(params.reading.missing, Account(source, cohort.account))
-        cohort = replace(cohort, read=partial(_without_codes, cohort.read, missing))
-    subjects = cohort.subjects.assign(sample_id=ids).iloc[order].reset_index(drop=True)
-    return cleaned(replace(cohort, subjects=subjects), params)
-
-
-def _without_codes(read: Callable[[str], Readings], missing: MissingCodes, sample_id: str) -> Readings:
-    return {
-        name: replace(it, values=missing.in_numbers(np.asarray(it.values), it.features))
-        if isinstance(it, Recording)
-        else it
-        for name, it in read(sample_id).items()
-    }
-
-
 def read_samples(
-    cohort: Cohort, modalities: Sequence[str], exclusions: Exclusions, sample_ids: Iterable[str] | None = None
+    cohort: Cohort,
+    modalities: Sequence[str],
+    losses: list[Finding] | None = None,
+    sample_ids: Iterable[str] | None = None,
 ) -> Iterator[tuple[str, dict[str, Recording]]]:
-    """Each usable sample with the modalities that it has; the others go to `exclusions`.
+    """Each usable sample with the modalities that it has.
 
+    What cannot be used is added to `losses`. Without that list, it is an error.
     Values are float32, finite or NaN. Within a modality, all recordings have the same columns
     in the same order, and either all have times or none has.
     """
+    strict, losses = losses is None, [] if losses is None else losses
     for extraction in cohort.extractions.values():
         extraction.run()  # on all cores, before any thread reads
     first: dict[str, tuple[str, Recording]] = {}
@@ -78,19 +41,19 @@ def read_samples(
         try:
             found = read()
         except UnreadableSampleError as error:
-            exclusions.add(sample_id, "unreadable", str(error))
+            losses.append(leave_out(sample_id, "unreadable", str(error), strict=strict))
             continue
         recordings = {}
         for name in modalities:
             if isinstance(given := found.get(name), UnreadableSampleError):
-                exclusions.add_modality(sample_id, name, str(given))
+                losses.append(keep_without(sample_id, name, str(given), strict=strict))
             elif given and (recording := validated(given, f"The {name} of {sample_id}")):
                 model_id, model = first.setdefault(name, (sample_id, recording))
                 recordings[name] = conform(recording, model, f"The {name} of {sample_id}", model_id)
         if recordings:
             yield sample_id, recordings
         else:
-            exclusions.add(sample_id, "no_features")
+            losses.append(leave_out(sample_id, "no_features", strict=strict))
 
 
 def _reads(cohort: Cohort, sample_ids: Iterable[str]) -> Iterator[tuple[str, Callable[[], Readings]]]:
@@ -134,7 +97,7 @@ def validated(recording: Recording, subject: str) -> Recording | None:
     times = np.asarray(recording.times, dtype=np.float64)
     if times.shape != shape[:1] or not np.isfinite(times).all() or (np.diff(times) <= 0).any():
         raise FairReFuseError(f"{subject} needs one time for each frame, and the times must increase.")
-    return Recording(features, values, times)
+    return Recording(features, values, times, origin=recording.origin)
 
 
 def _is_summary(recording: Recording, other: Recording) -> bool:
@@ -161,4 +124,6 @@ def conform(recording: Recording, model: Recording, subject: str, model_id: str)
             f"only one of them has {abridge(differing, 6)}. Extract them alike, with frames as rows."
         )
     columns = [position[name] for name in model.features]
-    return Recording(model.features, np.ascontiguousarray(recording.values[:, columns]), recording.times)
+    return replace(
+        recording, features=model.features, values=np.ascontiguousarray(recording.values[:, columns])
+    )

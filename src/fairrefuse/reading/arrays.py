@@ -15,7 +15,6 @@ from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.account import Account
 from fairrefuse.cohort.cohort import Cohort
 from fairrefuse.cohort.recording import Recording
-from fairrefuse.cohort.samples import person_ids
 from fairrefuse.config import Params, ReadingSettings
 from fairrefuse.reading.attributes import too_varied_to_train_on, without_unknown_codes
 from fairrefuse.reading.categories import Encoding
@@ -25,6 +24,7 @@ from fairrefuse.reading.feature_table import FeatureReader
 from fairrefuse.reading.frames import Frames, at_rate, at_times, without_padding
 from fairrefuse.reading.groups import normalise_groups
 from fairrefuse.reading.missing import MissingCodes
+from fairrefuse.reading.samples import person_ids
 from fairrefuse.reading.times import is_date
 from fairrefuse.reading.typed_table import typed_frame
 
@@ -224,7 +224,7 @@ def _features(
     columns, values = encoding.apply(typed, used, f"`{name}`", account)
     if not columns:
         raise FairReFuseError(f"`{name}` has no column of numbers or categories.")
-    for finding in account.findings:
+    for finding in (finding for finding in account.findings if not finding.count):
         warnings.warn(finding.message, stacklevel=2)
     return tuple("Time" if column == "time" else column for column in columns), values
 

@@ -77,7 +77,7 @@ def _thinned(values: np.ndarray, most_cells: int) -> np.ndarray:
 class _Cleaner:
     def __init__(self, cohort: Cohort, params: Params) -> None:
         self._cohort, self._params = cohort, params
-        self._account = Account("", cohort.account, cohort.findings)
+        self._account = Account("", cohort.findings)
         self._lock, self._decided = Lock(), params.for_a_model
         self.decisions = dict(params.reading.cleaning)
 
@@ -116,13 +116,15 @@ class _Cleaner:
         sample_ids = cohort.subjects["sample_id"].tolist()
         if params.data.source in _LARGE_CORPORA:
             sample_ids = sample_ids[:: 1 + len(sample_ids) // _SAMPLES_OF_A_CORPUS]
-        recorded = len(cohort.account)
+        recorded = len(cohort.findings)
         for readings in self._read_all(sample_ids):
             for name, recording in readings.items():
                 if name in surveys and isinstance(recording, Recording | Frames):
                     surveys[name].add(recording, max(_SURVEYED_CELLS // len(sample_ids), 1))
         # The real reading counts files and cells again.
-        cohort.account[recorded:] = [use for use in cohort.account[recorded:] if use.names]
+        cohort.findings[recorded:] = [
+            line for line in cohort.findings[recorded:] if line.names or not line.count
+        ]
         for name, survey in surveys.items():
             account = self._account.of(name)
             missing = {

@@ -164,7 +164,6 @@ def open_cohort(params: Params, *, labelled: bool) -> Cohort:
         read,
         account.findings,
         threaded,
-        account.uses,
         subjects.severity,
         extractions=extractions,
     )

@@ -10,13 +10,13 @@ from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.base.names import find_column
 from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.ids import loose_id
-from fairrefuse.cohort.people import repeats_like_people
 from fairrefuse.reading.attributes import is_demographic
 from fairrefuse.reading.codes import is_usual_code, judge_values
 from fairrefuse.reading.columns import person_column
 from fairrefuse.reading.groups import normalise_groups
 from fairrefuse.reading.instruments import instrument_of
 from fairrefuse.reading.numbers import MISSING
+from fairrefuse.reading.people import repeats_like_people
 from fairrefuse.reading.user_table import UserTable
 
 _MODEL_COLUMNS = ("method", "model", "model_name", "classifier", "algorithm", "estimator", "system")

@@ -15,14 +15,13 @@ from fairrefuse.base.wording import count, with_names
 from fairrefuse.cohort.choices import ChoiceNeededError, asking_once, with_command
 from fairrefuse.cohort.cohort import Cohort
 from fairrefuse.cohort.feature_tables import FeatureWriter
-from fairrefuse.cohort.findings import gather_findings, require_training_data
 from fairrefuse.cohort.recording import Recording
-from fairrefuse.cohort.samples import build_samples
 from fairrefuse.cohort.scan import Scan, scan_cohort
-from fairrefuse.cohort.screening import is_quick_to_read, screened_scan
-from fairrefuse.cohort.stream import open_source
+from fairrefuse.cohort.screening import screened_scan
 from fairrefuse.config import Params, ReadingSettings, parse_params
-from fairrefuse.steps.check import check_source
+from fairrefuse.reading.samples import build_samples
+from fairrefuse.sources import open_source
+from fairrefuse.steps.check import check_source, gather_findings, is_quick_to_read
 
 
 def ingest(params: Params, root: Path = Path()) -> None:
@@ -83,8 +82,7 @@ def store_cohort(
                 return scan_cohort(cohort, listed, params, keep, test=test)
 
         scan = screened_scan(scan_and_write, cohort, samples, params)
-        require_training_data(scan)
-        findings = gather_findings(scan, params)
+        findings = gather_findings(scan)
         for modality, pooled in scan.pooled.items():
             pooled.save(draft(paths.modality_table(paths.POOLED, modality)), scan.samples["sample_id"])
         write_table(scan.samples, draft(paths.SAMPLES))

@@ -14,15 +14,16 @@ from fairrefuse.base.spreadsheet import write_csv
 from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.choices import require_settled
 from fairrefuse.cohort.cohort import Cohort, Finding
-from fairrefuse.cohort.exclusions import Exclusions
 from fairrefuse.cohort.recording import Sample
-from fairrefuse.cohort.samples import person_ids
-from fairrefuse.cohort.stream import open_source, read_samples
+from fairrefuse.cohort.samples import explain_losses, left_out
+from fairrefuse.cohort.stream import read_samples
 from fairrefuse.config import Params, parse_params
 from fairrefuse.model.frame_rate import trained_steps
 from fairrefuse.model.scorer import Scorer
 from fairrefuse.model.stored import Model
 from fairrefuse.networks.training.coverage import describe_cut
+from fairrefuse.reading.samples import person_ids
+from fairrefuse.sources import open_source
 
 CELLS_AT_ONCE = 20_000_000
 # These read no files, so new people for their models come as a table.
@@ -120,14 +121,17 @@ def predict_files(
     """Score everyone at `path`. The files are read with the settings that read the training data."""
     model = open_model(model_folder)
     params = reading_params(model, model_folder, path, source, reading)
-    exclusions = Exclusions(strict=params.reading.strict)
+    losses: list[Finding] = []
     cohort = open_source(params, labelled=False)
     scorer, frames = Scorer(model), {name: list[int]() for name in model.modalities}
-    for batch in in_batches(read_samples(cohort, params.modalities, exclusions)):
+    for batch in in_batches(
+        read_samples(cohort, params.modalities, None if params.reading.strict else losses)
+    ):
         score_batch(scorer, batch, path)
         for name, lengths in frames.items():
             lengths += [len(found[name].values) for _, found in batch if name in found]
-    for sample_id, reason in exclusions.reasons.items():
+    explain_losses(losses)
+    for sample_id, reason in left_out(losses).items():
         warn(f"{sample_id} was not scored: {reason}")
     if not scorer:
         raise FairReFuseError(

@@ -10,16 +10,16 @@ import pandas as pd
 from fairrefuse.base import paths, registry
 from fairrefuse.base.errors import FairReFuseError, warn
 from fairrefuse.base.storage import write_text
-from fairrefuse.cohort.checks.links import find_linked_folders
 from fairrefuse.cohort.choices import ChoiceNeededError, Outcome, asking_once, require_settled
 from fairrefuse.cohort.cohort import Cohort, Finding
-from fairrefuse.cohort.findings import gather_findings, require_training_data
-from fairrefuse.cohort.samples import build_samples
-from fairrefuse.cohort.screening import LEAKING_MODALITY, is_quick_to_read, scan_source
-from fairrefuse.cohort.stream import open_source
+from fairrefuse.cohort.screening import LEAKING_MODALITY, scan_source
 from fairrefuse.config import Params
+from fairrefuse.reading.links import find_linked_folders
+from fairrefuse.reading.samples import build_samples
 from fairrefuse.recordings import interviewer
 from fairrefuse.recordings.presets import modality_name
+from fairrefuse.sources import open_source
+from fairrefuse.steps.check import gather_findings, is_quick_to_read
 from fairrefuse.study.outputs import require_apart_from_outputs, require_no_user_files
 from fairrefuse.study.params_file import Key, assign, leaves, validate
 from fairrefuse.study.sizing import fit_to_size
@@ -134,8 +134,7 @@ def _check_whole(document: Any, params_file: Path) -> tuple[Cohort, pd.DataFrame
         names = [stop.samples[0] for stop in leaking]
         assign(document, ("modalities",), [name for name in params.modalities if name not in names])
         return _check_whole(document, params_file)
-    findings = gather_findings(scan, params)
-    require_training_data(scan)
+    findings = gather_findings(scan)
     return cohort, scan.listed, findings
 
 

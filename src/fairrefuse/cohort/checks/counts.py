@@ -3,9 +3,9 @@
 import pandas as pd
 
 from fairrefuse.base.wording import abridge, count
-from fairrefuse.cohort.checks.result import Cell, Result, Table
-from fairrefuse.cohort.cohort import Finding
+from fairrefuse.cohort.checks import Cell, Observations, Table
 from fairrefuse.cohort.disclosure import FEWEST_IN_A_GROUP, large_groups
+from fairrefuse.cohort.finding import Finding
 from fairrefuse.cohort.scan import Scan
 from fairrefuse.cohort.splits import SIDES
 
@@ -13,7 +13,7 @@ from fairrefuse.cohort.splits import SIDES
 SMALLEST_CELL = 20
 
 
-def count_samples(scan: Scan) -> Result:
+def count_samples(scan: Scan) -> Observations:
     samples, sides = scan.samples, scan.sides
     subsets = {side: samples[sides == side] for side in SIDES if (sides == side).any()} | {"all": samples}
     rows = []
@@ -22,7 +22,8 @@ def count_samples(scan: Scan) -> Result:
         rows += [_row(side, str(group), members) for group, members in subset.groupby(groups)]
         rows.append(_row(side, "(all)", subset))
     columns = ["split", "group", "people", "samples", "depressed", "not depressed", "% depressed"]
-    return Result(_small_cells(scan), Table("Samples by split, group and label", columns, rows, private=True))
+    yield from _small_cells(scan)
+    yield Table("Samples by split, group and label", columns, rows, private=True)
 
 
 def _row(side: str, group: str, samples: pd.DataFrame) -> list[Cell]:
@@ -52,3 +53,35 @@ def _small_cells(scan: Scan) -> list[Finding]:
     where = "the cohort" if side == "all" else f"the {side} set"
     message = f"Under {SMALLEST_CELL} people in {where}, too few to judge a fairness ratio: {abridge(small)}."
     return [Finding("small_cells", message if side == "all" else f"{message} `folds: 5` tests everyone.")]
+
+
+def check_groups(scan: Scan) -> Observations:
+    """Samples with no group or label, and groups that cannot be compared."""
+    samples, attribute = scan.samples, scan.params.data.attribute
+    if unknown := tuple(samples["sample_id"][samples["group"].isna()]):
+        message = (
+            f"Kept, but outside the group ratios, as {attribute} is unknown: {count(len(unknown), 'sample')}."
+        )
+        yield Finding("unknown_group", message, samples=unknown)
+    if withheld := tuple(samples["sample_id"][samples["label"].isna()]):
+        message = (
+            f"Predicted but not scored, as the test label is withheld: {count(len(withheld), 'sample')}."
+        )
+        yield Finding("withheld_labels", message, samples=withheld)
+    if mixed := tuple(samples["sample_id"][samples.groupby("person_id")["group"].transform("nunique") > 1]):
+        message = f"One person's samples differ in {attribute}: {count(len(mixed), 'sample')}."
+        yield Finding("mixed_groups", message, samples=mixed)
+    if alone := tuple(samples["sample_id"][samples.groupby("group")["person_id"].transform("nunique") == 1]):
+        message = f"Some values of {attribute} belong to one person only. Check them for typing errors."
+        yield Finding("lone_group", message, samples=alone)
+    if samples["group"].nunique() < 2:
+        yield Finding("one_group", f"Everyone has the same {attribute}, so no ratio can be given.")
+
+
+def check_official_split(scan: Scan) -> Observations:
+    if scan.official_split == "dissolved":
+        message = (
+            f"The source's own split was replaced by {scan.splits['fold'].nunique()} folds, "
+            "so results are not comparable with published ones."
+        )
+        yield Finding("dissolved_split", message)

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from fairrefuse.base.wording import abridge, count
-from fairrefuse.cohort.checks.result import Cell, Result, Table
-from fairrefuse.cohort.cohort import Finding
+from fairrefuse.cohort.checks import Cell, Observations, Table
+from fairrefuse.cohort.finding import Finding
 from fairrefuse.cohort.scan import Scan
 
 UNEQUAL_SECONDS = 20
@@ -14,9 +14,9 @@ _APART = 200
 _MOST_OF_IT, _SERIOUS_GAP_SECONDS = 0.8, 120
 
 
-def describe_modalities(scan: Scan) -> Result:
+def describe_modalities(scan: Scan) -> Observations:
     rows: list[list[Cell]] = []
-    findings = _unequal_lengths(scan)
+    yield from _unequal_lengths(scan)
     for name, pooled in scan.pooled.items():
         frames = pooled.frames[pooled.present]
         masked = 1 - pooled.observed.sum() / frames.sum()
@@ -24,19 +24,15 @@ def describe_modalities(scan: Scan) -> Result:
         lengths = [int(np.quantile(frames, share, method="lower")) for share in (0, 0.5, 1)]
         shares = [round(100 * float(share), 1) for share in (masked, missing)]
         rows.append([name, len(pooled.features), int((~pooled.present).sum()), *lengths, *shares])
-        findings += _gaps(name, scan)
+        yield from _gaps(name, scan)
         absent = scan.samples["sample_id"][~pooled.present]
-        if lacking := tuple(absent[~absent.isin(scan.exclusions.unreadable.get(name, ()))]):
+        if lacking := tuple(absent[~absent.isin(scan.unreadable(name))]):
             message = f"Kept without {name}: {count(len(lacking), 'sample')}."
-            findings.append(Finding("missing_modality", message, warning=False, samples=lacking))
+            yield Finding("missing_modality", message, warning=False, samples=lacking)
         if empty := np.array(pooled.features)[np.isnan(pooled.means).all(axis=0)].tolist():
-            findings.append(
-                Finding("empty_features", f"These {name} features have no value at all: {abridge(empty)}.")
-            )
+            yield Finding("empty_features", f"These {name} features have no value at all: {abridge(empty)}.")
     columns = ["modality", "features", "samples without", "min frames", "median frames", "max frames"]
-    return Result(
-        findings, Table("Lengths and missing data", [*columns, "% frames masked", "% cells missing"], rows)
-    )
+    yield Table("Lengths and missing data", [*columns, "% frames masked", "% cells missing"], rows)
 
 
 def _gaps(name: str, scan: Scan) -> list[Finding]:

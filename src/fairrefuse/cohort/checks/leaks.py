@@ -7,13 +7,12 @@ import numpy as np
 import pandas as pd
 
 from fairrefuse.base.wording import abridge
+from fairrefuse.cohort.checks import Observations
 from fairrefuse.cohort.checks.item_sums import MOST_SUBSCALE_SCORES, find_items
-from fairrefuse.cohort.checks.result import Result
 from fairrefuse.cohort.checks.scales import family_of, is_symptom_scale, names_a_scale
 from fairrefuse.cohort.checks.separation import by_person, separation
-from fairrefuse.cohort.cohort import Finding
+from fairrefuse.cohort.finding import Finding
 from fairrefuse.cohort.scan import Scan
-from fairrefuse.config import Params
 
 REASONS = {
     "label_items": "part of the questionnaire that gives the label",
@@ -65,19 +64,18 @@ def find_leaks(scan: Scan) -> list[Leak]:
     return list(first.values())
 
 
-def warn_of_leaks(scan: Scan, params: Params) -> Result:
+def warn_of_leaks(scan: Scan) -> Observations:
     """What is left to say: a trained model's inputs cannot be set aside, and a strong feature may be real."""
-    if not params.for_a_model:
-        return Result(list(_strong_features(scan)))
-    used = {(name, column_of(feature)) for name in scan.pooled for feature in params.expected(name) or ()}
+    if scan.model_features is None:
+        yield from _strong_features(scan)
+        return
+    used = {
+        (name, column_of(feature)) for name, features in scan.model_features.items() for feature in features
+    }
     leaks = [leak for leak in find_leaks(scan) if (leak.modality, leak.column) in used]
-    return Result(
-        [
-            Finding(kind, f"The model reads what is, in this cohort, {reason}: {abridge(columns, 12)}.")
-            for kind, reason in REASONS.items()
-            if (columns := [leak.column for leak in leaks if leak.kind == kind])
-        ]
-    )
+    for kind, reason in REASONS.items():
+        if columns := [leak.column for leak in leaks if leak.kind == kind]:
+            yield Finding(kind, f"The model reads what is, in this cohort, {reason}: {abridge(columns, 12)}.")
 
 
 def _strong_features(scan: Scan) -> Iterator[Finding]:
@@ -136,6 +134,9 @@ def _label_copies(
     for column in tests.index[(tests["p"] < SIGNIFICANCE) & (tests["strength"] >= 0.9)]:
         values = table[column].dropna()
         measured = values.nunique() > 2 and (values.nunique() > _MOST_SCORES or bool((values % 1).any()))
+        # An unnamed measurement that separates the classes is how scikit-learn's tools try an estimator.
+        if measured and column.isdecimal():
+            continue
         # A column that few people have is judged on too few of them.
         if len(values) < (FEWEST_FOR_MEASUREMENTS if measured else 0):
             continue

@@ -5,24 +5,23 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from fairrefuse.cohort.checks.result import Cell, Result, Table
+from fairrefuse.cohort.checks import Cell, Observations, Table
 from fairrefuse.cohort.checks.separation import by_person, separation
-from fairrefuse.cohort.cohort import Finding
 from fairrefuse.cohort.disclosure import FEWEST_IN_A_GROUP, FEWEST_IN_A_RATE, shown_groups
+from fairrefuse.cohort.finding import Finding
 from fairrefuse.cohort.scan import Scan
 
 SIGNIFICANCE = 0.01
 LEAST_AUC = 0.55
 
 
-def find_shift(scan: Scan) -> Result:
+def find_shift(scan: Scan) -> Observations:
     """Only a source's own split is compared: a seeded one is a stratified random draw."""
     if scan.official_split != "used":
-        return Result()
+        return
     people = scan.samples["person_id"]
     sides = scan.sides.groupby(people).first()
     rows: list[list[Cell]] = []
-    findings = []
     for aspect, table in _aspects(scan):
         values = by_person(table, people)
         for side in ("validation", "test"):
@@ -41,9 +40,9 @@ def find_shift(scan: Scan) -> Result:
                     f"Shift in {aspect}: the {side} set differs from the training set, "
                     f"with a mean {name} of {means[1]:g} against {means[0]:g}."
                 )
-                findings.append(Finding("shift", message))
+                yield Finding("shift", message)
     columns = ["split", "aspect", "most shifted", "train mean", "its mean", "AUC", "p"]
-    return Result(findings, Table("Shift from the training set", columns, rows))
+    yield Table("Shift from the training set", columns, rows)
 
 
 def _describes_enough(values: pd.DataFrame) -> pd.Series:

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from fairrefuse.cohort.checks.result import Cell, Result, Table
+from fairrefuse.cohort.checks import Cell, Observations, Table
 from fairrefuse.cohort.checks.separation import by_person, separation
-from fairrefuse.cohort.cohort import Finding
 from fairrefuse.cohort.disclosure import FEWEST_IN_A_GROUP
+from fairrefuse.cohort.finding import Finding
 from fairrefuse.cohort.scan import Scan
 
 LEAST_AUC = 0.55
@@ -15,7 +15,7 @@ SIGNIFICANCE = 0.01
 MOST_LENGTH_AUC = 0.95
 
 
-def find_shortcuts(scan: Scan, *, training: bool) -> Result:
+def find_shortcuts(scan: Scan) -> Observations:
     used = scan.sides != "test"
     table = _measures(scan).assign(label=scan.samples["label"])
     people = by_person(table[used], scan.samples["person_id"])
@@ -25,7 +25,6 @@ def find_shortcuts(scan: Scan, *, training: bool) -> Result:
         name for name, values in measures.items() if values.value_counts().iloc[1:].sum() >= FEWEST_IN_A_GROUP
     ]
     rows: list[list[Cell]] = []
-    findings = []
     for found in separation(measures[varied], depressed).itertuples():
         higher = "depressed" if found.auc >= 0.5 else "not depressed"
         rows.append([found.Index, round(found.strength, 3), higher, float(f"{found.p:.2g}")])
@@ -35,12 +34,12 @@ def find_shortcuts(scan: Scan, *, training: bool) -> Result:
             f"Shortcut: {found.Index} alone predicts the label with an AUC of {found.strength:.2f}, "
             f"being higher in people who are {higher}. A model may learn this instead."
         )
-        if training and found.Index.startswith("the length") and found.strength >= MOST_LENGTH_AUC:
+        if scan.training and found.Index.startswith("the length") and found.strength >= MOST_LENGTH_AUC:
             detail = "No model can tell the two apart. Cut the recordings to one length."
-            findings.append(Finding("length_gives_label", message, consequence="stops", detail=detail))
+            yield Finding("length_gives_label", message, consequence="stops", detail=detail)
         else:
-            findings.append(Finding("shortcut", message))
-    return Result(findings, Table("Shortcuts to the label", ["measure", "AUC", "higher in", "p"], rows))
+            yield Finding("shortcut", message)
+    yield Table("Shortcuts to the label", ["measure", "AUC", "higher in", "p"], rows)
 
 
 def _measures(scan: Scan) -> pd.DataFrame:

@@ -15,11 +15,11 @@ from fairrefuse.base import paths
 from fairrefuse.base.errors import FairReFuseError, warn
 from fairrefuse.base.storage import FORMAT_VERSION, read_json, read_table
 from fairrefuse.base.wording import with_names
-from fairrefuse.cohort.checks.links import find_linked_folders
-from fairrefuse.cohort.findings import gather_findings
 from fairrefuse.config import Params, ReportSettings
 from fairrefuse.model.stored import MANIFEST, Model
+from fairrefuse.reading.links import find_linked_folders
 from fairrefuse.report.terminal import print_audit, print_line
+from fairrefuse.steps.check import gather_findings
 from fairrefuse.steps.evaluate.differences import describe_shift
 from fairrefuse.steps.evaluate.scored import ScoredCohort, score_cohort
 from fairrefuse.steps.evaluate.shared_people import TrainingPeople, find_shared_people
@@ -78,7 +78,7 @@ def evaluate_named_cohort(name: str, study: Params) -> Metrics:
     model = open_model(paths.MODEL)
     params = reading_params(model, paths.MODEL, study.cohorts[name], None, {"accept": study.reading.accept})
     # Unlike the command, the stage is skipped while its inputs seem unchanged.
-    links = find_linked_folders(params.expecting({}))
+    links = find_linked_folders(params)
     scored = _score_new_people(model, paths.MODEL, params)
     scored.findings.extend(links)
     samples, settings = scored.scan.samples, study.report
@@ -131,7 +131,7 @@ def _report(
     shift, shift_findings = describe_shift(model, scored, shares)
     own = [*scored.findings, *shift_findings]
     scored.scan.cohort.findings.extend(own)
-    findings = gather_findings(scored.scan, params)
+    findings = gather_findings(scored.scan)
     warnings = [finding for finding in findings["findings"] if finding["warning"]]
     for finding in warnings:
         warn(with_names(finding))

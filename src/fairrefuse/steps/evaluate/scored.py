@@ -11,12 +11,12 @@ from fairrefuse.assessment.groups import Grouping
 from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.cohort.cohort import Finding
 from fairrefuse.cohort.recording import Recording
-from fairrefuse.cohort.samples import build_samples
 from fairrefuse.cohort.scan import Scan, scan_cohort
-from fairrefuse.cohort.stream import open_source
 from fairrefuse.config import Params
 from fairrefuse.model.scorer import Scorer
 from fairrefuse.model.stored import Model
+from fairrefuse.reading.samples import build_samples
+from fairrefuse.sources import open_source
 from fairrefuse.steps.predict import CELLS_AT_ONCE, absent_modalities, score_batch
 
 
@@ -60,7 +60,8 @@ def score_cohort(
         pending[sample_id][modality] = recording
         cells += recording.values.size
 
-    scan = scan_cohort(cohort, listed, params, add)
+    features = {name: modality.input.features for name, modality in model.modalities.items()}
+    scan = scan_cohort(cohort, listed, params, add, model_features=features)
     score_batch(scorer, list(pending.items()), params.data.path)
     scores = scorer.scores()
     findings = [

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from fairrefuse.cohort.cohort import Finding
+from fairrefuse.cohort.finding import Finding
 from fairrefuse.config import Params
 from fairrefuse.reading.layout import ignored_entries
 
@@ -21,7 +21,7 @@ def find_linked_folders(params: Params) -> list[Finding]:
             for link in (Path(parent, name) for name in names)
             if link.is_symlink() and not link.resolve().is_relative_to(data.resolve())
         ]
-    if not links or params.for_a_model:
+    if not links:
         return []
     message = (
         "DVC does not watch a folder that is a symbolic link, so results would stay as they are after a "

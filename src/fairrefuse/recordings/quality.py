@@ -6,11 +6,12 @@ from typing import Any
 import pandas as pd
 
 from fairrefuse.base.wording import count
-from fairrefuse.cohort.checks.result import Cell, Result, Table
+from fairrefuse.cohort.checks import Cell, Observations, Table
 from fairrefuse.cohort.checks.separation import by_person, separation
-from fairrefuse.cohort.cohort import Finding
 from fairrefuse.cohort.disclosure import large_groups, shown_groups, too_few
+from fairrefuse.cohort.finding import Finding
 from fairrefuse.cohort.ids import match_ids
+from fairrefuse.cohort.samples import attributes_of
 from fairrefuse.cohort.scan import Scan
 from fairrefuse.config import ExtractSettings
 from fairrefuse.recordings.decoding import SEVERAL_TRACKS
@@ -50,7 +51,6 @@ _FORMATS = {
     "codec": "codec",
 }
 _NOT_MEASURES = ["error", "notes", "digest", *_FORMATS]
-_NOT_ATTRIBUTES = ["sample_id", "person_id", "label", "group", "split"]
 # The speaker changes the other measures too.
 _OF_EQUIPMENT = (*_FORMATS, "noise_db", "clipped_share")
 _LABELS = {0: "not depressed", 1: "depressed"}
@@ -58,27 +58,28 @@ _LABELS = {0: "not depressed", 1: "depressed"}
 
 def describe_extractors(scan: Scan) -> dict[str, Any]:
     """The settings, with pinned revisions, for data/findings.json. Nothing for a study of tables."""
-    found = {name: it.settings.model_dump(exclude_none=True) for name, it in scan.cohort.extractions.items()}
+    found = {
+        name: extraction.settings.model_dump(exclude_none=True)
+        for name, extraction in scan.cohort.extractions.items()
+    }
     return {"extractors": found} if found else {}
 
 
-def check_recordings(scan: Scan) -> list[Result]:
-    """One result for each extracted modality. Failed recordings count, and test labels are not looked at."""
-    listed, tested, results = scan.listed, scan.samples["sample_id"][scan.sides == "test"], []
+def check_recordings(scan: Scan) -> Observations:
+    """Each extracted modality's quality. Failed recordings count, and test labels are not looked at."""
+    listed, tested = scan.listed, scan.samples["sample_id"][scan.sides == "test"]
     for name, extraction in scan.cohort.extractions.items():
         own = _by_sample(extraction.files, listed)
         samples = listed.set_index("sample_id", drop=False).loc[own.index]
         samples = samples.assign(label=samples["label"].mask(samples["sample_id"].isin(tested)).map(_LABELS))
-        if len(own):
-            findings = [
-                *_notes(name, own),
-                *_single_channels(name, own, extraction.settings),
-                *_label_findings(name, own, samples, training=not extraction.new_people),
-                *_failures(name, own, samples),
-            ]
-            describable = not too_few(samples["person_id"].to_numpy())
-            results.append(Result(findings, _table(name, own, samples) if describable else None))
-    return results
+        if own.empty:
+            continue
+        yield from _notes(name, own)
+        yield from _single_channels(name, own, extraction.settings)
+        yield from _label_findings(name, own, samples, training=scan.training)
+        yield from _failures(name, own, samples)
+        if not too_few(samples["person_id"].to_numpy()):
+            yield _table(name, own, samples)
 
 
 def _by_sample(files: pd.DataFrame, listed: pd.DataFrame) -> pd.DataFrame:
@@ -102,17 +103,13 @@ def _single_channels(name: str, files: pd.DataFrame, settings: ExtractSettings) 
             )
 
 
-def _attributes(samples: pd.DataFrame) -> list[str]:
-    return [column for column in samples if column not in _NOT_ATTRIBUTES]
-
-
 def _numbers(files: pd.DataFrame) -> pd.DataFrame:
     return files.drop(columns=_NOT_MEASURES, errors="ignore").astype(float)
 
 
 def _formats(files: pd.DataFrame) -> pd.DataFrame:
     present = files[[column for column in _FORMATS if column in files]]
-    return present.map(lambda it: f"{it:g}" if isinstance(it, float) else str(it), na_action="ignore")
+    return present.map(lambda cell: f"{cell:g}" if isinstance(cell, float) else str(cell), na_action="ignore")
 
 
 def _table(name: str, files: pd.DataFrame, samples: pd.DataFrame) -> Table:
@@ -132,7 +129,10 @@ def _table(name: str, files: pd.DataFrame, samples: pd.DataFrame) -> Table:
         unit, factor = _UNITS.get(measure.rpartition("_")[2], ("", 1))
         means = [factor * float(part[measure].astype(float).mean()) for part in parts]
         rows.append(
-            [_MEASURES.get(measure, measure) + unit, *(None if pd.isna(it) else round(it, 1) for it in means)]
+            [
+                _MEASURES.get(measure, measure) + unit,
+                *(None if pd.isna(mean) else round(mean, 1) for mean in means),
+            ]
         )
     rows += [[_FORMATS[kind], *(_mix(_formats(part)[kind]) for part in parts)] for kind in _formats(files)]
     return Table(f"Quality of {name}", ["mean or count", *titles], rows)
@@ -209,7 +209,7 @@ def _failures(name: str, files: pd.DataFrame, samples: pd.DataFrame) -> Iterator
     lost = pd.DataFrame({"of files are unusable": files["error"].notna()})
     if "face_share" in files:
         lost["of frames have no face"] = 1 - files["face_share"]
-    for column in ["label", *_attributes(samples)]:
+    for column in ["label", *attributes_of(samples)]:
         groups = samples[column].dropna()
         people = samples["person_id"][groups.index]
         for value in large_groups(groups, people):
