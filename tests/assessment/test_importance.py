@@ -12,7 +12,7 @@ from fairrefuse.cohort.recording import Recording
 from fairrefuse.config import load_params
 from fairrefuse.model.importance.inputs import Input, choose_inputs
 from fairrefuse.model.importance.shuffling import HeldOut, draw_donors, mix
-from fairrefuse.model.scoring import score_samples
+from fairrefuse.model.scoring import apply_modalities, fuse
 from fairrefuse.steps import importance
 from fairrefuse.steps.export import gather_model
 
@@ -93,7 +93,7 @@ def test_the_shortcuts_give_the_scores_of_predict_on_shuffled_recordings(planted
     ]
     changed = recordings | {shuffled.modality: mixed}
     samples = [(it, {name: rows[n] for name, rows in changed.items() if rows[n]}) for n, it in enumerate(ids)]
-    np.testing.assert_allclose(found[1], score_samples(model, samples)["score"], atol=1e-5)
+    np.testing.assert_allclose(found[1], fuse(model, apply_modalities(model, samples))[0], atol=1e-5)
     assert not np.allclose(found[0], found[1])
 
 
