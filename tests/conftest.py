@@ -12,6 +12,13 @@ def study(tmp_path):
     return Study.create(tmp_path / "study")
 
 
+@pytest.fixture(scope="session")
+def finished_study(tmp_path_factory):
+    """The default methods, run to the report on `write_cohort` in `../cohort`. Change only a `copy_to`."""
+    folder = tmp_path_factory.mktemp("finished")
+    return Study.create(folder / "study").use_table(write_cohort(folder / "cohort")).run_stages()
+
+
 @pytest.fixture
 def cohort(tmp_path):
     return write_cohort(tmp_path / "cohort")

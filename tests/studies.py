@@ -1,5 +1,6 @@
 """Temporary studies, and small invented cohorts to put in them."""
 
+import json
 import os
 import runpy
 import shutil
@@ -7,13 +8,16 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import chdir, contextmanager, suppress
+from contextlib import chdir, contextmanager, nullcontext, suppress
 from pathlib import Path
 from unittest import mock
 
 import numpy as np
 import pandas as pd
+import warm
+import yaml
 from ruamel.yaml import YAML
+from shortcuts import blank_figures
 
 from fairrefuse.base.storage import read_json, read_table
 
@@ -37,23 +41,27 @@ GIT_IDENTITY = {
 
 
 class Study:
-    """A study folder. `run_stages` is quick, in this process; `dvc` is the real thing."""
+    """A study folder. `run_stages` is quick, in this process; `dvc` is the real thing.
 
-    def __init__(self, root):
-        self.root = root
+    To save time, its reports have blank figures unless `figures` is set, and its commands are forked from
+    one process that has the libraries loaded unless `cold` is set.
+    """
+
+    def __init__(self, root, *, figures=False, cold=False):
+        self.root, self.figures, self.cold = root, figures, cold
 
     @classmethod
-    def create(cls, root):
+    def create(cls, root, **options):
         for name in TEMPLATE:
             (root / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / name, root / name)
         for name in ("stages", "plugins", "src"):
             shutil.copytree(ROOT / name, root / name)
-        return cls(root).set({**TINY, **SMALL_COHORT})
+        return cls(root, **options).set({**TINY, **SMALL_COHORT})
 
-    def copy_to(self, root):
+    def copy_to(self, root, *, cold=False):
         shutil.copytree(self.root, root, symlinks=True)
-        return Study(root)
+        return Study(root, figures=self.figures, cold=cold)
 
     @property
     def params(self):
@@ -78,36 +86,47 @@ class Study:
             chdir(self.root),
             mock.patch.object(sys, "argv", ["", name, *arguments]),
             mock.patch.dict(os.environ, {"FAIRREFUSE_WORKERS": "1", "DVC_ROOT": str(self.root)}),
+            nullcontext() if self.figures else blank_figures(),
         ):
             runpy.run_module("fairrefuse.pipeline")
 
-    def run_stages(self, last="report"):
-        params = self.params
-        self.stage("validate")
-        for modality in params.get("extract", {}):
-            self.stage("extract", modality)
-        self.stage("ingest")
+    def stages(self):
+        """Each stage's name and arguments, in an order in which they can run."""
+        params = yaml.safe_load((self.root / "params.yaml").read_text())
+        yield ("validate",)
+        yield from (("extract", modality) for modality in params.get("extract", {}))
+        yield ("ingest",)
         for modality in params["modalities"]:
-            for variant in params["methods"]:
-                self.stage("train", modality, variant)
-            self.stage("embed", modality)
-            self.stage("consistency", modality)
-        for variant in params["cross_attention"]:
-            self.stage("cross_attention", variant)
-        for name in ("refnet", "probe", "export", "report"):
-            self.stage(name)
-            if name == last:
-                break
+            yield from (("train", modality, variant) for variant in params["methods"])
+            yield from (("embed", modality), ("consistency", modality))
+        yield from (("cross_attention", variant) for variant in params["cross_attention"])
+        yield from (("refnet",), ("probe",), ("export",), ("report",))
+
+    def run_stages(self, last="report"):
+        stages = list(self.stages())
+        end = max(number for number, (name, *_) in enumerate(stages) if name == last)
+        for stage in stages[: end + 1]:
+            self.stage(*stage)
         return self
 
-    def environment(self, **extra):
+    def _environment(self, command, extra):
         inherited = {name: value for name, value in os.environ.items() if name != "DVC_ROOT"}
-        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-        return {**inherited, **GIT_IDENTITY, "PATH": path, **extra}
+        programs = [Path(sys.executable).parent]
+        if not self.cold and (command[0] in warm.SERVED or command[:2] == ("sh", "stages/run")):
+            programs.insert(0, warm.commands())
+        if (recorded := self.root / ".fairrefuse/python").exists() and "PATH" not in extra:
+            recorded.write_text(str(programs[0] / "python"))  # a study from `init` ignores the PATH
+        path = os.pathsep.join([*map(str, programs), os.environ["PATH"]])
+        figures = {} if self.figures else {"BLANK_FIGURES": "1"}
+        return {**inherited, **GIT_IDENTITY, **figures, "PATH": path, **extra}
 
     def run(self, *command, status=0, **environment):
         done = subprocess.run(
-            command, cwd=self.root, env=self.environment(**environment), capture_output=True, text=True
+            command,
+            cwd=self.root,
+            env=self._environment(command, environment),
+            capture_output=True,
+            text=True,
         )
         output = done.stdout + done.stderr
         assert done.returncode == status, output
@@ -120,17 +139,35 @@ class Study:
         with subprocess.Popen(
             command,
             cwd=self.root,
-            env=self.environment(**environment),
+            env=self._environment(command, environment),
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
-            start_new_session=True,
+            process_group=0,
         ) as process:
             try:
                 yield process
             finally:
                 with suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGKILL)
+
+    @contextmanager
+    def dask_cluster(self, file, **environment):
+        """The address of a scheduler on loopback, and the process of one of its two workers."""
+        local = ("--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard")
+        dask, shared = (sys.executable, "-m", "dask"), (*local, "--scheduler-file", file)
+        worker = (*dask, "worker", *shared, "--no-nanny", "--nthreads", "1")
+        worker += ("--preload", "fairrefuse.steps.train")  # or one may finish while the other imports torch
+        with (
+            self.start(*dask, "scheduler", *shared, "--port", "0"),
+            self.start(*worker, **environment) as first,
+            self.start(*worker, **environment),
+        ):
+            wait_until(lambda: file.exists() and file.read_text().endswith("}"))
+            address = json.loads(file.read_text())["address"]
+            waiting = f"import distributed; distributed.Client({address!r}).wait_for_workers(2, 120)"
+            self.run(sys.executable, "-c", waiting)
+            yield address, first
 
     def dvc(self, *arguments, **options):
         return self.run("dvc", *arguments, **options)

@@ -31,7 +31,12 @@ def test_no_pushed_tracked_or_exported_file_names_a_planted_group(tmp_path):
     subjects.to_csv(lab / "subjects.csv", index=False)
     features = {name: random.normal(subjects["label"]) for name in ("sleep", "steps")}
     subjects[["sample_id"]].assign(**features).to_csv(lab / "watch.csv", index=False)
-    study = Study.create(tmp_path / "study").use_table(lab, ["watch"]).set({"folds": 2}).run_stages()
+    study = (
+        Study.create(tmp_path / "study", figures=True)
+        .use_table(lab, ["watch"])
+        .set({"folds": 2})
+        .run_stages()
+    )
 
     places = [*pushed_outputs(study), study.root / "data/model"]
     files = {file for place in places for file in (place, *place.rglob("*")) if file.is_file()}
