@@ -17,7 +17,7 @@ from fairrefuse.assessment.groups import Grouping
 from fairrefuse.assessment.predictions import Predictions
 from fairrefuse.assessment.ranking import auc, auc_within_groups
 from fairrefuse.assessment.rates import balanced_accuracy_with_limits, rates_of
-from fairrefuse.assessment.ratios import RATIOS, Ratio, farthest_ratio, ratio_by_group
+from fairrefuse.assessment.ratios import RATIOS, Ratio, deciding_ratio, ratio_by_group
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,9 @@ def ratios(design: Design, chances: tuple[float, ...], random: np.random.Generat
     predictions = cohort.predictions(ndtri(chances)[cohort.cell] + cohort.noise())
     table = {name: rates_of(rows) for name, rows in cohort.grouping.split(predictions).items()}
     return {
-        name: farthest_ratio(ratio_by_group(table, "reference", rates), table, "reference", rates)
+        name: deciding_ratio(
+            ratio_by_group(table, "reference", rates), table, cohort.grouping, rates, sum(design.cells)
+        )
         for name, rates in RATIOS.items()
     }
 

@@ -1,4 +1,4 @@
-"""Every statistic, as pure functions without torch.
+"""Every statistic, without torch. `assess.assess` turns predictions into a `results.Assessment`.
 
-It takes `Predictions` and a `Grouping`, and gives metrics with intervals and verdicts as plain data.
+`study.assess_study` and `second_cohort.assess_second_cohort` add what the stages stored.
 """

@@ -1,11 +1,46 @@
-"""What can be an attribute, and how a pair of them is named."""
+"""Which of a cohort's columns are audited."""
+
+from collections.abc import Sequence
 
 import pandas as pd
 
+from fairrefuse.assessment.groups import Grouping
 from fairrefuse.base.errors import FairReFuseError
 
+SEVERITY = "severity"
 MOST_GROUPS = 50
-CROSS = " & "
+# Without `report.attributes`: the first few columns that look like categories.
+MOST_FOUND_ATTRIBUTES, MOST_FOUND_GROUPS = 3, 12
+_NOT_ATTRIBUTES = ("sample_id", "person_id", "label", "group", SEVERITY)
+
+
+def other_attributes(
+    samples: pd.DataFrame, named: Sequence[str] | None, candidates: Sequence[str] | None
+) -> list[str]:
+    """The columns to audit beside the main attribute: those `named`, or else the first suitable `candidates`."""
+    columns = [name for name in samples if name not in _NOT_ATTRIBUTES]
+    if named is None:
+        # A copy of the label, or of the trained attribute under another spelling, adds nothing.
+        return [
+            name
+            for name in (columns if candidates is None else candidates)
+            if 2 <= samples[name].nunique() <= MOST_FOUND_GROUPS
+            and samples.groupby(name)[["group", "label"]].nunique().max().min() > 1
+        ][:MOST_FOUND_ATTRIBUTES]
+    for name in named:
+        if name not in columns:
+            raise FairReFuseError(
+                f"params.yaml: `report.attributes` names {name!r}, but the cohort has {', '.join(columns)}."
+            )
+        refuse_many_groups(samples[name], "params.yaml, `report.attributes`")
+    return list(named)
+
+
+def groupings(
+    samples: pd.DataFrame, attribute: str, main: Grouping, others: Sequence[str]
+) -> dict[str, Grouping]:
+    """The `main` groups under the name `attribute`, then those of each other column."""
+    return {attribute: main} | {name: Grouping.of(samples, name) for name in others if name != attribute}
 
 
 def refuse_many_groups(values: pd.Series, where: str) -> None:

@@ -1,21 +1,75 @@
 """What a model's decisions would mean in a clinic: its errors, predictive values and net benefit."""
 
 import math
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from fairrefuse.assessment.calibration import probabilities
+from fairrefuse.assessment.calibration import calibration_line, probabilities
 from fairrefuse.assessment.estimate import Estimate
+from fairrefuse.assessment.groups import WITHHELD, Grouping
 from fairrefuse.assessment.intervals import Z, miettinen_nurminen
+from fairrefuse.assessment.parts import Part, parts_of
 from fairrefuse.assessment.predictions import Predictions
 from fairrefuse.assessment.ranking import ONE_CLASS
-from fairrefuse.assessment.rates import rates_of, share
+from fairrefuse.assessment.rates import decided_for_few, rates_of, share
+from fairrefuse.assessment.results import Clinical, NetBenefit
+from fairrefuse.cohort.disclosure import too_few
 
 PER = 1000
 DECISION_POINTS = 20
 _NOBODY_FLAGGED = "nobody is predicted positive, by one seed at least"
 _NOBODY_CLEARED = "nobody is predicted negative, by one seed at least"
+
+
+def assess_clinical_use(
+    predictions: Predictions, attributes: Mapping[str, Grouping], prevalence: float | None = None
+) -> Clinical:
+    """One method's clinical metrics for everyone and each group, also at a stated `prevalence`."""
+    parts, size = list(parts_of(predictions, attributes)), predictions.size()
+    thresholds, main = decision_thresholds(predictions).tolist(), next(iter(attributes))
+    return Clinical(
+        samples=[part.row(_publishable_metrics(part.rows) | calibration_line(part.rows)) for part in parts],
+        # Within each part, as a person's group may change between visits.
+        people=[
+            part.row(_publishable_metrics(by_person(part.rows)))
+            for part in parts
+            if size.samples > size.people
+        ],
+        prevalence=prevalence,
+        at_prevalence=[
+            part.row(at_prevalence(part.rows, prevalence), counted=False) for part in parts if prevalence
+        ],
+        decision_curve=[
+            point
+            for part in parts
+            if part.attribute in ("", main) and part.is_shown
+            for point in _decision_curve(part, thresholds)
+        ],
+    )
+
+
+def _publishable_metrics(rows: Predictions) -> dict[str, Estimate]:
+    few = [name for name, decision in (("ppv", True), ("npv", False)) if decided_for_few(rows, decision)]
+    return clinical_metrics(rows) | dict.fromkeys(few, Estimate(reason=WITHHELD))
+
+
+def _decision_curve(part: Part, thresholds: list[float]) -> Iterator[NetBenefit]:
+    """Two points of the scores' curve differ by the people between them, so these must be enough."""
+    rows, last_shown = part.rows, -np.inf
+    for threshold in thresholds:
+        benefits = net_benefit(rows, threshold)
+        if rows.score is not None and benefits["scores"].value is not None:
+            above = rows.score >= threshold
+            between = (rows.score >= last_shown) & ~above
+            few = any(too_few(rows.person[step.any(axis=0)]) for step in (between, above))
+            # A group's steps would leave the rest of everyone's to subtraction.
+            if few or part.group is not None:
+                benefits["scores"] = Estimate(reason=WITHHELD)
+            else:
+                last_shown = threshold
+        yield NetBenefit(part.attribute, part.name, threshold, **benefits)
 
 
 def clinical_metrics(predictions: Predictions) -> dict[str, Estimate]:
@@ -32,7 +86,7 @@ def clinical_metrics(predictions: Predictions) -> dict[str, Estimate]:
     metrics = {}
     for name, (among, event, reason) in shares.items():
         found, scale = share(predictions, among, event), PER if among is everyone else 1
-        numbers = {key: scale * it for key, it in vars(found).items() if isinstance(it, float)}
+        numbers = {key: scale * number for key, number in vars(found).items() if isinstance(number, float)}
         metrics[name] = Estimate(**numbers) if numbers else Estimate(reason=reason)  # type: ignore[arg-type]
     return metrics
 
@@ -56,7 +110,9 @@ def at_prevalence(predictions: Predictions, prevalence: float) -> dict[str, Esti
         return Estimate(value, low, high)
 
     positives, negatives = recall.size.effective, alarms.size.effective
-    found, flagged = (np.array([it.value, it.low, it.high]) for it in (recall.estimate(), alarms.estimate()))
+    found, flagged = (
+        np.array([rate.value, rate.low, rate.high]) for rate in (recall.estimate(), alarms.estimate())
+    )
     estimates = (
         posterior(prevalence, recall.value, positives, alarms.value, negatives, _NOBODY_FLAGGED),
         posterior(1 - prevalence, 1 - alarms.value, negatives, 1 - recall.value, positives, _NOBODY_CLEARED),

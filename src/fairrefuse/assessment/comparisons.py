@@ -23,6 +23,9 @@ FEWEST_IN_A_CELL, FEWEST_PEOPLE = 10, 5
 NEGLIGIBLE = 1e-12
 AREAS = ("auc", "auc_within_groups")
 
+# What every method is compared on, without a claim.
+EXPLORED = ("auc", "auc_within_groups", "balanced_accuracy", "worst_group_recall", "equalised_odds")
+
 Comparison = tuple[str, str, str]  # the method, the one it is compared with, and the metric
 Outcome = Literal["better", "worse", "undecided", "withheld", "undefined", "exploratory"]
 

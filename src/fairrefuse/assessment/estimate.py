@@ -18,6 +18,17 @@ class Estimate:
     seed_max: float | None = None
     reason: str | None = None
 
+    def is_above(self, limit: float) -> bool:
+        """Whether the whole interval is above `limit`."""
+        return self.low is not None and self.low > limit
+
+    def is_below(self, limit: float) -> bool:
+        """Whether the whole interval is below `limit`."""
+        return self.high is not None and self.high < limit
+
+    def excludes(self, value: float) -> bool:
+        return self.is_above(value) or self.is_below(value)
+
     @classmethod
     def over_seeds(cls, by_seed: Sequence[Sequence[float] | np.ndarray], reason: str) -> Self:
         """Average each seed's (value, low, high), so that more seeds never narrow the interval.

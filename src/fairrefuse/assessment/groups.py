@@ -71,9 +71,18 @@ class Grouping:
     def publishable(self, group: str | None, estimates: Mapping[str, Estimate]) -> dict[str, Estimate]:
         """The `estimates` of a group, or of everyone, with a reason in place of each that is withheld."""
         return {
-            name: estimate if self.may_show(group, name) else type(estimate)(reason=WITHHELD)
+            name: estimate if self.may_show(group, name) else Estimate(reason=WITHHELD)
             for name, estimate in estimates.items()
         }
+
+    def headcount(self, group: str | None, rows: Predictions) -> Headcount:
+        """The size of a group, or of everyone, whose predictions are `rows`."""
+        if group is not None and group in self.headcounts:
+            return self.headcounts[group]
+        size = rows.size()
+        return Headcount(
+            size.people, size.samples, rows.size(rows.label).people, rows.size(~rows.label).people
+        )
 
     def to_average_over(self) -> Self:
         """The groups whose mean may be published: beside shown groups, it would give the others away."""
@@ -87,6 +96,10 @@ class Grouping:
             reference=self.reference if self.reference in shown else None,
             codes=self.codes.map(recoded).fillna(UNKNOWN).astype(int),
         )
+
+    def of_samples(self, sample_ids: pd.Series) -> pd.Series:
+        """Each sample's group by name, with the index of `sample_ids`; missing where unknown."""
+        return sample_ids.map(self.codes).map(dict(enumerate(self.names)))
 
     def of_rows(self, predictions: Predictions) -> np.ndarray:
         return self.codes.reindex(predictions.sample_ids, fill_value=UNKNOWN).to_numpy()[predictions.sample]

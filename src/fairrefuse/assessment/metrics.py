@@ -1,82 +1,55 @@
-"""Every metric of one method, as plain data."""
+"""Every metric of one method, overall and by group."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import pandas as pd
 
 from fairrefuse.assessment.calibration import calibration_gap
-from fairrefuse.assessment.consistency import consistency
+from fairrefuse.assessment.consistency import Consistency, consistency
 from fairrefuse.assessment.curves import calibration_curve, roc_curve
+from fairrefuse.assessment.descriptions import MethodDetails
 from fairrefuse.assessment.estimate import Estimate
-from fairrefuse.assessment.groups import UNKNOWN, WITHHELD, Grouping, Headcount
+from fairrefuse.assessment.groups import UNKNOWN, WITHHELD, Grouping
 from fairrefuse.assessment.performance import performance
 from fairrefuse.assessment.predictions import Predictions
 from fairrefuse.assessment.ranking import auc, auc_within_groups
-from fairrefuse.assessment.rates import Rates, rates_of, worst_recall
+from fairrefuse.assessment.rates import decided_for_few, rates_of, worst_recall
 from fairrefuse.assessment.ratios import RATIOS, deciding_ratio, ratio_by_group
-from fairrefuse.cohort.disclosure import FEWEST_IN_A_RATE, too_few
+from fairrefuse.assessment.results import AttributeResult, Curves, GroupResult, MethodResult
 
-Metrics = dict[str, Any]
+_WITH_BASE_RATES = {**RATIOS, "base_rate_ratio": ("base_rate",)}
 
 
-def measure(
-    table: pd.DataFrame, *, reference: str | None = None, neighbours: pd.DataFrame | None = None
-) -> Metrics:
-    """The metrics of one method's rows of the predictions table, on one split, however small a group.
+def assess_method(
+    predictions: Predictions,
+    attributes: Mapping[str, Grouping],
+    *,
+    details: MethodDetails | None = None,
+    neighbours: pd.DataFrame | None = None,
+    curves: bool = False,
+) -> MethodResult:
+    """One method's metrics by each attribute, the main one first.
 
-    `metrics["performance"]["auc"]["value"]`, `metrics["equalised_odds"]["verdict"]` and so on.
-    With `neighbours`, from `consistency.input_neighbours`, there is `metrics["consistency"]` too.
+    With `neighbours`, from `consistency.input_neighbours`, it has consistency too. Small groups are withheld
+    only if the attributes come from `screening.screen`.
     """
-    grouping = Grouping.of(table, reference=reference).require_reference("the reference")
-    return metrics_of(Predictions.of(table), grouping, neighbours)
-
-
-def metrics_of(
-    predictions: Predictions, grouping: Grouping, neighbours: pd.DataFrame | None = None
-) -> Metrics:
-    size = predictions.size()
-    metrics = {
-        "people": size.people,
-        "samples": size.samples,
-        "positive_people": predictions.size(predictions.label).people,
-        "seeds": len(predictions.seeds),
-        "performance": published(grouping, None, _performance(predictions)),
-        **_group_metrics(predictions, grouping),
-    }
+    grouping, size = next(iter(attributes.values())), predictions.size()
+    agreement = None
     if neighbours is not None:
-        metrics |= published(grouping, None, {"consistency": consistency(predictions, neighbours)})
-    return metrics
-
-
-def breakdowns(predictions: Predictions, grouping: Grouping, others: Mapping[str, Grouping]) -> Metrics:
-    """The curves by group, and the group metrics again for each other attribute."""
-    curves = {
-        name: {"roc": roc_curve(rows), "calibration": calibration_curve(rows)}
-        if grouping.may_show(name)
-        else {"roc": None, "calibration": None}
-        for name, rows in grouping.split(predictions).items()
-    }
-    attributes = {name: _group_metrics(predictions, other) for name, other in others.items()}
-    return {"curves": curves, "attributes": attributes}
-
-
-def published(grouping: Grouping, group: str | None, estimates: Mapping[str, Estimate]) -> Metrics:
-    """The `estimates` of a group, or of everyone, as plain data and without those that are withheld."""
-    return {name: vars(estimate) for name, estimate in grouping.publishable(group, estimates).items()}
-
-
-def headcount(rows: Predictions, grouping: Grouping, group: str | None) -> Headcount:
-    if group in grouping.headcounts:
-        return grouping.headcounts[group]
-    size = rows.size()
-    return Headcount(size.people, size.samples, rows.size(rows.label).people, rows.size(~rows.label).people)
-
-
-def decided_for_few(predictions: Predictions, decision: bool) -> bool:
-    """Whether a share of the people with that decision would rest on too few."""
-    given = (predictions.prediction == decision).any(axis=0)
-    return too_few(predictions.person[given], FEWEST_IN_A_RATE)
+        agreement = (
+            consistency(predictions, neighbours) if grouping.may_show(None) else Consistency(reason=WITHHELD)
+        )
+    return MethodResult(
+        details=details or MethodDetails(),
+        people=size.people,
+        samples=size.samples,
+        positive_people=predictions.size(predictions.label).people,
+        seeds=len(predictions.seeds),
+        performance=grouping.publishable(None, _performance(predictions)),
+        by_attribute={name: _by_attribute(predictions, groups) for name, groups in attributes.items()},
+        consistency=agreement,
+        curves=_curves(predictions, grouping) if curves else None,
+    )
 
 
 def _performance(predictions: Predictions) -> dict[str, Estimate]:
@@ -89,36 +62,55 @@ def _performance(predictions: Predictions) -> dict[str, Estimate]:
     return performance(predictions) | {name: Estimate(reason=WITHHELD) for name in withheld if withheld[name]}
 
 
-def _group_metrics(predictions: Predictions, grouping: Grouping) -> Metrics:
-    ratios, groups, table = {}, {}, {}
-    for name, rows in grouping.split(predictions).items():
-        table[name] = {
-            key: rate if grouping.may_show(name, key) else rate.withhold()
-            for key, rate in rates_of(rows).items()
-        }
-        groups[name] = _of_group(rows, table[name], grouping, name)
-    people = predictions.size(grouping.of_rows(predictions) != UNKNOWN).people
-    for name, rates in {**RATIOS, "base_rate_ratio": ("base_rate",)}.items():
-        by_group = ratio_by_group(table, grouping.reference, rates)
-        ratios[name] = vars(deciding_ratio(by_group, table, grouping, rates, people))
-        for group, ratio in by_group.items():
-            groups[group][name] = vars(ratio)
-    worst, recall = worst_recall(table)
-    within = auc_within_groups(predictions, grouping.to_average_over())
-    if within.value is None and grouping.groups_withheld and not grouping.names:
-        within = Estimate(reason="no group is large enough to judge")
+def _curves(predictions: Predictions, grouping: Grouping) -> dict[str, Curves]:
     return {
-        "reference": grouping.reference,
-        **ratios,
-        **published(grouping, None, {"auc_within_groups": within}),
-        "worst_group_recall": {**vars(recall), "group": worst},
-        "groups": groups,
-        "groups_too_small": grouping.groups_too_small,
-        "groups_withheld": grouping.groups_withheld,
+        name: Curves(roc_curve(rows), calibration_curve(rows))
+        if grouping.may_show(name)
+        else Curves(None, None)
+        for name, rows in grouping.split(predictions).items()
     }
 
 
-def _of_group(rows: Predictions, rates: Rates, grouping: Grouping, name: str) -> Metrics:
-    estimates = {key: rate.estimate() for key, rate in rates.items()}
-    estimates |= {"auc": auc(rows), "calibration_gap": calibration_gap(rows)}
-    return vars(headcount(rows, grouping, name)) | published(grouping, name, estimates)
+def _by_attribute(predictions: Predictions, grouping: Grouping) -> AttributeResult:
+    members = grouping.split(predictions)
+    table = {
+        group: {
+            name: rate if grouping.may_show(group, name) else rate.withhold()
+            for name, rate in rates_of(rows).items()
+        }
+        for group, rows in members.items()
+    }
+    ratios = {
+        name: ratio_by_group(table, grouping.reference, rates) for name, rates in _WITH_BASE_RATES.items()
+    }
+    groups = {
+        group: GroupResult(
+            **vars(grouping.headcount(group, rows)),
+            rates={name: rate.estimate() for name, rate in table[group].items()},
+            auc=auc(rows) if grouping.may_show(group) else Estimate(reason=WITHHELD),
+            calibration_gap=calibration_gap(rows) if grouping.may_show(group) else Estimate(reason=WITHHELD),
+            ratios={name: by_group[group] for name, by_group in ratios.items() if group in by_group},
+        )
+        for group, rows in members.items()
+    }
+    people = predictions.size(grouping.of_rows(predictions) != UNKNOWN).people
+    return AttributeResult(
+        reference=grouping.reference,
+        ratios={
+            name: deciding_ratio(ratios[name], table, grouping, rates, people)
+            for name, rates in _WITH_BASE_RATES.items()
+        },
+        auc_within_groups=_auc_within_groups(predictions, grouping),
+        worst_group_recall=worst_recall(table),
+        groups=groups,
+        groups_too_small=grouping.groups_too_small,
+        groups_withheld=grouping.groups_withheld,
+    )
+
+
+def _auc_within_groups(predictions: Predictions, grouping: Grouping) -> Estimate:
+    if not grouping.may_show(None):
+        return Estimate(reason=WITHHELD)
+    if grouping.groups_withheld and not grouping.names:
+        return Estimate(reason="no group is large enough to judge")
+    return auc_within_groups(predictions, grouping.to_average_over())

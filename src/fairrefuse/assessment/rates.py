@@ -10,6 +10,7 @@ from fairrefuse.assessment.estimate import Estimate, seed_range
 from fairrefuse.assessment.groups import WITHHELD
 from fairrefuse.assessment.intervals import critical_z, wilson
 from fairrefuse.assessment.predictions import Predictions
+from fairrefuse.cohort.disclosure import FEWEST_IN_A_RATE, too_few
 
 
 @dataclass(frozen=True)
@@ -60,21 +61,26 @@ class Rate:
 Rates = dict[str, Rate]
 
 
+@dataclass(frozen=True)
+class WorstRecall(Estimate):
+    group: str | None = None
+
+
 def rates_of(predictions: Predictions) -> Rates:
     return {name: _rate(predictions, definition) for name, definition in RATES.items()}
 
 
-def worst_recall(table: Mapping[str, Rates]) -> tuple[str | None, Estimate]:
+def worst_recall(table: Mapping[str, Rates]) -> WorstRecall:
     """The lowest recall of any group, and that group. It reveals parity that comes from levelling down."""
     recalls = {group: rates["recall"] for group, rates in table.items() if rates["recall"].size.people}
     if not recalls:
-        return None, Estimate(reason="no group has enough people with a positive label")
+        return WorstRecall(reason="no group has enough people with a positive label")
     worst = min(recalls, key=lambda group: recalls[group].value)
     low = min(wilson(rate.value, rate.size.effective)[0] for rate in recalls.values())
     # Any group could pull the upper limit too low, so it has a Bonferroni correction.
     z = critical_z(len(recalls))
     high = min(wilson(rate.value, rate.size.effective, z)[1] for rate in recalls.values())
-    return worst, replace(recalls[worst].estimate(), low=low, high=high)
+    return WorstRecall(**vars(replace(recalls[worst].estimate(), low=low, high=high)), group=worst)
 
 
 def _rate(predictions: Predictions, definition: Definition) -> Rate:
@@ -84,9 +90,16 @@ def _rate(predictions: Predictions, definition: Definition) -> Rate:
     return Rate(definition, predictions.size(rows, events), by_seed, float(by_seed.mean()))
 
 
+def decided_for_few(predictions: Predictions, decision: bool) -> bool:
+    """Whether a share of the people with that decision would rest on too few."""
+    given = (predictions.prediction == decision).any(axis=0)
+    return too_few(predictions.person[given], FEWEST_IN_A_RATE)
+
+
 def share(predictions: Predictions, among: np.ndarray, event: np.ndarray) -> Estimate:
     """The share of the rows `among` that have the `event`, over seeds. Each is [row] or [seed, row]."""
-    seeds = zip(*(np.broadcast_to(it, predictions.prediction.shape) for it in (among, event)), strict=True)
+    shape = predictions.prediction.shape
+    seeds = zip(np.broadcast_to(among, shape), np.broadcast_to(event, shape), strict=True)
     by_seed = [share_with_limits(predictions, *of_seed) for of_seed in seeds]
     return Estimate.over_seeds(by_seed, "there are no such people, for one seed at least")
 

@@ -11,8 +11,9 @@ from itertools import combinations, product
 import numpy as np
 import pandas as pd
 
-from fairrefuse.assessment.attributes import CROSS, MOST_GROUPS
+from fairrefuse.assessment.attributes import MOST_GROUPS
 from fairrefuse.assessment.groups import UNKNOWN, Grouping, Headcount
+from fairrefuse.assessment.results import CROSS
 from fairrefuse.cohort.disclosure import FEWEST_IN_A_GROUP, FEWEST_IN_A_RATE, parts_to_withhold, too_few
 
 LABELS = (False, True)

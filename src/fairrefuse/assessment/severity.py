@@ -1,18 +1,96 @@
 """Errors by the questionnaire score from which the labels came."""
 
 import math
+from collections.abc import Iterator, Mapping
 from itertools import groupby, pairwise
 
 import numpy as np
+import pandas as pd
 
+from fairrefuse.assessment.attributes import SEVERITY
 from fairrefuse.assessment.estimate import Estimate
+from fairrefuse.assessment.groups import WITHHELD, Grouping
 from fairrefuse.assessment.logistic import fit_logistic
 from fairrefuse.assessment.predictions import Predictions
 from fairrefuse.assessment.rates import share
-from fairrefuse.cohort.disclosure import too_few
+from fairrefuse.assessment.results import CROSS, EVERYONE, Severity, SeverityBand, SeverityGap
+from fairrefuse.cohort.disclosure import parts_to_withhold, too_few
 
 # PHQ-8 and PHQ-9 share these: minimal, mild, moderate, moderately severe and severe.
 PHQ_STARTS, PHQ_CUTOFF, PHQ_HIGHEST = (0, 5, 10, 15, 20), 10, 27
+
+
+def assess_severity(
+    predictions: Predictions,
+    attributes: Mapping[str, Grouping],
+    samples: pd.DataFrame,
+    instrument: str | None,
+    cutoff: float | None,
+) -> Severity | None:
+    """One method's decisions by the scores behind the labels. None unless the `samples` kept those."""
+    if SEVERITY not in samples:
+        return None
+    by_sample = samples.set_index("sample_id")[SEVERITY].reindex(predictions.sample_ids)
+    scores = by_sample.to_numpy(float, na_value=np.nan)[predictions.sample]
+    main, grouping = next(iter(attributes.items()))
+    if np.isnan(scores).all() or not grouping.may_show(None):
+        return None
+    if cutoff is None:
+        cutoff = float(np.nanmin(scores[predictions.label], initial=np.nanmax(scores)))
+    gaps = [
+        gap
+        for attribute, groups in attributes.items()
+        if CROSS not in attribute
+        for gap in _gaps(predictions, scores - cutoff, attribute, groups)
+    ]
+    return Severity(instrument, cutoff, list(_bands(predictions, scores, main, grouping)), gaps)
+
+
+def _bands(
+    predictions: Predictions, scores: np.ndarray, attribute: str, grouping: Grouping
+) -> Iterator[SeverityBand]:
+    """The groups' rates and the bands' are this table's margins, so a band is split by all groups or none."""
+    bands = severity_bands(scores, predictions.label, predictions.person)
+    codes, flagged = grouping.of_rows(predictions), predictions.prediction
+    members = {name: codes == code for code, name in enumerate(grouping.names) if grouping.may_show(name)}
+    lines = list(members.values())
+    if grouping.groups_withheld or len(members) < len(grouping.names):
+        lines.append(~np.logical_or.reduce([np.zeros(len(codes), bool), *lines]))
+
+    def exposes(rows: np.ndarray) -> bool:
+        return any(too_few(predictions.person[rows & line]) for line in lines)
+
+    unsplit: set[str] = set()
+    for label in (False, True):
+        side = {name: rows for name, rows in bands.items() if (predictions.label[rows].mean() > 0.5) == label}
+        unsplit |= parts_to_withhold(dict(sorted(side.items(), key=lambda band: band[1].sum())), exposes)
+    for band, rows in bands.items():
+        cells = [(attribute, name, rows & own) for name, own in members.items() if band not in unsplit]
+        for by, group, cell in [("", EVERYONE, rows), *cells]:
+            if cell.any():
+                yield SeverityBand(
+                    band,
+                    by,
+                    group,
+                    people=predictions.size(cell).people,
+                    flagged=share(predictions, cell, flagged),
+                    errors=share(predictions, cell, flagged != predictions.label),
+                )
+
+
+def _gaps(
+    predictions: Predictions, above_cutoff: np.ndarray, attribute: str, grouping: Grouping
+) -> Iterator[SeverityGap]:
+    if (reference := grouping.reference) is None or reference not in grouping.names:
+        return
+    codes, reference_code = grouping.of_rows(predictions), grouping.names.index(reference)
+    others = {code: name for code, name in enumerate(grouping.names) if name != reference and code in codes}
+    for code, group in others.items():
+        gap = Estimate(reason=WITHHELD)
+        if grouping.may_show(group) and grouping.may_show(reference):
+            rows = np.flatnonzero(np.isin(codes, [code, reference_code]) & ~np.isnan(above_cutoff))
+            gap = extra_severity(predictions.take(rows), above_cutoff[rows], codes[rows] == code, len(others))
+        yield SeverityGap(attribute, group, reference, gap)
 
 
 def severity_bands(severity: np.ndarray, label: np.ndarray, person: np.ndarray) -> dict[str, np.ndarray]:
@@ -59,15 +137,6 @@ def _without_small_bands(
             else:
                 first, merged = start, rows
     return starts
-
-
-def band_rates(predictions: Predictions, band: np.ndarray) -> dict[str, Estimate]:
-    """The shares of a band that are flagged, and that are wrongly decided."""
-    flagged = predictions.prediction
-    return {
-        "flagged": share(predictions, band, flagged),
-        "errors": share(predictions, band, flagged != predictions.label),
-    }
 
 
 def extra_severity(

@@ -2,23 +2,23 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from fairrefuse.assessment.assess import assess
+from fairrefuse.assessment.descriptions import DataDescription, Note
 from fairrefuse.assessment.groups import Grouping
-from fairrefuse.assessment.metrics import Metrics, breakdowns, metrics_of
-from fairrefuse.assessment.predictions import Predictions
 from fairrefuse.assessment.ratios import RATIOS
-from fairrefuse.assessment.results.withheld import withheld_notes
-from fairrefuse.assessment.screening import Screened, screen
+from fairrefuse.assessment.results import CROSS, Assessment
 from fairrefuse.base.errors import FairReFuseError
-from fairrefuse.base.storage import FORMAT_VERSION
 from fairrefuse.cohort.ids import loose_id
 from fairrefuse.reading.user_table import UserTable
-from fairrefuse.report.wording import counted, rounded, with_interval
+from fairrefuse.report.wording import with_interval
 from fairrefuse.steps.audit_input import Columns, read_groups, read_rows, select_rows
 
 
@@ -39,7 +39,7 @@ def audit(
     html: str | Path | None = None,
     missing: Sequence[object] = (),
     encoding: str = "utf-8",
-) -> Metrics:
+) -> dict[str, Any]:
     """Measure any model's fairness ratios and performance, each with a 95% interval.
 
     Args:
@@ -69,24 +69,49 @@ def audit(
         >>> audit(table, reference="m")["equal_opportunity"]["value"]
         0.5
     """
-    if any(isinstance(it, pd.Series | np.ndarray) for it in (label, prediction, group, score, person, seed)):
+    positive = None if positive_label is None else str(positive_label)
+    columns = Columns(label, prediction, score, person, seed, positive, cutoff, threshold)
+    assessment = assess_table(
+        predictions,
+        columns,
+        group,
+        reference=reference,
+        where=where,
+        html=html,
+        missing=missing,
+        encoding=encoding,
+    )
+    return audit_json(assessment)
+
+
+def assess_table(
+    predictions: pd.DataFrame | Mapping[str, ArrayLike] | str | Path,
+    columns: Columns,
+    group: str | Sequence[str],
+    *,
+    reference: object = None,
+    where: Mapping[str, object] | None = None,
+    html: str | Path | None = None,
+    missing: Sequence[object] = (),
+    encoding: str = "utf-8",
+) -> Assessment:
+    """What `audit` measures, from the same arguments."""
+    if any(isinstance(name, pd.Series | np.ndarray) for name in (group, *vars(columns).values())):
         raise FairReFuseError("`audit` takes the names of columns, not their values. Put those in the table.")
     attributes = [group] if isinstance(group, str) else list(group)
     if not attributes:
         raise FairReFuseError("`group` names no column. Name one at least.")
-    if not all(math.isfinite(limit) for limit in (cutoff, threshold) if limit is not None):
+    if not all(math.isfinite(limit) for limit in (columns.cutoff, columns.threshold) if limit is not None):
         raise FairReFuseError("--cutoff and --threshold should be finite numbers.")
     if isinstance(predictions, pd.DataFrame | Mapping):
         table = UserTable.of(pd.DataFrame(predictions), "the table")
     else:
         table = UserTable.read(
-            Path(predictions), label, "Name the column of true labels with --label.", encoding
+            Path(predictions), columns.label, "Name the column of true labels with --label.", encoding
         )
         if html is not None and Path(html).resolve() == Path(predictions).resolve():
             raise FairReFuseError(f"--html would overwrite {predictions}. Name another file.")
     table = table.without_codes(list(map(str, missing)))
-    positive = None if positive_label is None else str(positive_label)
-    columns = Columns(label, prediction, score, person, seed, positive, cutoff, threshold)
     table, rows, notes = read_rows(select_rows(table, where or {}), columns)
 
     groupings: dict[str, Grouping] = {}
@@ -97,42 +122,39 @@ def audit(
         groupings.setdefault(str(cells.name), grouping)
         if unknown := int(groups.isna().sum()):
             notes.append(f"Rows of unknown `{cells.name}`, left out of the ratios only: {unknown:,}.")
-    screened = screen(rows.drop_duplicates("sample_id"), groupings)
-    scored = Predictions.of(rows[rows["sample_id"].isin(screened.samples["sample_id"])])
-    (attribute, grouping), *others = screened.attributes.items()
-    metrics = rounded(
-        {
-            "format": FORMAT_VERSION,
-            "attribute": attribute,
-            **metrics_of(scored, grouping),
-            **breakdowns(scored, grouping, dict(others)),
-            "intersections": [name for name in screened.attributes if name not in groupings],
-            "people_left_out": screened.people_left_out,
-            "notes": notes + withheld_notes(screened),
-        }
-    )
+    assessment = assess(rows, rows.drop_duplicates("sample_id"), groupings)
+    assessment = replace(assessment, data=DataDescription([Note("note", note) for note in notes]))
     if html is not None:
-        _write_page(metrics, scored, screened, notes, Path(html))
-    return metrics
+        from fairrefuse.report.page import write_page  # only the page needs matplotlib
+
+        write_page(assessment, Path(html))
+    return assessment
 
 
-def gate_failures(metrics: Metrics, ratios: Sequence[str], *, strict: bool) -> list[str]:
-    """What fails a gate on those ratios, for every attribute that was named. Intersections are not gated."""
+def audit_json(assessment: Assessment) -> dict[str, Any]:
+    """What `audit` returns."""
+    notes = [note.message for note in assessment.data.findings]
+    return assessment.main_to_json() | {"notes": [*notes, *assessment.withheld.notes]}
+
+
+def gate_failures(assessment: Assessment, ratios: Sequence[str], *, strict: bool) -> list[str]:
+    """What fails a gate on those ratios, for every attribute that was named. Pairs are not gated."""
     failing = {"outside", "undecided", "undefined"} if strict else {"outside"}
     if unknown := [name for name in ratios if name not in RATIOS]:
         raise FairReFuseError(f"--gate-on names {unknown[0]!r}, but the ratios are {', '.join(RATIOS)}.")
     failures = []
-    for attribute, block in {metrics["attribute"]: metrics, **metrics["attributes"]}.items():
-        for name in ratios if attribute not in metrics["intersections"] else ():
-            ratio = block[name]
-            if ratio["verdict"] in failing:
-                cause = ratio["reason"]
-                if ratio["value"] is not None:
-                    cause = f"{ratio['group']} over {ratio['reference']} is {with_interval(ratio)}"
-                failures.append(f"{name} by {attribute} is {ratio['verdict']}: {cause}")
-            elif strict and ratio["groups_not_judged"]:
-                unjudged = counted(ratio["groups_not_judged"], "group")
-                failures.append(f"{name} by {attribute} could not be judged for {unjudged}")
+    for attribute, result in assessment.main_result.by_attribute.items():
+        for name in ratios if CROSS not in attribute else ():
+            ratio = result.ratios[name]
+            if ratio.verdict in failing:
+                cause = ratio.reason
+                if ratio.value is not None:
+                    cause = f"{ratio.group} over {ratio.reference} is {with_interval(ratio)}"
+                failures.append(f"{name} by {attribute} is {ratio.verdict}: {cause}")
+            elif strict and ratio.groups_not_judged:
+                failures.append(
+                    f"{name} by {attribute} could not be judged for {ratio.groups_not_judged} of its groups"
+                )
     return failures
 
 
@@ -140,17 +162,3 @@ def _as_group(reference: str, cells: pd.Series, groups: pd.Series) -> str:
     """The reference may be spelled as the file spells it: `F` for the group `female`."""
     alike = groups[cells.map(loose_id) == loose_id(reference.strip())].dropna()
     return alike.iloc[0] if len(alike) else reference
-
-
-def _write_page(
-    metrics: Metrics, scored: Predictions, screened: Screened, notes: list[str], path: Path
-) -> None:
-    # Late, as only the page needs matplotlib.
-    from fairrefuse.assessment.results.one_method import one_method_results
-    from fairrefuse.report.page import write_page
-    from fairrefuse.report.summary import summarise
-
-    noted = [{"kind": "note", "message": note, "warning": False} for note in notes]
-    findings = {"findings": noted, "tables": [], "official_split": "none", "excluded": 0}
-    results = rounded(one_method_results("the model", metrics, scored, screened, findings))
-    write_page(results | {"summary": summarise(results)}, path)

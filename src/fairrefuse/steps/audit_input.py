@@ -200,9 +200,9 @@ def _repeat_notes(table: UserTable, rows: pd.DataFrame, columns: Columns) -> lis
         samples = ids[first].map(loose_id) + "/" + rows["fold"][first]
         if not samples.is_unique:
             apart = [
-                it
-                for it in others
-                if cells[it].nunique() <= 20 and cells[it].groupby(samples).nunique().min() > 1
+                name
+                for name in others
+                if cells[name].nunique() <= 20 and cells[name].groupby(samples).nunique().min() > 1
             ]
             if apart and not columns.person and rows["label"][first].groupby(samples).nunique().max() == 1:
                 raise FairReFuseError(
@@ -258,7 +258,7 @@ def _identities(table: UserTable, columns: Columns) -> tuple[pd.DataFrame, pd.Se
 
 
 def _usual_person(table: UserTable, columns: Columns) -> pd.Series | None:
-    taken = [it for it in table.cells if find_column([it], columns.label, columns.prediction)]
+    taken = [name for name in table.cells if find_column([name], columns.label, columns.prediction)]
     column = person_column(table.cells, taken)
     return None if column is None else table.cells[column]
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from fairrefuse.assessment.results.artifacts import OWN_PREDICTIONS
+from fairrefuse.assessment.study import OWN_PREDICTIONS
 from fairrefuse.base import paths
 from fairrefuse.base.errors import FairReFuseError, warn
 from fairrefuse.base.storage import read_table, write_table

@@ -1,0 +1,68 @@
+"""The people whom some predictions are judged on, once those who must not be described are left out."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from fairrefuse.assessment.consistency import input_neighbours
+from fairrefuse.assessment.groups import Grouping
+from fairrefuse.assessment.predictions import Predictions
+from fairrefuse.assessment.screening import Screened, screen
+from fairrefuse.base.errors import FairReFuseError
+
+UNNAMED_METHOD = "the model"
+_FROM_SAMPLES = ["sample_id", "person_id", "label"]
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The space in which consistency finds each sample's `k` neighbours."""
+
+    means: Sequence[np.ndarray]  # each modality's mean features, row for row with the samples
+    k: int
+
+
+@dataclass(frozen=True)
+class Evaluated:
+    screened: Screened
+    methods: dict[str, Predictions]
+    neighbours: pd.DataFrame | None
+
+    @classmethod
+    def of(
+        cls,
+        predictions: pd.DataFrame,
+        samples: pd.DataFrame,
+        attributes: Mapping[str, Grouping],
+        inputs: Inputs | None,
+    ) -> Self:
+        judged = samples["sample_id"].isin(predictions["sample_id"].unique()) & samples["label"].notna()
+        if not judged.any():
+            raise FairReFuseError("no prediction has a label, so there is nothing to evaluate.")
+        screened = screen(samples[judged], attributes)
+        rows = with_labels(predictions, screened.samples)
+        by_method = rows.groupby("method", sort=False) if "method" in rows else [(UNNAMED_METHOD, rows)]
+        methods = {str(name): Predictions.of(table) for name, table in by_method}
+        if inputs is None:
+            return cls(screened, methods, None)
+        kept = samples["sample_id"].isin(screened.samples["sample_id"]).to_numpy()
+        return cls(
+            screened,
+            methods,
+            input_neighbours(samples[kept], [means[kept] for means in inputs.means], inputs.k),
+        )
+
+    @property
+    def grouping(self) -> Grouping:
+        """The main attribute's groups."""
+        return next(iter(self.screened.attributes.values()))
+
+
+def with_labels(predictions: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame:
+    """The predictions for these samples, each with its person and label."""
+    return predictions.drop(columns=_FROM_SAMPLES[1:], errors="ignore").merge(
+        samples[_FROM_SAMPLES], on="sample_id"
+    )
