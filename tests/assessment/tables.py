@@ -3,6 +3,17 @@
 import numpy as np
 import pandas as pd
 
+from fairrefuse.assessment.groups import Grouping
+from fairrefuse.assessment.metrics import assess_method
+from fairrefuse.assessment.plain import as_json
+from fairrefuse.assessment.predictions import Predictions
+
+
+def measure(table, *, reference=None, neighbours=None):
+    """One method's metrics as results.json has them, but unrounded and however small a group."""
+    grouping = Grouping.of(table, reference=reference).require_reference("the reference")
+    return as_json(assess_method(Predictions.of(table), {"group": grouping}, neighbours=neighbours))
+
 
 def from_counts(**groups):
     """Each group is (true positives, false negatives, false positives, true negatives)."""

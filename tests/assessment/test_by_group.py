@@ -1,13 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from assessment.tables import drawn, from_counts
+from assessment.tables import drawn, from_counts, measure
 from sklearn.calibration import calibration_curve as oracle_curve
 from sklearn.metrics import roc_auc_score
 from sklearn.metrics import roc_curve as oracle_roc
 
 from fairrefuse.assessment.curves import calibration_curve, roc_curve
-from fairrefuse.assessment.metrics import measure
 from fairrefuse.assessment.predictions import Predictions
 
 

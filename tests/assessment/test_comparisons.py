@@ -3,14 +3,13 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 import pytest
-from assessment.tables import drawn, from_counts
+from assessment.tables import drawn, from_counts, measure
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 from statsmodels.stats.multitest import multipletests
 
 from fairrefuse.assessment.comparisons import compare, holm
 from fairrefuse.assessment.groups import Grouping
-from fairrefuse.assessment.metrics import measure
 from fairrefuse.assessment.predictions import Predictions
 from fairrefuse.assessment.ratios import RATIOS
 from fairrefuse.config import ComparedFigure

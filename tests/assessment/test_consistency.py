@@ -1,11 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from assessment.tables import drawn
+from assessment.tables import drawn, measure
 from sklearn.neighbors import NearestNeighbors
 
 from fairrefuse.assessment.consistency import input_neighbours
-from fairrefuse.assessment.metrics import measure
 from fairrefuse.cohort.scaling import Scaler
 
 LINE = np.array([[0.0], [1.0], [2.5], [10.0]])

@@ -3,13 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from assessment.tables import drawn, from_counts, leaves
+from assessment.tables import drawn, from_counts, leaves, measure
 
 from fairrefuse.assessment.comparisons import compare
 from fairrefuse.assessment.folds import noise_share_of_scores
 from fairrefuse.assessment.groups import Grouping
 from fairrefuse.assessment.intervals import Z, newcombe_auc, wilson
-from fairrefuse.assessment.metrics import measure
 from fairrefuse.assessment.predictions import Predictions
 from fairrefuse.assessment.ranking import auc, auc_within_groups
 from fairrefuse.assessment.rates import balanced_accuracy_with_limits

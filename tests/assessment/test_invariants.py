@@ -5,10 +5,9 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from assessment.tables import drawn, from_counts, leaves
+from assessment.tables import drawn, from_counts, leaves, measure
 
 from fairrefuse.assessment.intervals import wilson
-from fairrefuse.assessment.metrics import measure
 from fairrefuse.assessment.ratios import RATIOS
 
 

@@ -1,11 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from assessment.tables import drawn, from_counts
+from assessment.tables import drawn, from_counts, measure
 from sklearn import metrics
 from statsmodels.stats.proportion import confint_proportions_2indep
-
-from fairrefuse.assessment.metrics import measure
 
 
 def scikit_learn(table, weight=None):

@@ -1,11 +1,10 @@
 import pandas as pd
 import pytest
-from assessment.tables import drawn, from_counts
+from assessment.tables import drawn, from_counts, measure
 from fairlearn import metrics as fairlearn
 from sklearn.metrics import accuracy_score
 
 from fairrefuse.assessment.intervals import miettinen_nurminen
-from fairrefuse.assessment.metrics import measure
 from fairrefuse.assessment.ratios import RATIOS
 from fairrefuse.base.errors import FairReFuseError
 

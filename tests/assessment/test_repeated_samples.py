@@ -2,13 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from assessment.tables import measure
 from scipy import stats
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 from fairrefuse.assessment.comparisons import compare
 from fairrefuse.assessment.groups import Grouping
 from fairrefuse.assessment.intervals import Z, wilson
-from fairrefuse.assessment.metrics import measure
 from fairrefuse.assessment.predictions import Predictions
 from fairrefuse.assessment.rates import share
 

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from assessment.tables import drawn, from_counts
 
+from fairrefuse.assessment.assess import assess
 from fairrefuse.assessment.composition import shares_of
 from fairrefuse.assessment.groups import Grouping
 from fairrefuse.assessment.screening import screen
@@ -27,11 +28,12 @@ def test_a_group_of_one_changes_nothing_but_the_count_of_groups_not_judged():
 
 
 def test_small_groups_that_hide_each_other_stay_in_the_overall_results():
-    found = audit(from_counts(a=LARGE, b=LARGE, c=(2, 1, 1, 2), d=(2, 1, 1, 2)))
+    found = audit(table := from_counts(a=LARGE, b=LARGE, c=(2, 1, 1, 2), d=(2, 1, 1, 2)))
     assert (found["people"], list(found["groups"]), found["groups_too_small"]) == (4012, ["a", "b"], 2)
     assert (found["equalised_odds"]["verdict"], found["equalised_odds"]["groups_not_judged"]) == ("within", 2)
-    assert gate_failures(found, ["equalised_odds"], strict=True)
-    assert not gate_failures(found, ["equalised_odds"], strict=False)
+    assessment = assess(table, table)
+    assert gate_failures(assessment, ["equalised_odds"], strict=True)
+    assert not gate_failures(assessment, ["equalised_odds"], strict=False)
 
 
 def test_a_small_group_that_is_much_of_the_cohort_takes_the_next_one_with_it():

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
+from fairrefuse.assessment.study import assess_study
 from fairrefuse.base import paths
 from fairrefuse.base.storage import read_json, read_table, write_json, write_table
 from fairrefuse.cohort.pooled import Pooled
@@ -85,6 +86,10 @@ def write_importance(root, method):
     write_json({"format": 1, "method": method, "rows": rows}, root / paths.EVALUATION / "importance.json")
 
 
+def assessed(root, **params):
+    return assess_study(parse_params(Params, params, origin="params.yaml"), root)
+
+
 def results(root, **params):
     report(root, **params)
     return read_json(root / paths.REPORTS / "results.json")
@@ -131,7 +136,7 @@ def write_study(root, samples, *, folds=0, seeds=(0,), methods=METHODS, source="
 
 def report(root, *, page=False, **params):
     """Drawing the page is most of the stage's time, so it is left to the tests that look at it."""
-    with nullcontext() if page else mock.patch("fairrefuse.steps.report.write_page"):
+    with nullcontext() if page else mock.patch("fairrefuse.report.folder.write_page"):
         write_report(parse_params(Params, params, origin="params.yaml"), root)
     return {
         name: read_json(root / paths.METRICS / f"{name}.json")

@@ -8,6 +8,7 @@ from assessment.tables import drawn, from_counts
 from report.artifacts import cohort, results, write_study
 from typer.testing import CliRunner
 
+from fairrefuse.assessment.assess import assess
 from fairrefuse.assessment.ratios import RATIOS
 from fairrefuse.base import paths
 from fairrefuse.base.errors import FairReFuseError
@@ -95,7 +96,8 @@ def test_the_terminal_and_the_page_show_names_as_text_and_reasons(run, tmp_path)
 
 def test_a_terminal_that_lacks_a_character_gets_its_code(monkeypatch):
     monkeypatch.setattr("sys.stdout", terminal := io.TextIOWrapper(io.BytesIO(), "ascii"))
-    print_audit(audit(drawn(groups=("M\u0101ori", "other"))))
+    table = drawn(groups=("M\u0101ori", "other"))
+    print_audit(assess(table, table))
     assert rb"M\u0101ori" in terminal.buffer.getvalue()
 
 

@@ -113,7 +113,7 @@ def assess(
 def values_for_selection(
     predictions: pd.DataFrame, samples: pd.DataFrame, attributes: Mapping[str, Grouping], inputs: Inputs
 ) -> dict[str, dict[str, float | None]]:
-    """Each method's metrics without intervals, to choose between experiments. Arguments are as in `assess`."""
+    """Each method's metrics without intervals, to choose between experiments."""
     evaluated = Evaluated.of(predictions, samples, attributes, inputs)
     main = dict(list(evaluated.screened.attributes.items())[:1])
     values = {}

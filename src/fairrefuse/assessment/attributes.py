@@ -17,7 +17,7 @@ _NOT_ATTRIBUTES = ("sample_id", "person_id", "label", "group", SEVERITY)
 def other_attributes(
     samples: pd.DataFrame, named: Sequence[str] | None, candidates: Sequence[str] | None
 ) -> list[str]:
-    """The columns to audit beside the main attribute: those `named`, or else the first suitable `candidates`."""
+    """The columns to audit beside the main attribute: those `named`, or the first suitable `candidates`."""
     columns = [name for name in samples if name not in _NOT_ATTRIBUTES]
     if named is None:
         # A copy of the label, or of the trained attribute under another spelling, adds nothing.

@@ -5,10 +5,8 @@ import pandas as pd
 from fairrefuse.assessment.attributes import MOST_GROUPS
 from fairrefuse.assessment.groups import Grouping
 from fairrefuse.assessment.screening import screen
-from fairrefuse.cohort.disclosure import FEWEST_IN_A_GROUP
 
 PEOPLE, POSITIVE = "people", "positive labels"
-FEWEST_PEOPLE = FEWEST_IN_A_GROUP
 
 
 def shares_of(samples: pd.DataFrame) -> dict[str, float]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from fairrefuse import __version__
-from fairrefuse.assessment.plain import inline, optional
+from fairrefuse.assessment.plain import INLINE, OPTIONAL
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class MethodDetails:
     strength: float | None = None
     sweep: bool = False
     needs_group: bool = False
-    calibrated: bool | None = optional()
+    calibrated: bool | None = field(default=None, metadata=OPTIONAL)
     fitting_positives: int | None = None
     correction: Correction | None = None
     length_adjusted: list[str] = field(default_factory=list)  # the modalities whose length was balanced out
@@ -118,7 +118,7 @@ class Decision:
 
     kind: str
     message: str
-    parameter: str | None = optional()
+    parameter: str | None = field(default=None, metadata=OPTIONAL)
 
 
 @dataclass(frozen=True)
@@ -160,4 +160,4 @@ class StudyRecord:
 @dataclass(frozen=True)
 class Provenance:
     version: str = __version__
-    study: StudyRecord | None = inline(default=None)
+    study: StudyRecord | None = field(default=None, metadata=INLINE)

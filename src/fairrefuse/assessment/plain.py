@@ -1,21 +1,14 @@
 """Typed results as the plain data that JSON files and tables hold."""
 
-from dataclasses import field, fields, is_dataclass, replace
+from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar
 
 DECIMALS = 6
 
+# As a field's metadata: its own keys stand beside those of its owner, or it has no key while it is None.
+INLINE, OPTIONAL = {"inline": True}, {"optional": True}
+
 Content = TypeVar("Content")
-
-
-def inline(**options: Any) -> Any:
-    """A field whose own keys, or fields, stand beside those of its owner."""
-    return field(metadata={"inline": True}, **options)
-
-
-def optional() -> Any:
-    """A field that has no key while it is None."""
-    return field(default=None, metadata={"optional": True})
 
 
 def as_row(result: Any) -> dict[str, Any]:

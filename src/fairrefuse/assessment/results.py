@@ -13,7 +13,7 @@ from fairrefuse.assessment.descriptions import (
     Provenance,
 )
 from fairrefuse.assessment.estimate import Estimate
-from fairrefuse.assessment.plain import as_json, as_row, inline, optional
+from fairrefuse.assessment.plain import INLINE, OPTIONAL, as_json, as_row
 from fairrefuse.assessment.rates import WorstRecall
 from fairrefuse.assessment.ratios import Ratio
 from fairrefuse.base.storage import FORMAT_VERSION
@@ -32,10 +32,10 @@ class GroupResult:
     samples: int
     positive_people: int
     negative_people: int
-    rates: dict[str, Estimate] = inline()  # by the names in `rates.RATES`
+    rates: dict[str, Estimate] = field(metadata=INLINE)  # by the names in `rates.RATES`
     auc: Estimate
     calibration_gap: Estimate
-    ratios: dict[str, Ratio] = inline()  # as the attribute's; empty for the reference group
+    ratios: dict[str, Ratio] = field(metadata=INLINE)  # as the attribute's; empty for the reference group
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +43,9 @@ class AttributeResult:
     """One method by one attribute, or by a pair of them. Groups too small to publish are only counted."""
 
     reference: str | None
-    ratios: dict[str, Ratio] = inline()  # by the names in `ratios.RATIOS`, then `base_rate_ratio`
+    ratios: dict[str, Ratio] = field(
+        metadata=INLINE
+    )  # by the names in `ratios.RATIOS`, then `base_rate_ratio`
     auc_within_groups: Estimate
     worst_group_recall: WorstRecall
     groups: dict[str, GroupResult]
@@ -105,9 +107,9 @@ class GroupRow:
 
     attribute: str
     group: str
-    people: int | None = optional()
-    positive_people: int | None = optional()
-    estimates: dict[str, Estimate] = inline()
+    people: int | None = field(default=None, metadata=OPTIONAL)
+    positive_people: int | None = field(default=None, metadata=OPTIONAL)
+    estimates: dict[str, Estimate] = field(metadata=INLINE)
 
 
 @dataclass(frozen=True)
@@ -222,7 +224,7 @@ class ShiftRow:
 class PaperRow:
     method: str
     origin: Literal["paper", "this study"]
-    metrics: dict[str, Estimate | float | None] = inline()
+    metrics: dict[str, Estimate | float | None] = field(metadata=INLINE)
 
 
 @dataclass(frozen=True)
@@ -241,7 +243,7 @@ class Assessment:
     kind: Literal["study", "cohort", "audit"] = "audit"
     source: str | None = None
     split: Literal["test", "validation"] | None = None
-    name: str | None = optional()  # of a second cohort
+    name: str | None = field(default=None, metadata=OPTIONAL)  # of a second cohort
     attribute: str  # the main one
     main: str  # the method that the report is about
     baseline: str | None

@@ -58,36 +58,31 @@ def audit(
 ) -> None:
     """Audit any model's predictions: fairness ratios, with intervals and verdicts."""
     from fairrefuse.report.terminal import print_audit
-    from fairrefuse.steps import audit as library
+    from fairrefuse.steps.audit import assess_table, audit_json, gate_failures
+    from fairrefuse.steps.audit_input import Columns
 
     if any("=" not in condition for condition in where or []):
         raise typer.BadParameter("write COL=VALUE, as in split=test", param_hint="--where")
     conditions = dict(condition.split("=", 1) for condition in where or [])
     if len(conditions) < len(where or []):
         raise typer.BadParameter("name each column once", param_hint="--where")
-    reading: dict[str, Any] = {"missing": missing, "encoding": encoding}
-    metrics = library.audit(
+    columns = Columns(label, prediction, score, person, seed, positive_label, cutoff, threshold)
+    assessment = assess_table(
         file,
-        label=label,
-        prediction=prediction,
-        group=group or "group",
+        columns,
+        group or "group",
         reference=reference,
-        score=score,
-        person=person,
-        seed=seed,
-        positive_label=positive_label,
-        cutoff=cutoff,
-        threshold=threshold,
         where=conditions,
         html=html,
-        **{name: value for name, value in reading.items() if value},
+        missing=missing or (),
+        encoding=encoding or "utf-8",
     )
-    gated = gate_on or ["equalised_odds"] * (gate or strict)
-    failures = library.gate_failures(metrics, gated, strict=strict)
+    gated = gate_on or (["equalised_odds"] if gate or strict else [])
+    failures = gate_failures(assessment, gated, strict=strict)
     if as_json:
-        print(json.dumps(metrics, indent=2, allow_nan=False))
+        print(json.dumps(audit_json(assessment), indent=2, allow_nan=False))
     else:
-        print_audit(metrics)
+        print_audit(assessment)
     for failure in failures:
         typer.echo(f"gate failed: {printable(failure)}", err=True)
     if failures:

@@ -9,7 +9,7 @@ from typing import Any
 
 from fairrefuse.assessment.predictions import Predictions
 from fairrefuse.assessment.ranking import auc
-from fairrefuse.assessment.reliance import relied_on
+from fairrefuse.assessment.reliance import importance_rows, relied_on
 from fairrefuse.base import paths
 from fairrefuse.base.storage import read_json, read_table, write_table
 from fairrefuse.cohort.splits import split_without_test
@@ -38,7 +38,9 @@ def _measured(method: str, root: Path) -> dict[str, Any]:
     importance = root / paths.EVALUATION / "importance.json"
     return {
         "test_auc": {limit: round(getattr(area, limit), 4) for limit in ("value", "low", "high")},
-        "relies_on": relied_on(read_json(importance)["rows"])[:INPUTS_NAMED] if importance.exists() else [],
+        "relies_on": relied_on(importance_rows(read_json(importance)["rows"]))[:INPUTS_NAMED]
+        if importance.exists()
+        else [],
     }
 
 

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from fairrefuse.assessment.composition import FEWEST_PEOPLE, PEOPLE, shares_of
-from fairrefuse.assessment.metrics import Metrics
+from fairrefuse.assessment.composition import PEOPLE, shares_of
+from fairrefuse.assessment.results import ShiftRow
 from fairrefuse.assessment.shift import Shift, feature_shifts, share_shifts
 from fairrefuse.base.wording import abridge, count
 from fairrefuse.cohort.cohort import Finding
+from fairrefuse.cohort.disclosure import FEWEST_IN_A_GROUP
 from fairrefuse.model.stored import Model
 from fairrefuse.steps.evaluate.scored import ScoredCohort
 
@@ -20,7 +21,7 @@ KIND = "cohort_shift"
 
 def describe_shift(
     model: Model, scored: ScoredCohort, training_shares: Mapping[str, float]
-) -> tuple[list[Metrics], list[Finding]]:
+) -> tuple[list[ShiftRow], list[Finding]]:
     """The table has the shares of labels and groups, then each modality's most shifted features."""
     samples, people = scored.scan.samples, model.description.people
     shares = share_shifts(
@@ -46,15 +47,15 @@ def describe_shift(
     return [_row(shift) for shift in shown], findings
 
 
-def _row(shift: Shift) -> Metrics:
-    return {
-        "modality": shift.modality or "(people)",
-        "feature": shift.name if shift.modality else f"share of {shift.name}",
-        "training": shift.training,
-        "this_cohort": shift.cohort,
-        "standardised_difference": shift.standardised_difference,
-        "shifted": None if shift.standardised_difference is None else "yes" if shift.shifted else "no",
-    }
+def _row(shift: Shift) -> ShiftRow:
+    return ShiftRow(
+        modality=shift.modality or "(people)",
+        feature=shift.name if shift.modality else f"share of {shift.name}",
+        training=shift.training,
+        this_cohort=shift.cohort,
+        standardised_difference=shift.standardised_difference,
+        shifted=None if shift.standardised_difference is None else "yes" if shift.shifted else "no",
+    )
 
 
 def _share_findings(shares: Sequence[Shift]) -> Iterator[Finding]:
@@ -68,7 +69,9 @@ def _share_findings(shares: Sequence[Shift]) -> Iterator[Finding]:
     }
     unseen = [name for name, share in groups.items() if share.training is None]
     if 0 < len(unseen) < len(groups):
-        yield Finding(KIND, f"The model was trained on under {FEWEST_PEOPLE} people of: {abridge(unseen)}.")
+        yield Finding(
+            KIND, f"The model was trained on under {FEWEST_IN_A_GROUP} people of: {abridge(unseen)}."
+        )
 
 
 def _feature_findings(modality: str, shifts: Sequence[Shift]) -> Iterator[Finding]:
