@@ -96,7 +96,7 @@ class MethodResult:
         row = as_row(self)
         del row["by_attribute"]
         row |= as_row(self.fairness)
-        if self.curves is not None or self.other_attributes:
+        if self.curves is not None or self.details.strength == 0:  # the price of a correction needs them
             row["attributes"] = self.other_attributes
         return {name: cell for name, cell in row.items() if cell is not None or name == "reference"}
 
