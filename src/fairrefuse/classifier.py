@@ -15,7 +15,6 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted
 
-from fairrefuse.assessment.metrics import Metrics
 from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.cohort.account import Account
 from fairrefuse.cohort.choices import require_settled
@@ -249,7 +248,7 @@ class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
         person_ids: ArrayLike | None = None,
         reference: object = None,
         html: str | Path | None = None,
-    ) -> Metrics:
+    ) -> dict[str, Any]:
         """`fairrefuse.audit` on this model's predictions. Give it people that the model has not seen."""
         shared_index(X, y, sensitive_features, person_ids)
         scored = self.predict_table(X)[["score", "prediction"]].reset_index(drop=True)

@@ -6,19 +6,19 @@ import pandas as pd
 
 from fairrefuse.assessment.groups import Grouping
 from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.cohort.samples import attributes_of
 
 SEVERITY = "severity"
 MOST_GROUPS = 50
 # Without `report.attributes`: the first few columns that look like categories.
 MOST_FOUND_ATTRIBUTES, MOST_FOUND_GROUPS = 3, 12
-_NOT_ATTRIBUTES = ("sample_id", "person_id", "label", "group", SEVERITY)
 
 
 def other_attributes(
     samples: pd.DataFrame, named: Sequence[str] | None, candidates: Sequence[str] | None
 ) -> list[str]:
     """The columns to audit beside the main attribute: those `named`, or the first suitable `candidates`."""
-    columns = [name for name in samples if name not in _NOT_ATTRIBUTES]
+    columns = attributes_of(samples)
     if named is None:
         # A copy of the label, or of the trained attribute under another spelling, adds nothing.
         return [

@@ -32,16 +32,10 @@ def evaluate(
     given = {"--out": out, "--source": source, "--reference": reference}
     options = [word for flag, value in given.items() if value is not None for word in (flag, value)]
     with choices.asking("evaluate", model, path, *options, "--json" if as_json else None):
-        metrics = cohort.evaluate(
-            model,
-            path,
-            out=out,
-            source=source,
-            attribute=choices.attribute,
-            reference=reference,
-            reading=choices.reading(),
+        evaluation = cohort.evaluate_cohort(
+            model, path, out, source, choices.attribute, reference, choices.reading()
         )
     if as_json:
-        print(json.dumps(metrics, indent=2, allow_nan=False))
+        print(json.dumps(evaluation.to_json(), indent=2, allow_nan=False))
     else:
-        cohort.print_evaluation(metrics)
+        cohort.print_evaluation(evaluation)

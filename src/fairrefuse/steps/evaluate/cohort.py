@@ -1,33 +1,56 @@
 """From a model's folder and a labelled cohort's files to a report."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from fairrefuse.assessment.attributes import CROSS
 from fairrefuse.assessment.composition import POSITIVE, shares_of
+from fairrefuse.assessment.descriptions import DataDescription, Note
 from fairrefuse.assessment.groups import Grouping
-from fairrefuse.assessment.metrics import Metrics
+from fairrefuse.assessment.plain import as_json
+from fairrefuse.assessment.results import Assessment
+from fairrefuse.assessment.second_cohort import assess_second_cohort
 from fairrefuse.base import paths
 from fairrefuse.base.errors import FairReFuseError, warn
-from fairrefuse.base.storage import FORMAT_VERSION, read_json, read_table
+from fairrefuse.base.storage import read_json, read_table
 from fairrefuse.base.wording import with_names
 from fairrefuse.config import Params, ReportSettings
 from fairrefuse.model.stored import MANIFEST, Model
 from fairrefuse.reading.links import find_linked_folders
+from fairrefuse.report.folder import write_folder
 from fairrefuse.report.terminal import print_audit, print_line
 from fairrefuse.steps.check import gather_findings
 from fairrefuse.steps.evaluate.differences import describe_shift
 from fairrefuse.steps.evaluate.scored import ScoredCohort, score_cohort
 from fairrefuse.steps.evaluate.shared_people import TrainingPeople, find_shared_people
 from fairrefuse.steps.predict import open_model, reading_params, study_of
-from fairrefuse.steps.report import write_cohort_report
 
 # DVC deletes the stage's outputs, so the command's reports lie apart from them.
 STAGE_REPORTS, COMMAND_REPORTS = paths.REPORTS / "cohorts", paths.REPORTS / "evaluated"
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """A model's assessment on a second cohort, and where its report lies."""
+
+    assessment: Assessment
+    folder: Path
+    threshold: float
+    notes: list[str]  # on shared people and on shift
+    warnings: list[dict[str, str]]  # each one's `kind` and `message`
+
+    def to_json(self) -> dict[str, Any]:
+        return self.assessment.main_to_json() | {
+            "notes": [*self.notes, *self.assessment.withheld.notes],
+            "method": self.assessment.main,
+            "threshold": self.threshold,
+            "shift": as_json(self.assessment.shift),
+            "warnings": self.warnings,
+            "report": str(self.folder / "report.html"),
+        }
 
 
 def evaluate(
@@ -39,7 +62,7 @@ def evaluate(
     attribute: str | None = None,
     reference: str | None = None,
     reading: Mapping[str, Any] | None = None,
-) -> Metrics:
+) -> dict[str, Any]:
     """Judge a trained model on another labelled cohort, and write the report. Nothing is fitted again.
 
     Args:
@@ -59,7 +82,19 @@ def evaluate(
     Example:
         `evaluate("data/model", "other-clinic")["equalised_odds"]["verdict"]`
     """
-    model_folder, path = Path(model), Path(path)
+    return evaluate_cohort(Path(model), Path(path), out, source, attribute, reference, reading).to_json()
+
+
+def evaluate_cohort(
+    model_folder: Path,
+    path: Path,
+    out: str | Path | None,
+    source: str | None,
+    attribute: str | None,
+    reference: str | None,
+    reading: Mapping[str, Any] | None,
+) -> Evaluation:
+    """What `evaluate` does, from the same arguments."""
     folder = COMMAND_REPORTS / path.resolve().name if out is None else Path(out)
     if folder.is_file() or any(folder.resolve() == it.resolve() for it in (path, model_folder)):
         raise FairReFuseError(
@@ -73,7 +108,7 @@ def evaluate(
     return _report(loaded, model_folder, scored, params, folder, "", reference)
 
 
-def evaluate_named_cohort(name: str, study: Params) -> Metrics:
+def evaluate_named_cohort(name: str, study: Params) -> Evaluation:
     """The stage: one of a study's `cohorts`, audited as the study is."""
     model = open_model(paths.MODEL)
     params = reading_params(model, paths.MODEL, study.cohorts[name], None, {"accept": study.reading.accept})
@@ -93,10 +128,12 @@ def evaluate_named_cohort(name: str, study: Params) -> Metrics:
     return _report(model, paths.MODEL, scored, params, STAGE_REPORTS / name, name, reference, settings)
 
 
-def print_evaluation(metrics: Metrics) -> None:
-    print_line("{method}, at its own threshold of {threshold:.3g}".format_map(metrics))
-    print_audit(metrics)
-    print_line(f"The report: {metrics['report']}")
+def print_evaluation(evaluation: Evaluation) -> None:
+    assessment = evaluation.assessment
+    print_line(f"{assessment.main}, at its own threshold of {evaluation.threshold:.3g}")
+    # The checks' findings were printed as warnings, and the report has them all.
+    print_audit(replace(assessment, data=DataDescription([Note("note", note) for note in evaluation.notes])))
+    print_line(f"The report: {evaluation.folder / 'report.html'}")
 
 
 def _score_new_people(
@@ -123,7 +160,7 @@ def _report(
     name: str,
     reference: str | None,
     settings: ReportSettings | None = None,
-) -> Metrics:
+) -> Evaluation:
     study_samples, attribute = _study_samples(model_folder), params.data.attribute
     shares = model.description.cohort or ({} if study_samples is None else shares_of(study_samples))
     if attribute != model.description.attribute:
@@ -135,10 +172,9 @@ def _report(
     warnings = [finding for finding in findings["findings"] if finding["warning"]]
     for finding in warnings:
         warn(with_names(finding))
-    results = write_cohort_report(
+    assessment = assess_second_cohort(
         scored.scores,
         scored.scan.samples,
-        folder,
         model=read_json(model_folder / MANIFEST),
         findings=findings,
         attribute=attribute,
@@ -148,19 +184,14 @@ def _report(
         shift=shift,
         present={modality: pooled.present for modality, pooled in scored.scan.pooled.items()},
     )
-    metrics = results["methods"][model.description.method]
-    return {
-        "format": FORMAT_VERSION,
-        "attribute": attribute,
-        **{key: value for key, value in metrics.items() if key != "details"},
-        "intersections": [column for column in metrics["attributes"] if CROSS in column],
-        "notes": [finding.message for finding in own],
-        "method": model.description.method,
-        "threshold": model.fusion.threshold,
-        "shift": results["shift"],
-        "warnings": [{key: finding[key] for key in ("kind", "message")} for finding in warnings],
-        "report": str(folder / "report.html"),
-    }
+    write_folder(assessment, folder)
+    return Evaluation(
+        assessment,
+        folder,
+        model.fusion.threshold,
+        notes=[finding.message for finding in own],
+        warnings=[{key: finding[key] for key in ("kind", "message")} for finding in warnings],
+    )
 
 
 def _study_samples(model_folder: Path) -> pd.DataFrame | None:
