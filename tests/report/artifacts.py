@@ -1,6 +1,7 @@
 """The artifacts that the report stage reads, made without training anything."""
 
 from contextlib import nullcontext
+from dataclasses import replace
 from unittest import mock
 
 import numpy as np
@@ -142,3 +143,9 @@ def report(root, *, page=False, **params):
         name: read_json(root / paths.METRICS / f"{name}.json")
         for name in ("performance", "fairness", "validation")
     }
+
+
+def with_details(assessment, **changes):
+    """The assessment, with other details for its main method."""
+    main = replace(assessment.main_result, details=replace(assessment.main_result.details, **changes))
+    return replace(assessment, methods=assessment.methods | {assessment.main: main})

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from report.artifacts import (
     METHODS,
+    assessed,
     cohort,
-    results,
+    report,
     write_diagnostics,
     write_importance,
     write_model,
@@ -26,6 +27,12 @@ EVERY_KIND = {
     "fairrefuse_plus": ("cid", "plus", 2.0, {"strength": 1.0, "correction": CORRECTION}),
     "fairrefuse_plus_at_50": ("cid", "plus", 2.0, {"strength": 0.5, "sweep": True}),
 }
+SETTINGS = {
+    "comparisons": [
+        {"method": "fairrefuse", "against": rival, "figure": "auc"} for rival in ("ensemble", "stacking")
+    ],
+    "prevalence": 0.1,
+}
 
 
 @pytest.fixture(scope="session")
@@ -36,8 +43,10 @@ def full_study(tmp_path_factory):
     options = {"folds": 5, "seeds": (0, 1, 2), "methods": METHODS | EVERY_KIND, "source": "dvlog"}
     root = write_diagnostics(write_study(tmp_path_factory.mktemp("full"), samples, **options))
     write_importance(write_model(root, "fairrefuse_plus", rule="plus"), "fairrefuse_plus")
-    comparisons = [
-        {"method": "fairrefuse", "against": rival, "figure": "auc"} for rival in ("ensemble", "stacking")
-    ]
-    results(root, page=True, report={"comparisons": comparisons, "prevalence": 0.1})
+    report(root, page=True, report=SETTINGS)
     return root
+
+
+@pytest.fixture(scope="session")
+def full_assessment(full_study):
+    return assessed(full_study, report=SETTINGS)

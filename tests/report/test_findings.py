@@ -1,32 +1,37 @@
 """The findings are about the exported model, and say what its numbers say."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
-from report.artifacts import METHODS, cohort, report, results, write_model, write_study
+from report.artifacts import METHODS, assessed, cohort, report, with_details, write_model, write_study
 from scipy.special import expit
 
+from fairrefuse.assessment.descriptions import DataDescription, Note
+from fairrefuse.assessment.results import ShiftRow
+from fairrefuse.assessment.second_cohort import assess_second_cohort
 from fairrefuse.base import paths
 from fairrefuse.base.storage import read_json, read_table
 from fairrefuse.config import load_params
+from fairrefuse.report.folder import write_folder
 from fairrefuse.report.summary import summarise
-from fairrefuse.steps.report import write_cohort_report
 from fairrefuse.study.create import init_study
 
 
 @pytest.fixture
-def found(full_study):
-    return read_json(full_study / "reports/results.json")
+def found(full_assessment):
+    return full_assessment
 
 
-def said(found, topic):
-    return {finding["topic"]: finding["text"] for finding in summarise(found)}.get(topic, "")
+def said(assessment, topic):
+    return summarise(assessment).get(topic, "")
 
 
 def test_the_findings_describe_the_exported_method_even_if_it_is_not_tracked(tmp_path):
     methods = METHODS | {"logistic": (None, "logistic", 3.0)}
     root = write_model(write_study(tmp_path, cohort(), folds=5, methods=methods), "ensemble", rule="ensemble")
-    found = results(root, report={"tracked": ["fairrefuse"]})
+    found = assessed(root, report={"tracked": ["fairrefuse"]})
     rows = read_table(root / paths.PREDICTIONS).query("method == 'ensemble' and split == 'test'")
     missed = 1000 * ((rows["label"] == 1) & (rows["prediction"] == 0)).mean()
     assert said(found, "Accuracy").startswith("ensemble has a balanced accuracy")
@@ -35,7 +40,7 @@ def test_the_findings_describe_the_exported_method_even_if_it_is_not_tracked(tmp
     assert "favours the baseline" in said(found, "Baseline")
     assert "class-balanced loss, so they are not risks" in said(found, "Scores")
     assert "Do not read its scores as risks" in said(found, "Caution")
-    assert list(read_json(root / "metrics/performance.json")) == ["fairrefuse"]
+    assert found.tracked == ["fairrefuse"]
 
 
 def test_a_difference_within_chance_favours_nobody(found):
@@ -44,24 +49,24 @@ def test_a_difference_within_chance_favours_nobody(found):
 
 def test_warnings_that_can_void_a_result_come_first_and_the_rest_are_counted(found):
     kinds = ["unlisted", "no_label", "something_new", "shortcut", "shortcut", "overlap"]
-    found["data"]["findings"] = [{"kind": it, "message": f"{it:.<95}", "warning": True} for it in kinds]
-    found["data"]["findings"].append({"kind": "overlap", "message": "only a note", "warning": False})
+    notes = [*(Note(kind, f"{kind:.<95}", warning=True) for kind in kinds), Note("overlap", "only a note")]
+    found = replace(found, data=DataDescription(findings=notes))
     words = said(found, "Warnings").replace(".", "").split()
     assert " ".join(words) == "overlap shortcut something_new See Data for 3 more warnings"
 
 
 def test_the_correction_is_given_with_its_price_and_its_absences(found, full_study):
-    before, after = (found["methods"][name] for name in ("fairrefuse_plus_at_50", "fairrefuse_plus"))
-    areas = [it["performance"]["auc"]["value"] for it in (before, after)]
+    before, after = (found.methods[name] for name in ("fairrefuse_plus_at_50", "fairrefuse_plus"))
+    areas = [method.performance["auc"].value for method in (before, after)]
     assert "AUC {:.3f} in place of {:.3f}".format(*areas) in said(found, "Fairness")
     assert "no correction in 3 of 15 runs" in said(found, "Caution")
     price = pd.read_csv(full_study / "reports/tables/correction.csv").query("attribute == 'age'")
     assert price["false_positive_parity"].tolist() == [
-        it["attributes"]["age"]["false_positive_parity"]["value"] for it in (before, after)
+        method.metrics("age")["false_positive_parity"].value for method in (before, after)
     ]
-    found["model"]["corrected"] = []
+    found = replace(found, model=replace(found.model, corrected=[]))
     assert "The exported fit has no correction" in said(found, "Caution")
-    after["details"]["correction"]["runs_corrected"] = 0
+    found = with_details(found, correction=replace(after.details.correction, runs_corrected=0))
     assert "applied no correction:" in said(found, "Caution")
     assert "Without its correction" not in said(found, "Fairness")
 
@@ -70,7 +75,7 @@ def test_the_models_own_warnings_reach_the_findings(tmp_path):
     root = write_model(
         write_study(tmp_path, cohort()), "stacking", warnings=["It read the first 596 frames."]
     )
-    assert said(results(root), "Warnings") == "It read the first 596 frames."
+    assert said(assessed(root), "Warnings") == "It read the first 596 frames."
 
 
 def test_a_feature_that_carries_both_is_named_as_a_possible_proxy(found):
@@ -102,18 +107,21 @@ def test_a_second_cohort_with_repeated_samples_and_a_group_that_needs_higher_sco
     samples = pd.DataFrame({"sample_id": ids, "person_id": person, "severity": severity})
     samples = samples.assign(label=(severity >= 10).astype(int), group=np.where(male, "male", "female"))
     score = expit(0.5 * (severity - 10 - 4 * male) + random.logistic(size=900))
-    found = write_cohort_report(
+    assessment = assess_second_cohort(
         pd.DataFrame({"sample_id": ids, "score": score, "prediction": score >= 0.5}),
         samples,
-        tmp_path / "out",
         model=read_json(write_model(tmp_path, "stacking") / paths.MODEL / "model.json"),
         findings={"source": "table", "official_split": "none", "excluded": 0, "findings": [], "tables": []},
-        shift=[{"feature": "<b>", "difference": 1.5}],
+        shift=[ShiftRow("audio", "<b>", 0.0, 1.5, 1.5, "yes")],
     )
+    write_folder(assessment, tmp_path / "out")
+    found = read_json(tmp_path / "out/results.json")
     (gap,) = found["severity"]["gaps"]
     assert gap["extra_points"]["low"] < 4 < gap["extra_points"]["high"]
     needed = 10 + gap["extra_points"]["value"]
-    assert f"Where gender is male, it takes a symptom score of {needed:.1f}" in said(found, "Whom it fails")
+    assert f"Where gender is male, it takes a symptom score of {needed:.1f}" in said(
+        assessment, "Whom it fails"
+    )
     assert {row["band"] for row in found["severity"]["bands"]} == {
         "0 to 4",
         "5 to 9",

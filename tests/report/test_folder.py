@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from fairrefuse.report.folder import replacing_our_files
+from fairrefuse.report.replacing import replacing_our_files
 
 
 def write(folder, files):

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
@@ -19,16 +20,15 @@ INSPECTOR = """<iframe src="report.html" width="1100" height="800"></iframe><pre
 onload = () => {
   const page = frames[0].document, all = (query) => [...page.querySelectorAll(query)];
   const folded = page.documentElement.scrollHeight;
+  const findings = page.getElementById("findings").getBoundingClientRect().bottom;
   all("details").forEach((fold) => fold.open = true);
-  const centre = (box) => box.left + box.width / 2, first = (query) => all(query)[0].getBoundingClientRect();
   document.getElementById("seen").textContent = JSON.stringify({
     headings: all("h2").map((heading) => heading.innerText),
     text: page.body.innerText,
     folded,
     scripts: page.scripts.length,
     drawn: all("img").map((image) => image.naturalWidth > 0),
-    band: [first(".band").left, first(".band").right],
-    point: centre(first(".forest td circle, .forest td path.outside")),
+    findings,
     overflow: [1100, 390].map((width) => {
       frames[0].frameElement.width = width;
       return page.documentElement.scrollWidth - page.documentElement.clientWidth;
@@ -67,10 +67,8 @@ def test_group_names_stay_text_in_latex(full_study):
     assert r"100\%" in table
 
 
-def test_group_names_stay_text_in_the_terminal(full_study, capsys):
-    results = read_json(full_study / "reports/results.json")
-    results["attribute"] = "[red]\x1b[2J"
-    print_study(results)
+def test_group_names_stay_text_in_the_terminal(full_assessment, capsys):
+    print_study(replace(full_assessment, attribute="[red]\x1b[2J"))
     assert r"Ratios by [red]\x1b[2J" in capsys.readouterr().out
 
 
@@ -93,7 +91,8 @@ def test_a_real_browser_draws_the_page(full_study, tmp_path):
     assert (seen["scripts"], seen["overflow"], seen["drawn"]) == (0, [0, 0], [True] * 9)
     assert seen["folded"] < 1600
     assert SCRIPT in seen["text"]
-    left, right = seen["band"]
-    shown = 0.8 * (1.2 / 0.8) ** ((seen["point"] - left) / (right - left))
+    assert seen["findings"] < 800
     ratio = read_json(full_study / "reports/results.json")["methods"]["fairrefuse_plus"]["statistical_parity"]
-    assert shown == pytest.approx(ratio["value"], abs=0.01)
+    assert (
+        f"{ratio['value']:.2f}\n[{ratio['low']:.2f}, {ratio['high']:.2f}]\n{ratio['verdict']}" in seen["text"]
+    )

@@ -10,10 +10,11 @@ import pandas as pd
 import pytest
 from report.artifacts import METHODS, cohort, report, results, write_model, write_study
 
+from fairrefuse.assessment.estimate import Estimate
 from fairrefuse.base import paths
 from fairrefuse.base.storage import read_json, write_json
-from fairrefuse.report.exports import write_rows
 from fairrefuse.report.latex import escape
+from fairrefuse.report.table import write_rows
 
 LATEX = shutil.which("pdflatex")
 
@@ -46,7 +47,7 @@ def test_each_figure_is_an_svg_and_a_pdf_of_a_columns_width_beside_its_data(full
 def test_in_csv_an_infinite_limit_differs_from_an_undefined_one(tmp_path):
     estimates = [(2.0, 1.5, 3.0), (None, 1.5, None), (None, None, None)]
     write_rows(
-        [{"ratio": dict(zip(("value", "low", "high"), it, strict=True))} for it in estimates],
+        [{"ratio": Estimate(*numbers)} for numbers in estimates],
         tmp_path / "t.csv",
     )
     assert pd.read_csv(tmp_path / "t.csv")["ratio_high"].tolist() == pytest.approx(

@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -17,7 +18,18 @@ def found(full_study):
 
 
 def summary(found, topic):
-    return {finding["topic"]: finding["text"] for finding in summarise(found)}.get(topic, "")
+    return {finding["topic"]: finding["text"] for finding in found["summary"]}.get(topic, "")
+
+
+def exploratory(assessment, pair, **changes):
+    """The paragraph, had that pair's differences been as in `changes`: by metric, or for `all`."""
+    comparisons = [
+        replace(each, **changes.get(each.figure, changes.get("all", {})))
+        if (each.method, each.against) == pair
+        else each
+        for each in assessment.comparisons
+    ]
+    return summarise(replace(assessment, comparisons=comparisons))["Exploratory"]
 
 
 def differences(found, method, against):
@@ -34,29 +46,29 @@ def test_only_the_real_difference_is_claimed(found):
     assert differences(found, "constant", "stacking")["auc"]["outcome"] == "exploratory"
 
 
-def test_the_sentence_on_cids_control_follows_the_intervals(found):
-    control = differences(found, "fairrefuse", "cid_shuffled_refnet")
-    for difference in control.values():
-        difference.update(value=0.01, low=-0.02, high=0.04)
-    assert "CID does not differ significantly from its control" in summary(found, "Exploratory")
-    control["auc"]["low"] = 0.005
-    assert "differ in 1 of 5 unadjusted comparisons" in summary(found, "Exploratory")
+def test_the_sentence_on_cids_control_follows_the_intervals(full_assessment):
+    pair, unclear = ("fairrefuse", "cid_shuffled_refnet"), {"value": 0.01, "low": -0.02, "high": 0.04}
+    assert "CID does not differ significantly" in exploratory(full_assessment, pair, all=unclear)
+    one = exploratory(full_assessment, pair, all=unclear, auc=unclear | {"low": 0.005})
+    assert "differ in 1 of 5 unadjusted comparisons" in one
 
 
-def test_levelling_down_is_named(found):
-    rival = differences(found, "audio_alone", "stacking")
-    rival["equalised_odds"]["low"], rival["worst_group_recall"]["high"] = 0.1, -0.01
-    assert re.search(r"audio_alone[^.]* may be levelling down", summary(found, "Exploratory"))
-    rival["worst_group_recall"]["high"] = 0.01
-    assert "audio_alone" not in summary(found, "Exploratory")
+@pytest.mark.parametrize(("worst_recall", "named"), [(-0.01, True), (0.01, False)])
+def test_levelling_down_is_named(full_assessment, worst_recall, named):
+    changes = {"equalised_odds": {"low": 0.1}, "worst_group_recall": {"high": worst_recall}}
+    text = exploratory(full_assessment, ("audio_alone", "stacking"), **changes)
+    assert bool(re.search(r"audio_alone[^.]* may be levelling down", text)) == named
 
 
-def test_base_rates_are_said_to_differ_only_if_their_interval_says_so(found):
-    labels = found["methods"]["fairrefuse_plus"]["base_rate_ratio"]
-    labels.update(value=0.5, low=0.2, high=1.1)
-    assert "Base rates differ" not in summary(found, "Ratios")
-    labels["high"] = 0.9
-    assert "Base rates differ" in summary(found, "Ratios")
+@pytest.mark.parametrize(("high", "said"), [(1.1, False), (0.9, True)])
+def test_base_rates_are_said_to_differ_only_if_their_interval_says_so(
+    full_assessment, monkeypatch, high, said
+):
+    ratios = full_assessment.main_result.fairness.ratios
+    monkeypatch.setitem(
+        ratios, "base_rate_ratio", replace(ratios["base_rate_ratio"], value=0.5, low=0.2, high=high)
+    )
+    assert ("Base rates differ" in summarise(full_assessment).get("Ratios", "")) == said
 
 
 def test_cautions_name_the_methods(found):

@@ -1,13 +1,21 @@
 """Each sentence of the first screen, the methods and the checklist follows from what ran."""
 
-import copy
 import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
-from report.artifacts import METHODS, cohort, results, write_importance, write_model, write_study
+from report.artifacts import (
+    METHODS,
+    assessed,
+    cohort,
+    report,
+    with_details,
+    write_importance,
+    write_model,
+    write_study,
+)
 
 from fairrefuse.base import paths
 from fairrefuse.base.storage import read_json, write_json
@@ -24,7 +32,7 @@ NAMED_FILES = ["Jane Doe/", "O'Brien (visit 2).xlsx", "smith.csv"]
 
 
 def first_screen(found):
-    return {entry["topic"]: entry["text"] for entry in summarise(found) if entry["topic"] in LEADING}
+    return {topic: text for topic, text in summarise(found).items() if topic in LEADING}
 
 
 def methods(found):
@@ -72,13 +80,13 @@ def study(tmp_path_factory):
         ],
     }
     write_json(read_json(root / paths.FINDINGS) | stored, root / paths.FINDINGS)
-    results(root, page=True)
+    report(root, page=True)
     return root
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def found(study):
-    return read_json(study / "reports/results.json")
+    return assessed(study)
 
 
 def test_no_file_that_may_be_named_for_a_person_is_published(study):
@@ -106,9 +114,11 @@ def test_the_methods_say_what_became_of_missing_data(found):
     assert "no visual for 7 samples" in text
     assert "excluded nobody" not in text
     assert "masked" not in text
-    for facts in found["model"]["modalities"].values():
-        facts |= {"missing_values": 0, "samples_without": 0}
-    assert "missing" not in methods(found)
+    whole = {
+        name: replace(facts, missing_values=0, samples_without=0)
+        for name, facts in found.model.modalities.items()
+    }
+    assert "missing" not in methods(replace(found, model=replace(found.model, modalities=whole)))
 
 
 def test_the_methods_name_the_predictors(found, study):
@@ -117,28 +127,29 @@ def test_the_methods_name_the_predictors(found, study):
     assert len(pd.read_csv(study / "reports/paper/predictors.csv")) == 53
 
 
-def test_holms_adjustment_is_claimed_only_for_comparisons_that_were_tested(found, full_study):
+def test_holms_adjustment_is_claimed_only_for_comparisons_that_were_tested(found, full_assessment):
     assert "Holm" not in methods(found)
     assert "We drew no conclusion from 2 of 2 planned comparisons: one seed" in methods(found)
-    tested = read_json(full_study / "reports/results.json")
-    assert "Holm's adjustment over 2 primary comparisons" in methods(tested)
-    tested["comparisons"][1] |= {"outcome": "withheld", "reason": "one seed", "adjusted_p": None}
-    assert tested["comparisons"][0]["outcome"] == "better"
-    assert "No method is called better" not in first_screen(tested).get("Not decided", "")
+    assert "Holm's adjustment over 2 primary comparisons" in methods(full_assessment)
+    better, second, *_ = full_assessment.comparisons
+    assert better.outcome == "better"
+    withheld = replace(second, outcome="withheld", reason="one seed", adjusted_p=None)
+    screen = first_screen(replace(full_assessment, comparisons=[better, withheld]))
+    assert "No method is called better" not in screen.get("Not decided", "")
 
 
 def test_the_first_screen_names_what_the_model_relies_on(found):
     assert "most on pauses in audio (0.200) and pitch in audio (0.100)," in first_screen(found)["Relies on"]
     assert "chance" not in first_screen(found)["Accuracy"]
-    for row in found["importance"]["rows"]:
-        row["label"]["low"] = -0.1
+    rows = [replace(row, label=replace(row.label, low=-0.1)) for row in found.importance.rows]
+    found = replace(found, importance=replace(found.importance, rows=rows))
     assert first_screen(found)["Relies on"].endswith("which is within chance.")
 
 
 def test_a_model_at_chance_is_called_so_and_credited_with_no_input(tmp_path):
     root = write_study(tmp_path, cohort(), folds=5, methods=METHODS | {"stacking": ("plain", "stacking", 0)})
     write_importance(write_model(root, "stacking"), "stacking")
-    screen = first_screen(results(root))
+    screen = first_screen(assessed(root))
     assert "The model is at chance" in screen["Accuracy"]
     assert "pauses" not in screen["Relies on"]
 
@@ -148,7 +159,7 @@ def test_the_checklist_points_only_to_what_this_report_holds(found):
         return {row["item"]: row["in_this_report"] for row in checklist(found).rows}
 
     assert (answers()["8a"], answers()["12c"]) == ("", "Methods")
-    found["model"] = None
+    found = replace(found, model=None)
     assert answers()["12c"] == answers()["27a"] == ""
 
 
@@ -164,10 +175,10 @@ def audited(monkeypatch, tmp_path):
             for person in range(people)
         ]
         seen = []
-        monkeypatch.setattr(page, "write_page", lambda found, path: seen.append(copy.deepcopy(found)))
+        monkeypatch.setattr(page, "write_page", lambda found, path: seen.append(found))
         table = pd.DataFrame(rows, columns=["site", "label", "prediction"])
         audit(table, group="site", reference="a", html=tmp_path / "page.html")
-        return first_screen(seen[0]), seen[0]["methods"][seen[0]["main"]]
+        return first_screen(seen[0]), seen[0].main_result.metrics()
 
     return screen_of
 
@@ -178,9 +189,9 @@ def audited(monkeypatch, tmp_path):
 )
 def test_a_ratio_that_is_outside_is_on_the_first_screen_and_not_called_open(audited, other, ratio):
     screen, metrics = audited(a=(40, 50, 45, 150), b=other)
-    assert metrics[ratio]["verdict"] == "outside"
+    assert metrics[ratio].verdict == "outside"
     assert "is outside the fair band of 0.8 to 1.2: the " in screen["Fairness"]
-    assert f"{metrics[ratio]['value']:.2f}" in screen["Fairness"]
+    assert f"{metrics[ratio].value:.2f}" in screen["Fairness"]
     assert "Not decided" not in screen
 
 
@@ -215,9 +226,9 @@ def test_every_sentence_is_whole_when_rates_are_undefined(audited, others):
 
 def test_a_telling_length_is_said_to_be_balanced_or_kept_by_the_user(tmp_path, found):
     assert "overlap weights" not in methods(found)
-    found["methods"]["stacking"]["details"]["length_adjusted"] = ["audio"]
+    found = with_details(found, length_adjusted=["audio"])
     assert "recordings of audio predicted the label" in methods(found)
     root = write_study(tmp_path, cohort())
     file = root / paths.EVALUATION / "methods.json"
     write_json(read_json(file) | {"length_kept": ["audio"]}, file)
-    assert "`fusion.balance_lengths`. The length of audio" in first_screen(results(root))["Overrides"]
+    assert "`fusion.balance_lengths`. The length of audio" in first_screen(assessed(root))["Overrides"]

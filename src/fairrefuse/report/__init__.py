@@ -1,1 +1,1 @@
-"""Rendering only. It takes results as plain data, and gives the page, tables, charts and terminal output."""
+"""Views of an Assessment: the page, its sentences, tables and charts. Nothing is computed here."""

@@ -8,8 +8,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
-from fairrefuse.assessment.attributes import CROSS
-from fairrefuse.assessment.metrics import Metrics
+from fairrefuse.assessment.results import (
+    EVERYONE,
+    Assessment,
+    Curve,
+    GroupResult,
+    MethodResult,
+    NetBenefit,
+    SeverityBand,
+)
 from fairrefuse.assessment.verdicts import BAND
 from fairrefuse.report.figures import (
     BAND_FILL,
@@ -21,10 +28,12 @@ from fairrefuse.report.figures import (
     dot_plot,
     series_style,
     short,
+    values_and_limits,
 )
 from fairrefuse.report.flow_chart import flow_chart
-from fairrefuse.report.tables import Table, leading_inputs, main_methods, pick
-from fairrefuse.report.wording import EVERYONE
+from fairrefuse.report.selection import leading_inputs, main_methods, single_attributes
+from fairrefuse.report.table import Row, pick, rows_of
+from fairrefuse.report.tables import importance_table, sweep
 
 # More lines or rows than these cannot be read at a column's width. The largest groups are drawn.
 MOST_LINES, MOST_ROWS = 7, 16
@@ -33,45 +42,46 @@ RATIO_TICKS = (0.1, 0.25, 0.5, 0.8, 1, 1.2, 2, 4, 10)
 HEIGHT = 2.1
 
 
-def charts_of(results: Metrics, tables: Mapping[str, Table]) -> dict[str, Chart]:
+def charts_of(assessment: Assessment) -> dict[str, Chart]:
     """The charts that have data, by file name."""
-    main = results["methods"][results["main"]]
-    groups = _largest(main["groups"], MOST_LINES)
+    groups = _largest(assessment.main_result.fairness.groups, MOST_LINES)
+    curves = {
+        f"{assessment.attribute}: {name}": both
+        for name, both in pick(assessment.main_result.curves or {}, groups).items()
+    }
     # The constant predictor would squeeze the others into one edge.
-    methods = {name: it for name, it in main_methods(results).items() if it["details"]["rule"] != "constant"}
-
-    def rows(table: str) -> list[Metrics]:
-        return tables[table].rows if table in tables else []
-
-    def curves(kind: str) -> dict[str, Metrics]:
-        return {f"{results['attribute']}: {name}": main["curves"][name][kind] for name in groups}
-
+    methods = {
+        name: method for name, method in main_methods(assessment).items() if method.details.rule != "constant"
+    }
     charts = {
-        "rates": _rates(results["attribute"], main),
+        "rates": _rates(assessment),
         "ratios": _ratios(methods),
-        "trade_off": _trade_off(methods, rows("frontier")),
-        "roc": _roc(curves("roc")),
-        "calibration": _calibration(curves("calibration")),
-        "decision_curve": _decision_curve(results["clinical"]["decision_curve"], groups),
-        "severity": _severity(rows("severity"), groups),
-        "importance": _importance(rows("importance"), results["attribute"]),
-        "flow": flow_chart(rows("flow")),
+        "trade_off": _trade_off(methods, sweep(assessment, "strength")),
+        "roc": _roc({name: both.roc for name, both in curves.items()}),
+        "calibration": _calibration({name: both.calibration for name, both in curves.items()}),
+        "decision_curve": _decision_curve(assessment.clinical.decision_curve, groups),
+        "severity": _severity(assessment.severity.bands if assessment.severity else [], groups),
+        "importance": _importance(importance_table(leading_inputs(assessment)).rows, assessment.attribute),
+        "flow": flow_chart(assessment.participants.flow),
     }
     return {name: chart for name, chart in charts.items() if chart.rows}
 
 
-def _largest(groups: Mapping[str, Metrics], most: int) -> list[str]:
-    kept = sorted(groups, key=lambda name: -groups[name]["people"])[:most]
-    return [name for name in groups if name in kept and groups[name]["people"]]
+def _largest(groups: Mapping[str, GroupResult], most: int) -> list[str]:
+    kept = sorted(groups, key=lambda name: -groups[name].people)[:most]
+    return [name for name in groups if name in kept and groups[name].people]
 
 
-def _rates(attribute: str, main: Metrics) -> Chart:
+def _rates(assessment: Assessment) -> Chart:
     rates = {"recall": "Positive cases found", "false_positive_rate": "Negative cases flagged"}
-    rows: list[Metrics] = []
-    for name, block in {attribute: main, **main["attributes"]}.items():
-        groups = _largest(block["groups"], MOST_ROWS)
-        if CROSS not in name and len(rows) + len(groups) <= MOST_ROWS:
-            rows += [{"attribute": name, "group": it, **pick(block["groups"][it], rates)} for it in groups]
+    rows: list[Row] = []
+    for attribute, result in single_attributes(assessment).items():
+        names = _largest(result.groups, MOST_ROWS)
+        if len(rows) + len(names) <= MOST_ROWS:
+            rows += [
+                {"attribute": attribute, "group": name, **pick(result.groups[name].rates, rates)}
+                for name in names
+            ]
 
     def draw(figure: Figure) -> None:
         labels = [(row["attribute"], row["group"]) for row in rows]
@@ -80,22 +90,23 @@ def _rates(attribute: str, main: Metrics) -> Chart:
             axes.set(xlim=(-0.03, 1.03), xticks=[0, 0.25, 0.5, 0.75, 1], xlabel="Share flagged")
             axes.xaxis.set_major_formatter(PercentFormatter(1))
 
-    rows = rows if any(row[key]["value"] is not None for row in rows for key in rates) else []
-    return Chart("Each group's sensitivity and false-positive rate, with 95% intervals.", rows, draw)
+    drawable = any(row[key].value is not None for row in rows for key in rates)
+    description = "Each group's sensitivity and false-positive rate, with 95% intervals."
+    return Chart(description, rows if drawable else [], draw)
 
 
-def _ratios(methods: Mapping[str, Metrics]) -> Chart:
+def _ratios(methods: Mapping[str, MethodResult]) -> Chart:
     ratios = {"equal_opportunity": "Sensitivity", "false_positive_parity": "False-positive rate"}
-    rows = [{"method": name, **pick(metrics, ratios)} for name, metrics in methods.items()]
+    rows = [{"method": name, **pick(method.fairness.ratios, ratios)} for name, method in methods.items()]
 
     def draw(figure: Figure) -> None:
         series = {label: [row[key] for row in rows] for key, label in ratios.items()}
         with dot_plot(figure, [("", name) for name in methods], series) as axes:
             _ratio_axis(axes, "Ratio (1 is parity)")
 
-    drawable = any(row[key]["value"] for row in rows for key in ratios)
+    drawable = any(row[key].value for row in rows for key in ratios)
     description = "Each method's rate ratios, of the group behind its verdict, with 95% intervals."
-    return Chart(description, rows * drawable, draw)
+    return Chart(description, rows if drawable else [], draw)
 
 
 def _ratio_axis(axes: Axes, label: str) -> None:
@@ -109,27 +120,27 @@ def _ratio_axis(axes: Axes, label: str) -> None:
     axes.set(xlim=(low, high), xlabel=label)
 
 
-def _trade_off(methods: Mapping[str, Metrics], frontier: list[Metrics]) -> Chart:
+def _trade_off(methods: Mapping[str, MethodResult], frontier: list[Row]) -> Chart:
     keys = ("equalised_odds", "balanced_accuracy")
-    points = [{"method": name, "strength": None, **pick(metrics, keys)} for name, metrics in methods.items()]
+    points = [
+        {"method": name, "strength": None, **pick(method.metrics(), keys)} for name, method in methods.items()
+    ]
     steps = [pick(row, ("method", "strength", *keys)) for row in frontier]
-    points, steps = (
-        [row for row in rows if all(row[key]["value"] for key in keys)] for rows in (points, steps)
-    )
+    points, steps = ([row for row in rows if all(row[key].value for key in keys)] for rows in (points, steps))
 
     def draw(figure: Figure) -> None:
         with axes_with_legend(figure, HEIGHT) as (axes, legend):
             for index, row in enumerate(points):
                 (x, y), style = (row[key] for key in keys), series_style(index)
                 if len(points) <= MOST_WITH_INTERVALS or index == 0:
-                    across = [x["low"], x["high"], np.nan, x["value"], x["value"]]
-                    upward = [y["value"], y["value"], np.nan, y["low"], y["high"]]
+                    across = [x.low, x.high, np.nan, x.value, x.value]
+                    upward = [y.value, y.value, np.nan, y.low, y.high]
                     axes.plot(across, upward, color=style["color"], linewidth=0.7, alpha=0.5)
-                [legend[row["method"]]] = axes.plot(x["value"], y["value"], ls="", ms=5.5, zorder=3, **style)
+                [legend[row["method"]]] = axes.plot(x.value, y.value, ls="", ms=5.5, zorder=3, **style)
             if steps:
                 name = f"strength {steps[0]['strength']:g} to {steps[-1]['strength']:g}"
                 [legend[name]] = axes.plot(
-                    *([row[key]["value"] for row in steps] for key in keys), ".-", color=INK
+                    *([row[key].value for row in steps] for key in keys), ".-", color=INK
                 )
             _ratio_axis(axes, "Equalised-odds ratio (1 is parity)")
             axes.set_ylabel("Balanced accuracy")
@@ -138,10 +149,10 @@ def _trade_off(methods: Mapping[str, Metrics], frontier: list[Metrics]) -> Chart
     description = (
         "Balanced accuracy against the equalised-odds ratio. The best place is high up, in the band."
     )
-    return Chart(description, [*points, *steps] * (len(points) > 1), draw)
+    return Chart(description, [*points, *steps] if len(points) > 1 else [], draw)
 
 
-def _curve_rows(curves: Mapping[str, Metrics]) -> list[Metrics]:
+def _curve_rows(curves: Mapping[str, Curve | None]) -> list[Row]:
     return [
         {"group": group, **dict(zip(curve, point, strict=True))}
         for group, curve in curves.items()
@@ -151,7 +162,7 @@ def _curve_rows(curves: Mapping[str, Metrics]) -> list[Metrics]:
 
 
 def _draw_curves(
-    figure: Figure, curves: Mapping[str, Metrics], top: float, every: int, **labels: str
+    figure: Figure, curves: Mapping[str, Curve | None], top: float, every: int, **labels: str
 ) -> None:
     with axes_with_legend(figure, HEIGHT) as (axes, legend):
         axes.plot([0, 1], [0, 1], color=FAINT, linewidth=0.8)
@@ -160,11 +171,11 @@ def _draw_curves(
                 (x, y, *limits), style = curve.values(), series_style(index)
                 [legend[group]] = axes.plot(x, y, linestyle=dash, markevery=every, **style)
                 if limits:
-                    axes.vlines(x, *limits, color=style["color"], linewidth=0.7, alpha=0.6)
+                    axes.vlines(x, limits[0], limits[1], color=style["color"], linewidth=0.7, alpha=0.6)
         axes.set(xlim=(-0.02 * top, 1.02 * top), ylim=(-0.02 * top, 1.02 * top), **labels)
 
 
-def _roc(curves: Mapping[str, Metrics]) -> Chart:
+def _roc(curves: Mapping[str, Curve | None]) -> Chart:
     return Chart(
         "ROC curves by group.",
         _curve_rows(curves),
@@ -174,7 +185,7 @@ def _roc(curves: Mapping[str, Metrics]) -> Chart:
     )
 
 
-def _calibration(curves: Mapping[str, Metrics]) -> Chart:
+def _calibration(curves: Mapping[str, Curve | None]) -> Chart:
     rows = _curve_rows(curves)
     top = min(1, 1.05 * max((max(row["predicted"], row["high"]) for row in rows), default=1))
     return Chart(
@@ -184,35 +195,31 @@ def _calibration(curves: Mapping[str, Metrics]) -> Chart:
     )
 
 
-def _decision_curve(rows: list[Metrics], groups: list[str]) -> Chart:
-    everyone = [row for row in rows if not row["attribute"]]
-    thresholds = [row["threshold"] for row in everyone]
+def _decision_curve(points: list[NetBenefit], groups: list[str]) -> Chart:
+    everyone = [point for point in points if not point.attribute]
 
-    def line(rows: list[Metrics], strategy: str, key: str = "value") -> list[float]:
-        return [row[strategy][key] for row in rows]
+    def line(points: list[NetBenefit], strategy: str) -> np.ndarray:
+        """Thresholds, values, lows and highs, where the strategy's net benefit is defined."""
+        estimates = [(point.threshold, getattr(point, strategy)) for point in points]
+        defined = [(x, y.value, y.low, y.high) for x, y in estimates if y.value is not None]
+        return np.array(defined, float).reshape(-1, 4).T
 
     def draw(figure: Figure) -> None:
         with axes_with_legend(figure, HEIGHT) as (axes, legend):
-            lows, highs = (line(everyone, "decisions", key) for key in ("low", "high"))
+            thresholds, values, lows, highs = line(everyone, "decisions")
             axes.fill_between(thresholds, lows, highs, color="#e3e6ea", linewidth=0)
-            [legend[f"Decisions: {EVERYONE}"]] = axes.plot(
-                thresholds, line(everyone, "decisions"), color=INK, lw=1.6
-            )
+            [legend[f"Decisions: {EVERYONE}"]] = axes.plot(thresholds, values, color=INK, lw=1.6)
             for index, group in enumerate(groups if 1 < len(groups) <= 4 else []):
-                if not (points := [row for row in rows if row["attribute"] and row["group"] == group]):
-                    continue
-                own, name = line(points, "decisions"), short(f"{points[0]['attribute']} {group}", 30)
-                style = series_style(index)
-                [legend[f"Decisions: {name}"]] = axes.plot(
-                    thresholds, own, lw=0.7, markevery=4, ms=3, **style
-                )
-            if scored := [row for row in everyone if row["scores"]["value"] is not None]:
-                [legend["Scores read as risks"]] = axes.plot(
-                    [row["threshold"] for row in scored], line(scored, "scores"), "--", color=INK
-                )
-            [legend["Flag everyone"]] = axes.plot(thresholds, line(everyone, "flag_everyone"), ":", color=INK)
+                if own := [point for point in points if point.attribute and point.group == group]:
+                    name, style = short(f"{own[0].attribute} {group}", 30), series_style(index)
+                    [legend[f"Decisions: {name}"]] = axes.plot(
+                        *line(own, "decisions")[:2], lw=0.7, markevery=4, ms=3, **style
+                    )
+            if (scores := line(everyone, "scores")).size:
+                [legend["Scores read as risks"]] = axes.plot(*scores[:2], "--", color=INK)
+            [legend["Flag everyone"]] = axes.plot(*line(everyone, "flag_everyone")[:2], ":", color=INK)
             legend["Flag nobody"] = axes.axhline(0, color=FAINT, linewidth=0.8)
-            top = 1.15 * max(row[it]["value"] for row in rows for it in ("decisions", "flag_everyone"))
+            top = 1.15 * max(line(points, strategy)[1].max() for strategy in ("decisions", "flag_everyone"))
             axes.set(ylim=(-top / 4, top), xlabel="Risk at which one would act", ylabel="Net benefit")
             axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
             axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5]))
@@ -221,30 +228,27 @@ def _decision_curve(rows: list[Metrics], groups: list[str]) -> Chart:
     description = (
         "Decision curve. The model is of use where its line is above flagging everyone, and above 0."
     )
-    return Chart(description, rows if everyone and everyone[0]["flag_everyone"]["value"] > 0 else [], draw)
+    drawable = everyone and (everyone[0].flag_everyone.value or 0) > 0
+    return Chart(description, rows_of(points) if drawable else [], draw)
 
 
-def _severity(rows: list[Metrics], groups: list[str]) -> Chart:
-    bands = list(dict.fromkeys(row["band"] for row in rows))
-    lines = {name: [row for row in rows if row["attribute"] and row["group"] == name] for name in groups}
-    lines = {f"{own[0]['attribute']}: {name}": own for name, own in lines.items() if own}
+def _severity(cells: list[SeverityBand], groups: list[str]) -> Chart:
+    bands = list(dict.fromkeys(cell.band for cell in cells))
+    by_group = [[cell for cell in cells if cell.attribute and cell.group == name] for name in groups]
+    lines = {f"{own[0].attribute}: {own[0].group}": own for own in by_group if own}
     if all(len(own) < len(bands) for own in lines.values()):  # small cells are withheld
-        lines[EVERYONE] = [row for row in rows if not row["attribute"]]
+        lines[EVERYONE] = [cell for cell in cells if not cell.attribute]
 
     def draw(figure: Figure) -> None:
         with axes_with_legend(figure, HEIGHT) as (axes, legend):
             for (index, (group, own)), dash in zip(enumerate(lines.items()), cycle(DASHES)):
                 style = series_style(index)
-                x = [bands.index(row["band"]) + 0.08 * (index - (len(lines) - 1) / 2) for row in own]
-                value, lows, highs = (
-                    [row["flagged"][key] for row in own] for key in ("value", "low", "high")
-                )
-                [legend[group]] = axes.plot(x, value, linestyle=dash, **style)
+                x = [bands.index(cell.band) + 0.08 * (index - (len(lines) - 1) / 2) for cell in own]
+                values, lows, highs = values_and_limits([cell.flagged for cell in own])
+                [legend[group]] = axes.plot(x, values, linestyle=dash, **style)
                 axes.vlines(x, lows, highs, color=style["color"], linewidth=0.7, alpha=0.6)
-            axes.set_xticks(
-                range(len(bands)),
-                [band.replace(" to under ", " to <").replace(" or more", "+") for band in bands],
-            )
+            labels = [band.replace(" to under ", " to <").replace(" or more", "+") for band in bands]
+            axes.set_xticks(range(len(bands)), labels)
             axes.set(
                 xlim=(-0.5, len(bands) - 0.5),
                 ylim=(-0.02, 1.02),
@@ -253,14 +257,11 @@ def _severity(rows: list[Metrics], groups: list[str]) -> Chart:
             )
             axes.yaxis.set_major_formatter(PercentFormatter(1))
 
-    return Chart(
-        "The share flagged in each band of the symptom score, by group, with 95% intervals.", rows, draw
-    )
+    description = "The share flagged in each band of the symptom score, by group, with 95% intervals."
+    return Chart(description, rows_of(cells), draw)
 
 
-def _importance(rows: list[Metrics], attribute: str) -> Chart:
-    rows = leading_inputs(rows)
-
+def _importance(rows: list[Row], attribute: str) -> Chart:
     def draw(figure: Figure) -> None:
         labels = [(row["modality"], row["feature"]) for row in rows]
         series = {"For the label": "label_importance", f"For {attribute}": "attribute_importance"}

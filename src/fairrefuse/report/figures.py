@@ -20,8 +20,9 @@ from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 
-from fairrefuse.assessment.metrics import Metrics
+from fairrefuse.assessment.estimate import Estimate
 from fairrefuse.base.errors import printable
+from fairrefuse.report.table import Row
 
 INK, SOFT, FAINT, BAND_FILL = "#1c2430", "#566070", "#9aa3af", "#e4efe6"
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
@@ -56,7 +57,7 @@ class Chart:
     """`rows` are the data that `draw` shows, and `description` says what that is."""
 
     description: str
-    rows: list[Metrics]
+    rows: list[Row]
     draw: Callable[[Figure], None]
 
 
@@ -92,7 +93,7 @@ def _spelled(text: str) -> str:
     if text.isascii():
         return text
     font = get_font(findfont("DejaVu Sans"))
-    return "".join(it if font.get_char_index(ord(it)) else f"U+{ord(it):X} " for it in text)
+    return "".join(char if font.get_char_index(ord(char)) else f"U+{ord(char):X} " for char in text)
 
 
 def _inches(text: str) -> float:
@@ -104,6 +105,11 @@ def short(name: str, longest: int = LONGEST_NAME) -> str:
     """Both ends stay, as long names often differ only in the last."""
     name = printable(name)
     return name if len(name) <= longest else f"{name[: longest // 2]}…{name[-(longest - 1) // 2 + 1 :]}"
+
+
+def values_and_limits(estimates: Sequence[Estimate]) -> np.ndarray:
+    """The values, the lows and the highs, with NaN for what is undefined."""
+    return np.array([(each.value, each.low, each.high) for each in estimates], float).reshape(-1, 3).T
 
 
 def series_style(index: int) -> dict[str, Any]:
@@ -142,7 +148,7 @@ def axes_with_legend(
 
 @contextmanager
 def dot_plot(
-    figure: Figure, labels: Sequence[tuple[str, str]], series: Mapping[str, Sequence[Metrics]]
+    figure: Figure, labels: Sequence[tuple[str, str]], series: Mapping[str, Sequence[Estimate]]
 ) -> Iterator[Axes]:
     """A row for each (heading, name), with each series' estimate. Yields the axes, to label and scale."""
     lines: list[str] = []
@@ -157,9 +163,7 @@ def dot_plot(
     with axes_with_legend(figure, 0.19 * len(lines), left=left) as (axes, legend):
         for index, (name, estimates) in enumerate(series.items()):
             style, places = series_style(index), np.add(rows, 0.34 * (index - (len(series) - 1) / 2))
-            values, lows, highs = (
-                np.array([it[key] for it in estimates], float) for key in ("value", "low", "high")
-            )
+            values, lows, highs = values_and_limits(estimates)
             axes.hlines(places, lows, highs, color=style["color"], linewidth=0.9)
             [legend[name]] = axes.plot(values, places, linestyle="", **style)
         axes.set(yticks=[], ylim=(len(lines) - 0.5, -0.5))

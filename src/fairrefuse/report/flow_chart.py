@@ -6,31 +6,32 @@ from collections.abc import Iterator
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from fairrefuse.assessment.metrics import Metrics
+from fairrefuse.assessment.descriptions import FlowStep
 from fairrefuse.base.errors import printable
 from fairrefuse.report.figures import INK, WIDTH, Chart
+from fairrefuse.report.table import rows_of
 from fairrefuse.report.wording import counted, people
 
 
-def flow_chart(rows: list[Metrics]) -> Chart:
-    """`rows` are the flow table's: the source, those left out, those analysed, then its parts."""
-    repeated = any(row["samples"] != row["people"] for row in rows)
+def flow_chart(rows: list[FlowStep]) -> Chart:
+    """`rows` are the source, those left out, those analysed, then its parts."""
+    repeated = any(row.samples != row.people for row in rows)
 
-    def size(row: Metrics) -> Iterator[str]:
-        yield people(row["people"])
-        if row["positive_people"] is not None:
-            yield f"{row['positive_people']:,} positive"
+    def size(row: FlowStep) -> Iterator[str]:
+        yield people(row.people)
+        if row.positive_people is not None:
+            yield f"{row.positive_people:,} positive"
         if repeated:
-            yield counted(row["samples"], "sample")
+            yield counted(row.samples, "sample")
 
     def draw(figure: Figure) -> None:
-        source, analysed, *parts = (row for row in rows if row["step"] != "left out")
+        source, analysed, *parts = (row for row in rows if row.step != "left out")
         reasons = [
             line
             for row in rows
-            if row["step"] == "left out"
+            if row.step == "left out"
             for line in textwrap.wrap(
-                printable(f"{', '.join(size(row))}: {row['reason']}"), 36, subsequent_indent="  "
+                printable(f"{', '.join(size(row))}: {row.reason}"), 36, subsequent_indent="  "
             )
         ]
         axes = figure.add_axes((0, 0, 1, 1))
@@ -57,11 +58,9 @@ def flow_chart(rows: list[Metrics]) -> Chart:
         second = box(0.1, WIDTH - 0.2, aside + 0.12, ["Analysed", ", ".join(size(analysed))])
         for index, row in enumerate(parts):
             arrow(0.05 + width * (index + 0.5), second, second + 0.2)
-            bottom = box(
-                0.1 + width * index, width - 0.1, second + 0.2, [row["step"].capitalize(), *size(row)]
-            )
+            bottom = box(0.1 + width * index, width - 0.1, second + 0.2, [row.step.capitalize(), *size(row)])
         figure.set_size_inches(WIDTH, bottom + 0.05)
         axes.set(xlim=(0, WIDTH), ylim=(bottom + 0.05, 0))
         axes.set_axis_off()
 
-    return Chart("The flow of participants.", rows, draw)
+    return Chart("The flow of participants.", rows_of(rows), draw)

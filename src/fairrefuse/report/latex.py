@@ -10,8 +10,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import takewhile, zip_longest
 
+from fairrefuse.assessment.estimate import Estimate
 from fairrefuse.base.errors import printable
-from fairrefuse.report.tables import Table
+from fairrefuse.report.table import Table
 from fairrefuse.report.wording import heading, interval, number, plain
 
 # In points: the text of the standard article class, which is narrower than most journals'.
@@ -103,9 +104,9 @@ def _column(table: Table, name: str, characters: int, stacked: bool) -> _Column:
     cells: list[list[str]] = []
     widths = [0.0]
     for cell in (row[name] for row in table.rows):
-        if isinstance(cell, dict):
-            value, limits = number(cell["value"], places), interval(cell, places)
-            mark = _VERDICT_MARKS.get(cell.get("verdict", ""), "")
+        if isinstance(cell, Estimate):
+            value, limits = number(cell.value, places), interval(cell, places)
+            mark = _VERDICT_MARKS.get(getattr(cell, "verdict", ""), "")
             sizes = [_width(part) + 3.8 * part.count("-") for part in (value + "0" * bool(mark), limits)]
             parts = [_numeric(value) + mark, *([f"{{{_numeric(limits)}}}"] if limits else [])]
             cells.append(parts if stacked else [" ".join(parts)])
@@ -141,7 +142,7 @@ def _panels(columns: list[_Column], names: int) -> Iterator[list[_Column]]:
         rest.insert(0, leading.pop())
     panel = list(leading)
     for column in rest:
-        if sum(it.width for it in panel) + column.width > PAGE_WIDTH and len(panel) > len(leading):
+        if sum(shown.width for shown in panel) + column.width > PAGE_WIDTH and len(panel) > len(leading):
             yield panel
             panel = list(leading)
         panel.append(column)

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from fairrefuse.assessment.bootstrap import RESAMPLES
-from fairrefuse.assessment.metrics import Metrics
+from fairrefuse.assessment.descriptions import FlowStep
 from fairrefuse.assessment.ratios import RATIOS
+from fairrefuse.assessment.results import Assessment
 from fairrefuse.assessment.verdicts import BAND
 from fairrefuse.report import claims, fairness, model_text
-from fairrefuse.report.tables import main_methods
+from fairrefuse.report.selection import main_methods, single_attributes
 from fairrefuse.report.wording import counted, listed, people
 
 _SOURCES = {
@@ -28,138 +29,140 @@ _BASELINES = {
 }
 
 
-def methods_paragraphs(results: Metrics) -> list[str]:
+def methods_paragraphs(assessment: Assessment) -> list[str]:
     """A draft of a paper's methods. A sentence is written only if the results show that it holds."""
     parts = (_participants, model_text.predictors, _decisions, model_text.fitting, _evaluation, _statistics)
-    return [text for part in parts if (text := " ".join(part(results)))]
+    return [text for part in parts if (text := " ".join(part(assessment)))]
 
 
-def _participants(results: Metrics) -> Iterator[str]:
-    steps = results["participants"]["flow"]
+def _participants(assessment: Assessment) -> Iterator[str]:
+    steps = assessment.participants.flow
     if not steps:
         return
-    source, analysed = steps[0], next(step for step in steps if step["step"] == "analysed")
-    repeated = source["samples"] != source["people"]
+    source, analysed = steps[0], next(step for step in steps if step.step == "analysed")
+    repeated = source.samples != source.people
 
-    def size(step: Metrics) -> str:
-        return f"{counted(step['samples'], 'sample')} from " * repeated + people(step["people"])
+    def size(step: FlowStep) -> str:
+        return (
+            f"{counted(step.samples, 'sample')} from {people(step.people)}"
+            if repeated
+            else people(step.people)
+        )
 
-    yield (
-        f"We used {_SOURCES.get(results['source'], 'the source ' + results['source'])}, with {size(source)}."
-    )
+    origin = _SOURCES.get(str(assessment.source), f"the source {assessment.source}")
+    yield f"We used {origin}, with {size(source)}."
     left_out = [
-        f"{counted(step['samples'], 'sample') if repeated else people(step['people'])} because "
-        f"{step['reason']}"
+        f"{counted(step.samples, 'sample') if repeated else people(step.people)} because {step.reason}"
         for step in steps
-        if step["step"] == "left out"
+        if step.step == "left out"
     ]
     if left_out:
         yield f"We left out {listed(left_out, most=len(left_out))}, which left {size(analysed)}."
-    kinds = {finding["kind"] for finding in results["data"]["findings"]}
-    if (positive := analysed["positive_people"]) is not None:
-        share = "" if "withheld_labels" in kinds else f" ({positive / analysed['people']:.1%})"
+    kinds = {finding.kind for finding in assessment.data.findings}
+    if (positive := analysed.positive_people) is not None:
+        share = "" if "withheld_labels" in kinds else f" ({positive / analysed.people:.1%})"
         yield f"Of these, {people(positive)}{share} had {'at least one' if repeated else 'a'} positive label."
     if "withheld_labels" in kinds:
         yield "The source withholds some labels."
-    if results["model"] and results["model"]["label_rule"] == "flag" and "label_disagreement" in kinds:
+    if assessment.model and assessment.model.label_rule == "flag" and "label_disagreement" in kinds:
         yield "Labels were the corpus's own binary flags."
-    elif severity := results["severity"]:
+    elif severity := assessment.severity:
         yield (
-            f"A label was positive at a {severity['instrument'] or 'symptom'} score of "
-            f"{severity['cutoff']:g} or more."
+            f"A label was positive at a {severity.instrument or 'symptom'} score of "
+            f"{severity.cutoff:g} or more."
         )
 
 
-def _decisions(results: Metrics) -> Iterator[str]:
+def _decisions(assessment: Assessment) -> Iterator[str]:
     """What the checks set aside, and where the authors overruled them."""
-    for entry in results["data"].get("set_aside", ()):
+    for entry in assessment.data.set_aside:
         # The advice on how to undo it is for the study's owner, and not for a paper.
-        yield entry["message"].partition(" `reading.")[0]
-    for override in results["data"].get("overrides", ()):
-        yield f"We overruled a check with {override['parameter']}. {override['message']}"
+        yield entry.message.partition(" `reading.")[0]
+    for override in assessment.data.overrides:
+        yield f"We overruled a check with {override.parameter}. {override.message}"
 
 
-def _evaluation(results: Metrics) -> Iterator[str]:
-    provenance, main = results["provenance"], results["methods"][results["main"]]
-    if results["kind"] == "cohort":
-        developed = people(sum(results["model"]["people"].values()))
+def _evaluation(assessment: Assessment) -> Iterator[str]:
+    study, main = assessment.provenance.study, assessment.main_result
+    if assessment.kind == "cohort" and assessment.model:
+        developed = people(sum(assessment.model.people.values()))
         yield (
             f"The model had been developed on {developed}, and was applied to this cohort unchanged, "
-            f"with its threshold of {results['model']['threshold']:.3g}."
+            f"with its threshold of {assessment.model.threshold:.3g}."
         )
-    if results["kind"] != "study":
+    if study is None:
         return
-    if provenance.get("fold_by"):
+    if study.fold_by:
         yield (
-            f"Each {provenance['fold_by']} was left out in turn ({provenance['folds']} folds), and the "
+            f"Each {study.fold_by} was left out in turn ({study.folds} folds), and the "
             "test predictions were pooled."
         )
-    elif provenance["folds"] > 1:
-        yield (
-            f"We used {provenance['folds']}-fold cross-validation by person, and pooled the test predictions."
-        )
+    elif study.folds > 1:
+        yield (f"We used {study.folds}-fold cross-validation by person, and pooled the test predictions.")
     else:
-        parts = [f"{step['people']:,} {step['step']}" for step in results["participants"]["flow"][-3:]]
-        official = results["data"]["official_split"] == "used"
+        parts = [f"{step.people:,} {step.step}" for step in assessment.participants.flow[-3:]]
+        official = assessment.data.official_split == "used"
         split = "Keeping the source's own test set" if official else "One random split by person"
         yield f"{split} gave {listed(parts)} people."
-    if results["split"] == "validation":
+    if assessment.split == "validation":
         yield "Test labels were withheld, so results are for the validation people, who also guided training."
-    if main["seeds"] > 1:
-        yield f"Training was repeated with {main['seeds']} seeds, and results were averaged."
-    if results["model"] and results["model"]["refitted"]:
+    if main.seeds > 1:
+        yield f"Training was repeated with {main.seeds} seeds, and results were averaged."
+    if assessment.model and assessment.model.refitted:
         yield (
             "The final model was fitted on everyone in the same way, and its figures are "
             "cross-validated estimates."
         )
     rivals = [
-        f"{name} ({_BASELINES[rule]})" if (rule := metrics["details"]["rule"]) in _BASELINES else name
-        for name, metrics in main_methods(results).items()
-        if name != results["main"]
+        f"{name} ({_BASELINES[rule]})" if (rule := method.details.rule) in _BASELINES else name
+        for name, method in main_methods(assessment).items()
+        if name != assessment.main
     ]
     if rivals:
         yield f"On the same people, we also evaluated {listed(rivals, most=len(rivals))}."
 
 
-def _statistics(results: Metrics) -> Iterator[str]:
-    main, everyone = results["methods"][results["main"]], results["clinical"]["samples"][0]
+def _statistics(assessment: Assessment) -> Iterator[str]:
+    main, everyone = assessment.main_result, assessment.clinical.samples[0].estimates
     estimates = {
-        "the AUC": main["performance"]["auc"],
-        "the AUC within groups": main["auc_within_groups"],
+        "the AUC": main.performance["auc"],
+        "the AUC within groups": main.fairness.auc_within_groups,
         **{name: everyone[name] for name in ("sensitivity", "specificity")},
         "predictive values": everyone["ppv"],
         "calibration": everyone["calibration_slope"],
     }
-    if reported := [name for name, estimate in estimates.items() if estimate["value"] is not None]:
+    if reported := [name for name, estimate in estimates.items() if estimate.value is not None]:
         yield f"We report {listed(reported)}."
-    yield from _fairness(results)
+    yield from _fairness(assessment)
     yield (
         "Intervals are 95%: Wilson's for rates, Miettinen and Nurminen's for ratios, and Newcombe's for "
         "the AUC."
     )
-    if main["samples"] > main["people"]:
+    if main.samples > main.people:
         yield "They allow for repeated samples through Korn and Graubard's effective sample size."
-    if results["kind"] == "study":
+    if assessment.kind == "study":
         yield (
             "They describe how the fitted models would do on new people from the same population, and do "
             "not cover training again on other people."
         )
-    if results["provenance"].get("folds", 1) > 1:
+    if assessment.provenance.study and assessment.provenance.study.folds > 1:
         yield (
             "Because each fold trained the other folds' models, variances were multiplied by up to 2 for the "
             "AUC and balanced accuracy, and up to 1.5 for other rates and ratios, by the estimated share of "
             "noise from fitting."
         )
-    yield from _comparisons(results)
-    if results["importance"]["rows"]:
+    yield from _comparisons(assessment)
+    if assessment.importance.rows:
         yield "An input's importance is the fall in AUC when it is permuted among held-out people."
-    yield f"The analysis used fairrefuse {results['provenance']['version']}."
+    yield f"The analysis used fairrefuse {assessment.provenance.version}."
 
 
-def _fairness(results: Metrics) -> Iterator[str]:
-    attributes = fairness.single_attributes(results)
+def _fairness(assessment: Assessment) -> Iterator[str]:
+    attributes = single_attributes(assessment)
     measured = [
-        name for name, block in attributes.items() if any(block[ratio]["low"] is not None for ratio in RATIOS)
+        name
+        for name, result in attributes.items()
+        if any(result.ratios[ratio].low is not None for ratio in RATIOS)
     ]
     if measured:
         yield (
@@ -168,21 +171,23 @@ def _fairness(results: Metrics) -> Iterator[str]:
         )
     if unmeasured := [name for name in attributes if name not in measured]:
         yield f"Fairness by {listed(unmeasured, most=len(unmeasured), joint='or')} could not be measured."
-    yield from fairness.too_small(results)
+    yield from fairness.too_small(assessment)
 
 
-def _comparisons(results: Metrics) -> Iterator[str]:
-    primary = [found for found in results["comparisons"] if found["primary"]]
-    tested = [found for found in primary if found["adjusted_p"] is not None]
-    untested = [found for found in primary if found["adjusted_p"] is None]
+def _comparisons(assessment: Assessment) -> Iterator[str]:
+    primary = [found for found in assessment.comparisons if found.primary]
+    tested = [found for found in primary if found.adjusted_p is not None]
+    untested = [found for found in primary if found.adjusted_p is None]
     bootstrap = f"a paired bootstrap over people ({RESAMPLES:,} resamples)"
     if tested:
-        adjustment = f", with Holm's adjustment over {len(primary)} primary comparisons" * (len(primary) > 1)
+        adjustment = (
+            f", with Holm's adjustment over {len(primary)} primary comparisons" if len(primary) > 1 else ""
+        )
         yield f"Methods were compared by {bootstrap} and seeds{adjustment}."
-    elif any(found["value"] is not None for found in results["comparisons"]):
+    elif any(found.value is not None for found in assessment.comparisons):
         yield f"Differences between methods are exploratory, with unadjusted intervals from {bootstrap}."
     if untested:
-        reasons = list(dict.fromkeys(claims.why_withheld(found, results) for found in untested))
+        reasons = list(dict.fromkeys(claims.why_withheld(found, assessment) for found in untested))
         yield (
             f"We drew no conclusion from {len(untested)} of {counted(len(primary), 'planned comparison')}: "
             f"{'; '.join(reasons)}."

@@ -1,8 +1,10 @@
 """The paragraphs of the methods section that describe the predictors and the model, as they ran."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
-from fairrefuse.assessment.metrics import Metrics
+from fairrefuse.assessment.descriptions import Correction, ModalityDescription, ModelDescription
+from fairrefuse.assessment.results import Assessment
 from fairrefuse.cohort.disclosure import FEWEST_IN_A_GROUP
 from fairrefuse.report.wording import counted, listed
 
@@ -59,38 +61,40 @@ _WITHOUT_MODALITY = {
 }
 
 
-def predictors(results: Metrics) -> Iterator[str]:
-    if not (model := results["model"]):
+def predictors(assessment: Assessment) -> Iterator[str]:
+    if not (model := assessment.model):
         return
-    inputs = [f"{name} ({counted(count, 'feature')})" for name, count in model["features"].items()]
-    yield f"The model, {model['method']}, read {listed(inputs, most=len(inputs))}."
+    inputs = [f"{name} ({counted(count, 'feature')})" for name, count in model.features.items()]
+    yield f"The model, {model.method}, read {listed(inputs, most=len(inputs))}."
     if extractors := [
         f"{_EXTRACTORS.get(extractor, extractor)} for {name}"
-        for name, extractor in results["data"]["extractors"].items()
+        for name, extractor in assessment.data.extractors.items()
     ]:
         yield f"From the recordings we extracted {listed(extractors, most=len(extractors))}."
-    for name, names in model["predictors"].items():
+    for name, names in model.predictors.items():
         noun = "predictor in {} was" if len(names) == 1 else "predictors in {} were"
         yield f"The {noun.format(name)} {listed(names, most=MOST_NAMED_PREDICTORS)}."
-    if max(map(len, model["predictors"].values())) > MOST_NAMED_PREDICTORS + 1:
+    if max(map(len, model.predictors.values())) > MOST_NAMED_PREDICTORS + 1:
         yield "The file predictors.csv lists them all."
     yield from _summaries(model)
     yield "Features were scaled without test people."
     yield from _missing_data(model)
 
 
-def _missing_data(model: Metrics) -> Iterator[str]:
+def _missing_data(model: ModelDescription) -> Iterator[str]:
     """`modalities` describes the study's data, so a second cohort has none."""
-    modalities = model["modalities"]
+    modalities = model.modalities
 
     def having(key: str, *, sequence: bool) -> list[str]:
-        return [name for name, facts in modalities.items() if facts[key] and facts["sequence"] == sequence]
+        return [
+            name for name, facts in modalities.items() if getattr(facts, key) and facts.sequence == sequence
+        ]
 
     imputed = "imputed with the training mean of the scaled feature"
     if not modalities:
         yield f"Any missing value was {imputed}."
     if rows := having("missing_values", sequence=False):
-        cells = sum(modalities[name]["missing_values"] for name in rows)
+        cells = sum(modalities[name].missing_values for name in rows)
         yield (
             f"In {listed(rows)}, {counted(cells, 'missing value')} {'was' if cells == 1 else 'were'} "
             f"{imputed}, with an indicator for each feature that had gaps in training."
@@ -100,52 +104,52 @@ def _missing_data(model: Metrics) -> Iterator[str]:
     if sequences := having("missing_values", sequence=True):
         yield f"A feature that a whole sequence of {listed(sequences)} lacked was {imputed}."
     if lacking := [
-        f"no {name} for {counted(facts['samples_without'], 'sample')}"
+        f"no {name} for {counted(facts.samples_without, 'sample')}"
         for name, facts in modalities.items()
-        if facts["samples_without"]
+        if facts.samples_without
     ]:
-        handling = _WITHOUT_MODALITY.get(model["rule"], "was left to the fusion rule")
+        handling = _WITHOUT_MODALITY.get(model.rule, "was left to the fusion rule")
         yield (
             f"Samples that lacked only some modalities were kept: we had {listed(lacking, len(lacking))}. "
             f"A missing modality {handling}."
         )
 
 
-def fitting(results: Metrics) -> Iterator[str]:
-    if not (model := results["model"]):
+def fitting(assessment: Assessment) -> Iterator[str]:
+    if not (model := assessment.model):
         return
-    settings, details = model["settings"], results["methods"][results["main"]]["details"]
-    several = len(model["features"]) > 1
-    variant = _VARIANTS.get(model["variant"], f"as {model['variant']}")
-    yield f"One encoder{' per modality' * several} was trained {variant}."
+    settings, details = model.settings, assessment.main_result.details
+    several = len(model.features) > 1
+    variant = _VARIANTS.get(str(model.variant), f"as {model.variant}")
+    yield f"One encoder{' per modality' if several else ''} was trained {variant}."
     if "lr" in settings:  # a model of format 1 did not store these
-        yield from _training(settings, model["modalities"])
-    rule = _RULES.get(model["rule"], f"the rule {model['rule']}")
+        yield from _training(settings, model.modalities)
+    rule = _RULES.get(model.rule, f"the rule {model.rule}")
     yield (
         f"The encoders' outputs were joined by {rule}."
         if several
         else f"The encoder's output went into {rule}."
     )
-    if adjusted := details.get("length_adjusted"):
+    if adjusted := details.length_adjusted:
         yield (
             f"The length of the recordings of {listed(adjusted)} predicted the label. Wherever it did, "
             "samples were given overlap weights (Li, Morgan and Zaslavsky, 2018) to even its distribution "
             "between the labels, and its trend was subtracted from the encoders' outputs."
         )
-    if model["rule"] == "plus":
-        yield from _plus(model, details.get("correction"))
+    if model.rule == "plus":
+        yield from _plus(model, details.correction)
         return
     # A plugin's rule may set a threshold of its own.
-    if model["rule"] in _RULES and (choice := _THRESHOLDS.get(settings.get("fusion", {}).get("threshold"))):
+    if model.rule in _RULES and (choice := _THRESHOLDS.get(settings.get("fusion", {}).get("threshold"))):
         yield f"The threshold for a positive decision {choice}."
     else:
-        yield f"The final model's threshold for a positive decision was {model['threshold']:.3g}."
-    yield f"Scores were {'not ' * (not details.get('calibrated'))}calibrated."
+        yield f"The final model's threshold for a positive decision was {model.threshold:.3g}."
+    yield "Scores were calibrated." if details.calibrated else "Scores were not calibrated."
 
 
-def _training(settings: Metrics, modalities: Metrics) -> Iterator[str]:
+def _training(settings: Mapping[str, Any], modalities: Mapping[str, ModalityDescription]) -> Iterator[str]:
     encoder, train = settings["encoder"], settings["train"]
-    sequences = [name for name, facts in modalities.items() if facts["sequence"]]
+    sequences = [name for name, facts in modalities.items() if facts.sequence]
     rows = [name for name in modalities if name not in sequences]
     if sequences or not modalities:
         kind = _ENCODERS.get(encoder["sequences"], "the encoder {sequences}").format_map(encoder)
@@ -165,32 +169,32 @@ def _training(settings: Metrics, modalities: Metrics) -> Iterator[str]:
         yield "They were cross-fitted in five parts, so that every training person had a held-out score."
 
 
-def _summaries(model: Metrics) -> Iterator[str]:
+def _summaries(model: ModelDescription) -> Iterator[str]:
     """The statistics of sequences, if the model reads them."""
-    if model["rule"] == "plus" or model["settings"].get("encoder", {}).get("sequences") == "summaries":
-        for name, facts in model["modalities"].items():
-            kinds = dict.fromkeys(_SUMMARIES[key] for key in facts["summaries"] if key in _SUMMARIES)
-            if facts["sequence"]:
+    if model.rule == "plus" or model.settings.get("encoder", {}).get("sequences") == "summaries":
+        for name, facts in model.modalities.items():
+            kinds = dict.fromkeys(_SUMMARIES[key] for key in facts.summaries if key in _SUMMARIES)
+            if facts.sequence:
                 yield f"Each feature of {name} was summarised by its {listed(['mean', *kinds], most=9)}."
 
 
-def _plus(model: Metrics, correction: Metrics | None) -> Iterator[str]:
-    settings = model["settings"].get("fusion", {}).get("plus", {})
+def _plus(model: ModelDescription, correction: Correction | None) -> Iterator[str]:
+    settings = model.settings.get("fusion", {}).get("plus", {})
     if settings.get("smoothing"):
         yield "Scores were smoothed over nearest neighbours."
     if strength := settings.get("strength"):
-        attributes = listed([model["attribute"] or "group", *settings.get("attributes", ())])
+        attributes = listed([model.attribute or "group", *settings.get("attributes", ())])
         yield (
             f"An offset for each group of {FEWEST_IN_A_GROUP} people or more was then fitted to even the "
             f"true- and false-positive rates by {attributes} "
             f"(strength {strength:g}). Groups are inferred from the features, so none is needed to predict."
         )
-        if correction and correction["runs_corrected"] < correction["runs"]:
+        if correction and correction.runs_corrected < correction.runs:
             yield (
-                f"The data supported offsets in {correction['runs_corrected']} of "
-                f"{counted(correction['runs'], 'run')}."
+                f"The data supported offsets in {correction.runs_corrected} of "
+                f"{counted(correction.runs, 'run')}."
             )
-        if model["corrected"] == []:
+        if model.corrected == []:
             yield "The final model has none."
     aim = (
         f"reach a sensitivity of {settings['recall']:g}"

@@ -5,11 +5,12 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from fairrefuse.assessment.metrics import Metrics
-from fairrefuse.assessment.ratios import RATIOS
+from fairrefuse.assessment.estimate import Estimate
+from fairrefuse.assessment.plain import as_row
+from fairrefuse.assessment.results import Assessment
 from fairrefuse.assessment.verdicts import BAND
 from fairrefuse.base.errors import printable
-from fairrefuse.report.tables import GROUP_METRICS, pick
+from fairrefuse.report.table import Row, pick
 from fairrefuse.report.wording import plain, title, with_interval
 
 VERDICT_STYLES = {"within": "green", "outside": "bold red", "undecided": "yellow"}
@@ -24,52 +25,71 @@ _SHORT = {
 }
 
 
-def print_study(results: Metrics) -> None:
-    first, split = next(iter(results["methods"].values())), results["split"]
-    people = f"{first['people']:,} {'simulated ' * (results['source'] == 'simulated')}{split} people"
-    print_line(people + ", who were also used for selection: there are no test labels" * (split != "test"))
+def print_study(assessment: Assessment) -> None:
+    """Print one row for each tracked method."""
+    simulated = "simulated " if assessment.source == "simulated" else ""
+    caveat = (
+        "" if assessment.split == "test" else ", who were also used for selection: there are no test labels"
+    )
+    print_line(f"{assessment.main_result.people:,} {simulated}{assessment.split} people{caveat}")
     rows = []
-    for name in results["tracked"]:
-        metrics = results["methods"][name]
-        values = {
-            key: found["value"]
-            for key, found in pick(metrics, ["auc", "auc_within_groups", "balanced_accuracy", "f1"]).items()
-        }
-        odds = metrics["equalised_odds"]
-        verdict = {"equalised_odds": odds, "verdict": odds["verdict"], "group": odds["group"]}
-        rows.append({"method": name, **values, **verdict, "consistency": metrics["consistency"]["value"]})
+    for name in assessment.tracked:
+        method = assessment.methods[name]
+        values, odds = (
+            {key: cell.value for key, cell in method.metrics().items()},
+            method.fairness.equalised_odds,
+        )
+        rows.append(
+            {"method": name, **pick(values, ["auc", "auc_within_groups", "balanced_accuracy", "f1"])}
+            | {"equalised_odds": odds, "verdict": odds.verdict, "group": odds.group}
+            | pick(values, ["consistency"])
+        )
     _print_table(rows)
-    if first["reference"] is not None and len(first["groups"]) > 1:
-        print_line(f"Ratios by {results['attribute']}: each row's group over {first['reference']}. {_BAND}")
-    for note in results["withheld"]["notes"]:
+    fairness = assessment.main_result.fairness
+    if fairness.reference is not None and len(fairness.groups) > 1:
+        print_line(f"Ratios by {assessment.attribute}: each row's group over {fairness.reference}. {_BAND}")
+    for note in assessment.withheld.notes:
         print_line(note)
 
 
-def print_audit(metrics: Metrics) -> None:
-    print_line("{people:,} people ({positive_people:,} positive), {samples:,} samples".format_map(metrics))
-    shown = pick(
-        metrics,
-        ["balanced_accuracy", "auc", "auc_within_groups", "precision", "recall", "f1", "worst_group_recall"],
+def print_audit(assessment: Assessment) -> None:
+    """Print the main method's performance, then its groups and ratios by each attribute."""
+    method = assessment.main_result
+    print_line(f"{method.people:,} people ({method.positive_people:,} positive), {method.samples:,} samples")
+    shown = [
+        "balanced_accuracy",
+        "auc",
+        "auc_within_groups",
+        "precision",
+        "recall",
+        "f1",
+        "worst_group_recall",
+    ]
+    _print_table(
+        [{"figure": title(name), "value": cell} for name, cell in pick(method.metrics(), shown).items()]
     )
-    _print_table([{"figure": title(name), "value": found} for name, found in shown.items()])
-    for attribute, block in {metrics["attribute"]: metrics, **metrics["attributes"]}.items():
+    for attribute, result in method.by_attribute.items():
         print_line("")
-        print_line(f"By {attribute}, over {block['reference']}" if block["reference"] else f"By {attribute}")
-        columns = [name for name in GROUP_METRICS if name not in ("base_rate", "calibration_gap")]
-        _print_table([{"group": name, **pick(group, columns)} for name, group in block["groups"].items()])
+        print_line(f"By {attribute}, over {result.reference}" if result.reference else f"By {attribute}")
+        columns = ["people", "positive_people", "recall", "false_positive_rate", "auc"]
+        _print_table(
+            [{"group": name, **pick(as_row(group), columns)} for name, group in result.groups.items()]
+        )
         print_line("")
-        ratios = pick(block, [*RATIOS, "base_rate_ratio"])
-        rows = [
-            {"ratio": name, "group": ratio["group"], "value": ratio}
-            | pick(ratio, ["verdict", "more_people", "more_people_for", "groups_not_judged"])
-            for name, ratio in ratios.items()
-        ]
-        _print_table(rows)
-        for reason in dict.fromkeys(found["reason"] for found in ratios.values() if found["reason"]):
+        _print_table(
+            [
+                {"ratio": name, "group": ratio.group, "value": ratio}
+                | pick(vars(ratio), ["verdict", "more_people", "more_people_for", "groups_not_judged"])
+                for name, ratio in result.ratios.items()
+            ]
+        )
+        for reason in dict.fromkeys(ratio.reason for ratio in result.ratios.values() if ratio.reason):
             print_line(f"No ratio where {reason}.")
     print_line("")
     print_line(f"{_BAND} `more people` is how many more a verdict needs, at the same rates.")
-    for note in metrics["notes"]:
+    # Warnings were printed as they arose.
+    notes = [note.message for note in assessment.data.findings if not note.warning]
+    for note in dict.fromkeys([*notes, *assessment.withheld.notes]):
         print_line(note)
 
 
@@ -83,7 +103,7 @@ def _text(text: str, style: str = "") -> Text:
     return Text(text.encode(encoding, "backslashreplace").decode(encoding), style)
 
 
-def _print_table(rows: list[Metrics]) -> None:
+def _print_table(rows: list[Row]) -> None:
     if not rows:
         return
     table = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
@@ -91,10 +111,14 @@ def _print_table(rows: list[Metrics]) -> None:
         table.add_column(_SHORT.get(column, title(column)), overflow="fold")
     for row in rows:
         cells = {
-            key: with_interval(cell) if isinstance(cell, dict) else plain(cell) for key, cell in row.items()
+            key: with_interval(cell) if isinstance(cell, Estimate) else plain(cell)
+            for key, cell in row.items()
         }
         table.add_row(
-            *(_text(cell, VERDICT_STYLES.get(cell, "") * (key == "verdict")) for key, cell in cells.items())
+            *(
+                _text(cell, VERDICT_STYLES.get(cell, "") if key == "verdict" else "")
+                for key, cell in cells.items()
+            )
         )
     console = Console()
     if not console.is_terminal:

@@ -1,7 +1,7 @@
 """The TRIPOD+AI checklist (Collins et al., BMJ 2024), by its item numbers and in our own words."""
 
-from fairrefuse.assessment.metrics import Metrics
-from fairrefuse.report.tables import Table
+from fairrefuse.assessment.results import Assessment
+from fairrefuse.report.table import Table
 
 # Each item's topic, the page's sections that answer it, and what the author must still add.
 _ITEMS: dict[str, tuple[str, str, str]] = {
@@ -64,10 +64,10 @@ _ONLY = {
 }
 
 
-def checklist(results: Metrics) -> Table:
+def checklist(assessment: Assessment) -> Table:
     """Each item, with the sections that answer it in this report, and what is left to the author."""
-    elsewhere = "For a second cohort" if results["kind"] == "study" else "For the study that made the model"
-    answers = _answers(results) | dict.fromkeys(_ONLY[results["kind"]], (elsewhere, ""))
+    elsewhere = "For a second cohort" if assessment.kind == "study" else "For the study that made the model"
+    answers = _answers(assessment) | dict.fromkeys(_ONLY[assessment.kind], (elsewhere, ""))
     rows = []
     for item, (topic, *usual) in _ITEMS.items():
         where, to_add = answers.get(item, usual)
@@ -75,26 +75,26 @@ def checklist(results: Metrics) -> Table:
     return Table("TRIPOD+AI checklist", rows)
 
 
-def _answers(results: Metrics) -> dict[str, tuple[str, str]]:
+def _answers(assessment: Assessment) -> dict[str, tuple[str, str]]:
     """The items that this report answers otherwise than most, by what it holds."""
     answers: dict[str, tuple[str, str]] = {}
-    model = results["model"]
+    model = assessment.model
     if not model:
         answers |= dict.fromkeys(["9a", "12b", "12c", "13", "15", "22", "27a"], ("", "Describe it"))
         answers["7"] = ("Data", "Describe the preparation")
         answers["11"] = ("Participants", "Say how missing values were handled")
-    elif "train" not in model["settings"]:
+    elif "train" not in model.settings:
         answers["13"] = ("Clinical figures", "Say how training treated it")
-    if not results["severity"]:
+    if not assessment.severity:
         answers["8a"] = ("", "Define it, and say how and when it was assessed, in each group")
-    if results["kind"] == "cohort":
-        shift = "Shift" * bool(results["shift"])
+    if assessment.kind == "cohort":
+        shift = "Shift" if assessment.shift else ""
         answers["16"] = (shift, "Compare the settings, criteria and instruments")
         answers["20c"] = (shift, "" if shift else "Compare the two cohorts")
         answers["11"] = ("Methods, Participants", "Say how many values were missing")
         answers["12d"] = ("", "If there are several, say how they were handled")
-    if site := results["provenance"].get("fold_by"):
+    if (study := assessment.provenance.study) and (site := study.fold_by):
         answers["12d"] = ("Methods", "")
-        by_site = site.casefold() == results["attribute"].casefold()
+        by_site = site.casefold() == assessment.attribute.casefold()
         answers["23b"] = (f"{'Fairness ratios' if by_site else 'Other attributes'}, Clinical figures", "")
     return answers

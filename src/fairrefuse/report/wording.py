@@ -1,13 +1,11 @@
 """How numbers and names are written, the same in every output."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
+from fairrefuse.assessment.estimate import Estimate
 from fairrefuse.base.errors import printable
 
-DECIMALS = 6
 UNDEFINED = "undefined"
-EVERYONE = "everyone"
 _TITLES = {
     "auc": "AUC",
     "auc_within_groups": "AUC within groups",
@@ -46,34 +44,27 @@ def heading(key: str) -> str:
     return text if len(text) == 1 else text[0].upper() + text[1:]
 
 
-def rounded(content: Any) -> Any:
-    """Drop the last bits of every float, which differ between CPUs."""
-    if isinstance(content, float):
-        return round(float(content), DECIMALS) + 0.0
-    if isinstance(content, dict):
-        return {key: rounded(value) for key, value in content.items()}
-    if isinstance(content, list | tuple):
-        return [rounded(value) for value in content]
-    return content
-
-
 def number(value: float | None, decimals: int = 2) -> str:
     return UNDEFINED if value is None else f"{value:z.{decimals}f}"
 
 
-def interval(estimate: Mapping[str, Any], decimals: int = 2) -> str:
-    low, high = estimate["low"], estimate["high"]
-    if low is None:
+def interval(estimate: Estimate, decimals: int = 2, *, plus: float = 0) -> str:
+    if estimate.low is None:
         return ""
-    return f"[{number(low, decimals)}, {'inf' if high is None else number(high, decimals)}]"
+    high = "inf" if estimate.high is None else number(estimate.high + plus, decimals)
+    return f"[{number(estimate.low + plus, decimals)}, {high}]"
 
 
-def with_interval(estimate: Mapping[str, Any], decimals: int = 2) -> str:
-    return f"{number(estimate['value'], decimals)} {interval(estimate, decimals)}".rstrip()
+def with_interval(estimate: Estimate, decimals: int = 2, *, plus: float = 0) -> str:
+    """As in `0.81 [0.74, 0.88]`. `plus` is the origin of an estimate that is a distance from it."""
+    value = None if estimate.value is None else estimate.value + plus
+    return f"{number(value, decimals)} {interval(estimate, decimals, plus=plus)}".rstrip()
 
 
-def percent(estimate: Mapping[str, Any]) -> str:
-    return f"{estimate['value']:.0%} [{estimate['low'] * 100:.0f}, {estimate['high'] * 100:.0f}]"
+def percent(estimate: Estimate) -> str:
+    """A defined share, as in `81% [74, 88]`."""
+    value, low, high = (100 * (share or 0) for share in (estimate.value, estimate.low, estimate.high))
+    return f"{value:.0f}% [{low:.0f}, {high:.0f}]"
 
 
 def counted(count: int, one: str, several: str = "") -> str:
