@@ -6,12 +6,13 @@ from folds import make_fold
 from sklearn.metrics import roc_auc_score
 
 from fairrefuse.base.errors import FairReFuseError
-from fairrefuse.base.length_balance import balance_lengths
+from fairrefuse.cohort.length_balance import balance_lengths
 from fairrefuse.cohort.pooled import Pooled
 from fairrefuse.cohort.recording import Recording
 from fairrefuse.config import FusionSettings
 from fairrefuse.fusion.evidence import Evidence
-from fairrefuse.fusion.protocol import Fusion, fit_and_predict_each
+from fairrefuse.fusion.protocol import Fusion, fit_and_predict
+from fairrefuse.fusion.rule import Rule
 
 FITTED, FRESH = 600, 1000
 RULES = ["plus", "logistic", "stacking", "ensemble", "refnet"]
@@ -45,7 +46,7 @@ def real():
 def fit(rule, evidence, **settings):
     settings = FusionSettings(rows="cross_fit", plus={"smoothing": 0}, **settings)
     fusion, *_ = next(
-        fit_and_predict_each(rule, evidence.take(np.arange(FITTED)), make_fold(FITTED), [settings])
+        fit_and_predict(Rule(rule), evidence.take(np.arange(FITTED)), make_fold(FITTED), [settings])
     )
     return Fusion.restore(rule, fusion.arrays())
 

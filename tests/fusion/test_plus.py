@@ -8,13 +8,17 @@ import pytest
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import roc_auc_score
 
+from fairrefuse.base import registry
 from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.cohort.fold import Targets
 from fairrefuse.cohort.pooled import Pooled
 from fairrefuse.config import FusionSettings
 from fairrefuse.fusion.evidence import Evidence
-from fairrefuse.fusion.plus import ridge
-from fairrefuse.fusion.plus.correction import further_attributes, is_corrected
+from fairrefuse.fusion.plus import left_out_ridge as ridge
+from fairrefuse.fusion.plus.correction import is_corrected
+from fairrefuse.fusion.plus.expert import Expert
+from fairrefuse.fusion.plus.groups import further_attributes
+from fairrefuse.fusion.plus.inputs import Inputs, fit_scalers
 from fairrefuse.fusion.rules import plus
 from fairrefuse.fusion.threshold import recall_threshold
 
@@ -118,7 +122,7 @@ def test_the_ridges_and_their_left_out_predictions_match_scikit_learn(width, peo
     for index in (0, 4):
         oracle = Ridge(ridge.PENALTIES[index] * variance / 20 * shares.sum())
         expected = oracle.fit(inputs, outcomes, shares).predict(inputs) - np.average(outcomes, weights=shares)
-        assert ridge.predict(solved[index, :, 0], inputs) == pytest.approx(expected)
+        assert inputs @ solved[index, :-1, 0] + solved[index, -1, 0] == pytest.approx(expected)
         for own in people == np.unique(people)[:, None]:
             oracle.fit(inputs[~own], outcomes[~own], shares[~own])
             expected = oracle.predict(inputs[own]) - np.average(outcomes[~own], weights=shares[~own])
@@ -177,9 +181,10 @@ def test_attributes_are_found_in_any_case_and_the_trained_one_counts_once():
 def test_sharing_the_work_between_strengths_changes_no_fit():
     evidence, targets = biased(draw(400, 0))
     settings = [settings_with(strength=it, smoothing=0.5) for it in (1, 0.5)]
-    shared = plus.fit_each(evidence, targets, settings, [np.arange(9)])
-    for each, (state, *_) in zip(settings, shared, strict=True):
-        np.testing.assert_equal(state, plus.fit(evidence, targets, each))
+    refit, rows = plus.prepare(evidence, targets, settings[0]), np.arange(len(evidence))
+    for each in settings:
+        refit(rows[9:], each)
+        np.testing.assert_equal(refit(rows, each)[0], plus.fit(evidence, targets, each))
 
 
 def test_on_noise_the_fitted_peoples_own_scores_are_at_chance():
@@ -190,7 +195,7 @@ def test_on_noise_the_fitted_peoples_own_scores_are_at_chance():
         means = random.normal(size=(40, 60))[people] + random.normal(size=(120, 60)) / 2
         evidence = Evidence.of({}, {}, {"m": Pooled(("x",) * 60, means, ones, ones)})
         targets = Targets(people % 2, ones[:, None], people, ones / 3, ones / 3)
-        _, scores, _ = next(plus.fit_each(evidence, targets, [settings_with()], []))
+        _, scores = plus.prepare(evidence, targets, settings_with())(np.arange(120), settings_with())
         areas.append(roc_auc_score(people % 2, scores))
     assert np.mean(areas) == pytest.approx(0.5, abs=0.1)
 
@@ -205,3 +210,19 @@ def test_the_model_of_the_groups_holds_nothing_of_a_group_of_one():
     assert state["offsets"][2] == pytest.approx(0, abs=1e-9)
     # Otherwise the two large groups' slopes would add up to the lone person's features.
     assert first / np.linalg.norm(first) == pytest.approx(-second / np.linalg.norm(second))
+
+
+@pytest.mark.parametrize("name", registry.entries("experts"))
+def test_every_expert_learns_and_scores_each_row_alone(name):
+    (evidence, targets), (fresh, truth), expert = draw(300, 0), draw(500, 1), Expert.named(name)
+    scalers, outcomes = (
+        fit_scalers(evidence, targets),
+        np.column_stack([targets.labels, targets.groups / 100]),
+    )
+    state, held_out = expert.fit(Inputs.of(evidence, scalers), outcomes, targets)(np.arange(300))
+    inputs = Inputs.of(fresh, scalers)
+    scores = expert.score(state, inputs)
+    assert held_out.shape == (300, scores.shape[1], 2)
+    assert roc_auc_score(truth.labels, scores[:, 0, 0]) > 0.75
+    assert roc_auc_score(targets.labels, held_out[:, 0, 0]) == pytest.approx(0.82, abs=0.08)
+    np.testing.assert_allclose(expert.score(state, inputs.take(np.array([7]))), scores[[7]], atol=1e-6)

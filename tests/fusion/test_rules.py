@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 from folds import make_evidence, make_fold
+from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 from sklearn.model_selection import GridSearchCV
@@ -14,26 +15,25 @@ from fairrefuse.cohort.pooled import Pooled
 from fairrefuse.config import ConsistencySettings, FusionSettings
 from fairrefuse.fusion.consistency import score_cohort
 from fairrefuse.fusion.evidence import Evidence
-from fairrefuse.fusion.linear import RIDGE, fit_linear, linear_logits
-from fairrefuse.fusion.pooled_model import RIDGES, fit_logistic_cv
-from fairrefuse.fusion.protocol import (
-    Fusion,
-    fit_and_predict,
-    fit_and_predict_each,
-    fitting_rows,
-    folds_by_person,
-)
+from fairrefuse.fusion.inner_folds import folds_by_person
+from fairrefuse.fusion.logistic_regression import RIDGE, RIDGES, fit_logistic, fit_logistic_cv, probabilities
+from fairrefuse.fusion.protocol import Fusion, fit_and_predict
 from fairrefuse.fusion.referee import RefNet
+from fairrefuse.fusion.rule import Rule
 from fairrefuse.fusion.rules import ensemble, refnet
 from fairrefuse.fusion.threshold import best_balanced_threshold
 from fairrefuse.networks.embedded import Embedded
+
+
+def fitted(rule, evidence, fold, settings):
+    return next(fit_and_predict(Rule(rule), evidence, fold, [settings]))
 
 
 @pytest.mark.parametrize("modalities", [1, 3])
 @pytest.mark.parametrize("rule", registry.entries("rules"))
 def test_every_rule_scores_rows_alone_and_survives_storage(rule, modalities, tmp_path):
     evidence, fold = make_evidence(modalities=modalities), make_fold(groups=3)
-    fusion, scores, _ = fit_and_predict(rule, evidence, fold, FusionSettings())
+    fusion, scores, _ = fitted(rule, evidence, fold, FusionSettings())
     assert ((scores >= 0) & (scores <= 1)).all()
     write_arrays(fusion.arrays(), tmp_path / "fusion")
     restored = Fusion.restore(rule, read_arrays(tmp_path / "fusion")[0])
@@ -80,14 +80,16 @@ def test_the_logistic_baseline_is_scikit_learns_at_the_ridge_that_cross_validate
         logits = np.zeros(80)
         for rows in folds_by_person(targets):
             rest = np.setdiff1d(np.arange(80), rows)
-            state = fit_linear(inputs[rest], targets.take(rest), ridge=ridge)
-            logits[rows] = linear_logits(state, inputs[rows])
+            state = fit_logistic(inputs[rest], targets.take(rest), ridge=ridge)
+            logits[rows] = logit(probabilities(state, inputs[rows]))
         return targets.weights @ np.logaddexp(0, logits * (1 - 2 * targets.labels))
 
     oracle = LogisticRegression(C=1 / min(80 * np.array(RIDGES), key=loss), tol=1e-9, max_iter=1000)
     oracle.fit(inputs, targets.labels, targets.weights)
     ours, _ = fit_logistic_cv(inputs, targets)
-    np.testing.assert_allclose(linear_logits(ours, inputs), oracle.decision_function(inputs), atol=1e-4)
+    np.testing.assert_allclose(
+        logit(probabilities(ours, inputs)), oracle.decision_function(inputs), atol=1e-4
+    )
 
 
 def test_the_logistic_baseline_reads_the_summaries_and_people_that_plus_reads():
@@ -96,10 +98,10 @@ def test_the_logistic_baseline_reads_the_summaries_and_people_that_plus_reads():
     summaries = random.normal(size=(1200, 12)) + labels[:, None] * np.linspace(0, 0.6, 12)
     means = random.normal(size=(1200, 2))
     evidence = Evidence.of({}, {}, {"voice": Pooled(("a", "b"), means, ones, ones, summaries)})
-    rows, test = fitting_rows("plus", fold, FusionSettings()), fold.rows("test")
+    rows, test = Rule("plus").fitting_rows(fold, FusionSettings()), fold.rows("test")
     for baseline in ("logistic", "length"):
-        assert fitting_rows(baseline, fold, FusionSettings()).tolist() == rows.tolist()
-    _, scores, _ = next(fit_and_predict_each("logistic", evidence, fold, [FusionSettings()]))
+        assert Rule(baseline).fitting_rows(fold, FusionSettings()).tolist() == rows.tolist()
+    _, scores, _ = fitted("logistic", evidence, fold, FusionSettings())
     inputs, strengths = np.hstack([means, summaries]), {"C": np.logspace(-4, 1, 6)}
     oracle = GridSearchCV(LogisticRegression(), strengths, scoring="neg_log_loss").fit(
         inputs[rows], labels[rows]
@@ -118,9 +120,9 @@ def test_a_validation_persons_label_does_not_reach_their_own_score():
     settings, fold = FusionSettings(balanced=False, balance_lengths=False), make_fold(size=30)
     evidence, validation = make_evidence(size=30), fold.rows("validation")
     fold.people[validation[-1]] = fold.people[validation[0]]  # five people: a fold each
-    before = fit_and_predict("stacking", evidence, fold, settings)[1][validation]
+    before = fitted("stacking", evidence, fold, settings)[1][validation]
     fold.labels[validation[0]] ^= 1
-    after = fit_and_predict("stacking", evidence, fold, settings)[1][validation]
+    after = fitted("stacking", evidence, fold, settings)[1][validation]
     assert np.isclose(before, after).tolist() == [True, False, False, False, False, True]
 
 

@@ -9,6 +9,7 @@ from folds import make_evidence, make_fold
 from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.config import FusionSettings
 from fairrefuse.fusion.protocol import fit_and_predict
+from fairrefuse.fusion.rule import Rule
 from fairrefuse.steps.predict import predict_files
 from fairrefuse.study.params_file import add_missing_keys
 
@@ -55,7 +56,7 @@ def test_a_broken_module_stops_the_first_stage(study, capsys, kind, change, code
 def test_a_rule_that_returns_the_wrong_thing_is_refused(tmp_path, state, scores, message):
     write_plugin(tmp_path, "rules", f"fit = lambda *_: {state}\nscore = lambda _, evidence: evidence{scores}")
     with chdir(tmp_path), pytest.raises(FairReFuseError, match=rf"mine\.py .*{message}"):
-        fit_and_predict("mine", make_evidence(), make_fold(), FusionSettings())
+        next(fit_and_predict(Rule("mine"), make_evidence(), make_fold(), [FusionSettings()]))
 
 
 SHIFTED = """

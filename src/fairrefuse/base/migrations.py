@@ -7,6 +7,8 @@ gives plain data, so that the rest of the code knows the newest format alone.
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 NEWEST_FORMAT = 3
 
 # A model's .safetensors files by their path in its folder, each as its named arrays and its details.
@@ -68,8 +70,28 @@ def _model_to_format_3(manifest: dict[str, Any], files: ModelFiles) -> tuple[dic
         name: block | {"plain_pooling": block["extractor"] == "text"}
         for name, block in manifest["settings"].get("extract", {}).items()
     }
+    if manifest["rule"] == "plus":
+        arrays, details = files["fusion.safetensors"]
+        files = files | {"fusion.safetensors": (_plus_as_experts(arrays), details)}
     reading = manifest["reading"] | {"accept": ["whole_recordings"] if extract else []}
     return manifest | {"settings": manifest["settings"] | {"extract": extract}, "reading": reading}, files
+
+
+def _plus_as_experts(arrays: dict[str, Any]) -> dict[str, Any]:
+    """Before format 3, `plus` stored one vector of coefficients, and one blend of it with the networks."""
+    arrays = dict(arrays)
+    linear, (*networks, weight, bias) = arrays.pop("state/label_model"), arrays.pop("state/blend")
+    shortcut = arrays.get("state/shortcut", np.zeros_like(linear))
+    if "state/summary_scaler0/gain" not in arrays:  # format 1
+        arrays["state/means_only"] = np.array(True)
+    arrays["state/experts/networks/centres"] = arrays.pop("state/centres")
+    return arrays | {
+        "state/experts/ridge/coefficients": np.column_stack([weight * linear, shortcut])[:, None],
+        "state/blend/weights/ridge": np.ones(1),
+        "state/blend/weights/networks": np.array(networks),
+        "state/blend/bias": np.array(bias),
+        "state/shortcut": np.array(float(shortcut.any())),
+    }
 
 
 def _with_defaults(given: Any, defaults: Any) -> Any:

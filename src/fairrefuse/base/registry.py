@@ -1,4 +1,4 @@
-"""Sources, extractors, encoders, debiasing variants and fusion rules, found by name.
+"""Sources, extractors, encoders, debiasing variants, fusion rules and experts, found by name.
 
 An entry is one file: in its kind's folder of this package, or in the study's `plugins/<kind>/`.
 Nothing is imported until it is used, so a stage depends only on the entries that it runs.
@@ -17,7 +17,7 @@ from fairrefuse.base import paths
 from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.base.library import PACKAGE, digest
 
-Kind = Literal["sources", "extractors", "encoders", "variants", "rules"]
+Kind = Literal["sources", "extractors", "encoders", "variants", "rules", "experts"]
 
 # Each kind's built-in folder, and the names that its entries must define.
 KINDS: dict[Kind, tuple[str, tuple[str, ...]]] = {
@@ -26,6 +26,7 @@ KINDS: dict[Kind, tuple[str, tuple[str, ...]]] = {
     "encoders": ("networks/encoders", ("Encoder",)),
     "variants": ("networks/debiasing/variants", ("Variant",)),
     "rules": ("fusion/rules", ("fit", "score")),
+    "experts": ("fusion/plus/experts", ("score",)),
 }
 
 

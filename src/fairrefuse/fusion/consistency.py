@@ -62,7 +62,7 @@ class NeighbourBank:
             arrays["predictions"],
             bool(arrays["soft"]),
             Scaler(**scaler) if scaler else None,
-            bool(arrays.get("approximate", False)),  # format 1 has none
+            bool(arrays["approximate"]),
         )
 
 

@@ -1,21 +1,4 @@
-"""What a fusion rule is given.
-
-A rule is a module with two functions:
-
-    fit(evidence: Evidence, targets: Targets, settings: FusionSettings) -> Arrays
-    score(state: Arrays, evidence: Evidence) -> np.ndarray    # the positive class's probability
-
-Its state is named arrays, so that it is stored without a pickle. A row's score must not depend
-on the other rows. Optionally:
-
-    ROWS = "train"               # its own fitting rows, in place of `fusion.rows`
-    state["threshold"]           # its own threshold, in place of `fusion.threshold`
-    decide(state, scores, groups)    # the chance of a positive prediction, if it needs the group
-    CALIBRATED = True            # its scores are risks, at the fitting people's prevalence
-    READS_CONSISTENCY = False    # its exported model then needs no bank of training samples
-    READS_LENGTH = True          # it is a control, so `fusion.balance_lengths` leaves it alone
-    fit_each(evidence, targets, several_settings, left_out)    # shares work between fits, as `plus` does
-"""
+"""What a fusion rule is given."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -68,5 +51,5 @@ class Evidence:
         """As if nobody had this modality."""
         gone = np.array([name == modality for name in self.pooled])
         pooled = {**self.pooled, modality: self.pooled[modality].blanked()}
-        logits, consistency = (np.where(gone, np.nan, it) for it in (self.logits, self.consistency))
+        logits, consistency = np.where(gone, np.nan, [self.logits, self.consistency])
         return type(self)(logits, consistency, pooled, self.held_out)

@@ -9,15 +9,15 @@ from typing import Self
 
 import numpy as np
 
-from fairrefuse.base.length_balance import (
+from fairrefuse.base.storage import Arrays
+from fairrefuse.cohort.fold import Fold, Targets
+from fairrefuse.cohort.length_balance import (
     degree_for,
     length_powers,
     length_scales,
     log_lengths_of,
     telling_lengths,
 )
-from fairrefuse.base.storage import Arrays
-from fairrefuse.cohort.fold import Fold, Targets
 from fairrefuse.fusion.evidence import Evidence
 
 # The part of an output that follows the label at equal length is spared beyond this many standard errors.

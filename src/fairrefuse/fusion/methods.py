@@ -7,6 +7,7 @@ from itertools import product
 from fairrefuse.base import registry
 from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.config import FusionSettings, Params
+from fairrefuse.fusion.rule import Rule
 
 CROSS_ATTENTION = "cross_attention"
 ALONE = "alone"  # the rule that gives one method for each modality
@@ -35,6 +36,7 @@ class Method:
 
 
 def plan_methods(params: Params) -> list[Method]:
+    """Every method to fit, with the baselines last."""
     fused = [
         method
         for variant, rules in params.methods.items()
@@ -49,12 +51,13 @@ def plan_methods(params: Params) -> list[Method]:
 
 
 def needs_group(rule: str) -> bool:
-    return hasattr(registry.load("rules", rule), "decide")
+    """Whether the rule must be told each sample's group in order to predict."""
+    return Rule(rule).needs_group
 
 
 def needs_bank(rule: str) -> bool:
     """Whether the rule may read consistency, which is measured against a bank of training samples."""
-    return bool(getattr(registry.load("rules", rule), "READS_CONSISTENCY", True))
+    return Rule(rule).reads_consistency
 
 
 def choose_method(params: Params, name: str | None) -> Method:
@@ -88,7 +91,9 @@ def parts_of(name: str) -> tuple[str, str]:
 
 def _join(variant: str, rule: str, params: Params) -> Iterator[Method]:
     if rule == ALONE:
-        yield from (Method(_name(variant, f"{it}_alone"), variant, rule, (it,)) for it in params.modalities)
+        yield from (
+            Method(_name(variant, f"{name}_alone"), variant, rule, (name,)) for name in params.modalities
+        )
         return
     method = Method(_name(variant, rule), variant, rule, tuple(params.modalities))
     yield method
@@ -96,8 +101,11 @@ def _join(variant: str, rule: str, params: Params) -> Iterator[Method]:
         yield from (replace(method, name=f"{method.name}_k{k}", k=k) for k in params.consistency.sweep)
     if method.name == "fairrefuse_plus":
         plus = params.fusion.plus
-        percents = {round(100 * it): it for it in plus.frontier if it != plus.strength}
-        yield from (replace(method, name=f"{method.name}_at_{n}", strength=it) for n, it in percents.items())
+        percents = {
+            round(100 * strength): strength for strength in plus.frontier if strength != plus.strength
+        }
+        for percent, strength in percents.items():
+            yield replace(method, name=f"{method.name}_at_{percent}", strength=strength)
 
 
 def _name(variant: str, rule: str) -> str:

@@ -3,8 +3,14 @@
 import numpy as np
 
 from fairrefuse.cohort.fold import Targets
+from fairrefuse.config import FusionSettings
 
 ARGMAX = 0.5
+
+
+def choose_threshold(scores: np.ndarray, targets: Targets, settings: FusionSettings) -> float:
+    """The threshold that `fusion.threshold` asks for."""
+    return ARGMAX if settings.threshold == "argmax" else best_balanced_threshold(scores, targets)
 
 
 def best_balanced_threshold(scores: np.ndarray, targets: Targets) -> float:

@@ -1,9 +1,9 @@
 """The refnet stage: every method in every run, from files to files."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import groupby, product
+from itertools import compress, groupby, product
 from pathlib import Path
 from typing import Any
 
@@ -12,27 +12,27 @@ import pandas as pd
 
 from fairrefuse.base import paths, registry
 from fairrefuse.base.errors import warn
-from fairrefuse.base.length_balance import telling_lengths
 from fairrefuse.base.storage import (
     FORMAT_VERSION,
-    Arrays,
     atomically,
     read_arrays,
     read_table,
-    unnest,
     write_arrays,
     write_json,
     write_table,
 )
 from fairrefuse.base.workers import fan_out
 from fairrefuse.cohort.fold import Fold, Run, load_runs
+from fairrefuse.cohort.length_balance import telling_lengths
 from fairrefuse.cohort.pooled import Pooled
 from fairrefuse.config import Params
 from fairrefuse.fusion.consistency import scores_key
 from fairrefuse.fusion.evidence import Evidence
-from fairrefuse.fusion.methods import CROSS_ATTENTION, Method, needs_group, plan_methods
-from fairrefuse.fusion.plus.correction import further_attributes, is_corrected
-from fairrefuse.fusion.protocol import Fusion, fit_and_predict_each, fitting_rows
+from fairrefuse.fusion.methods import CROSS_ATTENTION, Method, plan_methods
+from fairrefuse.fusion.plus.correction import is_corrected
+from fairrefuse.fusion.plus.groups import further_attributes
+from fairrefuse.fusion.protocol import Fusion, fit_and_predict
+from fairrefuse.fusion.rule import Rule
 from fairrefuse.networks.embedded import Embedded
 
 FEW_POSITIVES = 20
@@ -43,7 +43,7 @@ WITHHELD_COLUMNS = ["method", "modality", "seed", "fold", "sample_id", "score", 
 class _Fitted:
     """One method in one run."""
 
-    fusion: Arrays
+    fusion: Fusion
     scores: np.ndarray
     predictions: np.ndarray
     withheld: list[pd.DataFrame]
@@ -54,15 +54,15 @@ def fuse_runs(params: Params, root: Path = Path(), *, in_process: bool = False) 
     samples, methods = read_table(root / paths.SAMPLES), plan_methods(params)
     further = further_attributes(params.fusion.plus.attributes, samples)
     runs = list(load_runs(params.seeds, root, further))
-    work = partial(_fuse_run, params, samples["group"], root.resolve())
     for method in methods:  # now, so that workers inherit the imports and the limit on BLAS reaches them
         registry.load("rules", method.rule, params.plugins.rules.get(method.rule))
+    work = partial(_fuse_run, params, samples["group"], root.resolve())
     results = dict(fan_out(work, runs, threads=1, in_process=in_process))
     tables, withheld = [], []
     with atomically(root / paths.FUSION) as draft:
         for (run, fold), method in product(runs, methods):
             fitted = results[run][method.name]
-            write_arrays(fitted.fusion, run.file(draft / method.name), {"rule": method.rule})
+            write_arrays(fitted.fusion.arrays(), run.file(draft / method.name), {"rule": method.rule})
             keys = {"method": method.name, "seed": run.seed, "fold": run.fold}
             people = {
                 **samples[["sample_id", "person_id"]],
@@ -71,57 +71,52 @@ def fuse_runs(params: Params, root: Path = Path(), *, in_process: bool = False) 
             }
             table = pd.DataFrame({**keys, **people, "score": fitted.scores, "prediction": fitted.predictions})
             tables.append(table[fold.split != ""])
-            withheld += [it.assign(**keys) for it in fitted.withheld]
+            withheld += [without.assign(**keys) for without in fitted.withheld]
     write_table(pd.concat(tables, ignore_index=True), root / paths.PREDICTIONS)
     without = pd.concat(withheld, ignore_index=True) if withheld else pd.DataFrame(columns=WITHHELD_COLUMNS)
     write_table(without[WITHHELD_COLUMNS], root / paths.EVALUATION / "without_modality.parquet")
-    described: dict[str, dict[str, Any]] = {
-        method.name: _describe(method, [fold for _, fold in runs], params)
-        | {"correction": _correction(method, [it[method.name] for it in results.values()], further, params)}
+
+    folds, pooled = [fold for _, fold in runs], _load_pooled(params, root)
+    tells = np.any([telling_lengths(pooled, fold) for fold in folds], axis=0)
+    telling = list(compress(params.modalities, tells))
+    described = {
+        method.name: _describe(method, folds, telling, params)
+        | {"correction": _correction(method, [run[method.name] for run in results.values()], further, params)}
         for method in methods
     }
-    summary: dict[str, Any] = {
+    summary = {
+        "format": FORMAT_VERSION,
         "methods": described,
         "refitted_on_everyone": len({run.fold for run, _ in runs}) > 1,
+        "length_kept": [] if params.fusion.balance_lengths else telling,
     }
-    telling = modalities_with_telling_length(params.modalities, [fold for _, fold in runs], root)
-    removed = params.fusion.balance_lengths
-    for name, description in described.items():
-        description["length_adjusted"] = telling if removed and name not in ("length", "constant") else []
-    summary["length_kept"] = [] if removed else telling
-    write_json({"format": FORMAT_VERSION, **summary}, root / paths.EVALUATION / "methods.json")
-    return min(it["fitting_positives"] for it in described.values() if it["variant"])
+    write_json(summary, root / paths.EVALUATION / "methods.json")
+    return min(method["fitting_positives"] for method in described.values() if method["variant"])
 
 
 def _fuse_run(
     params: Params, group_names: pd.Series, root: Path, task: tuple[Run, Fold], threads: int
 ) -> tuple[Run, dict[str, _Fitted]]:
-    run, fold = task
-    pooled = {
-        name: Pooled.load(root / paths.modality_table(paths.POOLED, name)) for name in params.modalities
-    }
+    (run, fold), pooled = task, _load_pooled(params, root)
     groups = pd.Index(fold.group_names, dtype="str").get_indexer(group_names)
     draws = np.random.default_rng([run.seed, run.fold]).random(len(groups))
     fitted = {}
     # Methods that differ only in strength are fitted together.
-    for _, alike in groupby(plan_methods(params), lambda it: replace(it, name="", strength=None)):
+    for _, alike in groupby(plan_methods(params), lambda method: replace(method, name="", strength=None)):
         first, *_ = methods = list(alike)
-        parameters = params.plugins.rules.get(first.rule)
-        settings = [it.settings(params.fusion) for it in methods]
+        rule = Rule(first.rule, params.plugins.rules.get(first.rule))
+        settings = [method.settings(params.fusion) for method in methods]
         evidence = load_evidence(first, run, pooled, root)
-        outcomes = fit_and_predict_each(first.rule, evidence, fold, settings, groups, draws, parameters)
+        outcomes = fit_and_predict(rule, evidence, fold, settings, groups, draws)
         for method, (fusion, scores, predictions) in zip(methods, outcomes, strict=True):
-            fuses = len(method.networks) > 1 and not method.is_sweep and not needs_group(method.rule)
+            fuses = len(method.networks) > 1 and not method.is_sweep and not rule.needs_group
             withheld = list(_without_each_modality(fusion, evidence, fold)) if fuses else []
-            fitted[method.name] = _Fitted(fusion.arrays(), scores, predictions, withheld)
+            fitted[method.name] = _Fitted(fusion, scores, predictions, withheld)
     return run, fitted
 
 
-def modalities_with_telling_length(modalities: Sequence[str], folds: Sequence[Fold], root: Path) -> list[str]:
-    """Those whose length predicts the label among the fitting people of any of `folds`."""
-    pooled = {name: Pooled.load(root / paths.modality_table(paths.POOLED, name)) for name in modalities}
-    telling = np.any([telling_lengths(pooled, fold) for fold in folds], axis=0)
-    return [name for name, tells in zip(modalities, telling, strict=True) if tells]
+def _load_pooled(params: Params, root: Path) -> dict[str, Pooled]:
+    return {name: Pooled.load(root / paths.modality_table(paths.POOLED, name)) for name in params.modalities}
 
 
 def warn_of_few_positives(fewest: int) -> None:
@@ -133,6 +128,7 @@ def warn_of_few_positives(fewest: int) -> None:
 
 
 def load_evidence(method: Method, run: Run, pooled: Mapping[str, Pooled], root: Path) -> Evidence:
+    """The outputs of the networks that a method reads, in one run."""
     folders = {network: f"{network}/{method.variant}" for network in method.networks}
     embedded = {
         name: Embedded.load(run.file(root / paths.EMBEDDINGS / folder)) for name, folder in folders.items()
@@ -156,9 +152,13 @@ def _without_each_modality(fusion: Fusion, evidence: Evidence, fold: Fold) -> It
         )
 
 
-def _describe(method: Method, folds: list[Fold], params: Params) -> dict[str, Any]:
+def _describe(method: Method, folds: list[Fold], telling: list[str], params: Params) -> dict[str, Any]:
+    """`telling` names the modalities whose length predicts the label."""
+    rule = Rule(method.rule)
+    balanced = params.fusion.balance_lengths and not rule.reads_length and method.rule != "constant"
+
     def positives(fold: Fold) -> int:
-        rows = fitting_rows(method.rule, fold, params.fusion)
+        rows = rule.fitting_rows(fold, params.fusion)
         return len(set(fold.people[rows[fold.labels[rows] == 1]]))
 
     joint = method.networks == (CROSS_ATTENTION,)
@@ -169,8 +169,9 @@ def _describe(method: Method, folds: list[Fold], params: Params) -> dict[str, An
         "k": method.k,
         "strength": method.settings(params.fusion).plus.strength if method.rule == "plus" else None,
         "sweep": method.is_sweep,
-        "needs_group": needs_group(method.rule),
-        "calibrated": bool(getattr(registry.load("rules", method.rule), "CALIBRATED", False)),
+        "needs_group": rule.needs_group,
+        "calibrated": rule.calibrated,
+        "length_adjusted": telling if balanced else [],
         "fitting_positives": min(map(positives, folds)) if method.variant else None,
     }
 
@@ -180,10 +181,14 @@ def _correction(
 ) -> dict[str, Any] | None:
     if method.rule != "plus" or not method.settings(params.fusion).plus.strength:
         return None
-    at_zero = (it.name for it in plan_methods(params) if it.variant == method.variant and it.strength == 0)
+    at_zero = (
+        other.name
+        for other in plan_methods(params)
+        if other.variant == method.variant and other.strength == 0
+    )
     return {
         "further_attributes": further,
         "runs": len(runs),
-        "runs_corrected": sum(is_corrected(unnest("state", it.fusion)) for it in runs),
+        "runs_corrected": sum(is_corrected(run.fusion.state) for run in runs),
         "uncorrected": next(at_zero, None),
     }

@@ -10,11 +10,11 @@ import numpy as np
 
 from fairrefuse.base import paths
 from fairrefuse.base.errors import FairReFuseError, warn
-from fairrefuse.base.length_balance import balance_lengths
 from fairrefuse.base.storage import atomically, read_arrays, write_arrays, write_text
 from fairrefuse.base.workers import fan_out
 from fairrefuse.cohort.feature_tables import read_recordings
 from fairrefuse.cohort.fold import Fold, Run, load_runs
+from fairrefuse.cohort.length_balance import balance_lengths
 from fairrefuse.cohort.pooled import Pooled
 from fairrefuse.config import EncoderSettings, Params
 from fairrefuse.networks.embedded import Embedded

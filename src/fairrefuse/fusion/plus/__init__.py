@@ -1,1 +1,1 @@
-"""The parts of `fairrefuse_plus` that no other rule uses."""
+"""The parts of `fairrefuse_plus`: experts give scores, which are blended, corrected and calibrated."""

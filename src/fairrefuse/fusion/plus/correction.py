@@ -1,47 +1,88 @@
-"""What `fairrefuse_plus` corrects."""
-
-from collections.abc import Sequence
-from dataclasses import replace
+"""The correction: take from a logit what the inferred groups add to it, among people of one label."""
 
 import numpy as np
-import pandas as pd
+from scipy.optimize import least_squares
+from scipy.special import expit
 
-from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.base.storage import Arrays
-from fairrefuse.cohort.disclosure import FEWEST_IN_A_GROUP
-from fairrefuse.cohort.fold import UNKNOWN, Targets
+from fairrefuse.cohort.fold import Targets
+from fairrefuse.fusion.plus.groups import beyond_chance
 
-_NOT_ATTRIBUTES = ("sample_id", "person_id", "label", "group", "severity")
-
-
-def further_attributes(wanted: Sequence[str], samples: pd.DataFrame) -> list[str]:
-    """The columns of the samples table that `wanted` names, but for `data.attribute`, which always counts."""
-    columns = {name.casefold(): name for name in samples if name not in _NOT_ATTRIBUTES}
-    found = {name: name if name in columns.values() else columns.get(name.casefold()) for name in wanted}
-    if unknown := [name for name, column in found.items() if column is None]:
-        raise FairReFuseError(
-            f"`fusion.plus.attributes` names {', '.join(unknown)}, but the attributes are: "
-            f"{', '.join(columns.values()) or 'none'}. Choose among those, or add a column of bands."
-        )
-    return [it for it in dict.fromkeys(found.values()) if it and not samples[it].equals(samples["group"])]
-
-
-def without_small_groups(targets: Targets) -> Targets:
-    """The same rows, where a group of under 10 people counts as unknown.
-
-    The model that infers a group holds its mean features, which for a handful of people are their own.
-    """
-
-    def in_large_group(codes: np.ndarray) -> np.ndarray:
-        groups, sizes = np.unique(np.unique([codes, targets.people], axis=1)[0], return_counts=True)
-        return np.isin(codes, groups[sizes >= FEWEST_IN_A_GROUP])
-
-    targets = replace(targets, membership=targets.membership * in_large_group(targets.groups)[:, None])
-    if targets.further is None:
-        return targets
-    further = [np.where(in_large_group(codes), codes, UNKNOWN) for codes in targets.further.T]
-    return replace(targets, further=np.column_stack(further))
+# In standard deviations of the logit within a label. A decision is a sigmoid about the threshold,
+# which is wider in a small cohort, as a kernel's bandwidth is: few people lie near the threshold there.
+SOFTNESS, LEAST_SOFTNESS = 2.0, 0.2
+PRIOR_SPREAD = 1.5
+# A gap of this share of a rate counts as one standard error, however many people there are. So no
+# accuracy is spent on the last of a gap, and the lower rate, whose ratio moves more, counts for more.
+TOLERANCE = 0.03
 
 
 def is_corrected(state: Arrays) -> bool:
+    """Whether a fitted `plus` applies any correction."""
     return bool(state["offsets"].any() or state["shortcut"].any())
+
+
+def shortcut_share(logits: np.ndarray, targets: Targets) -> float:
+    """How much of the shortcut in `logits` remains as a gap among people of one label: 1 - R^2."""
+    moments = np.cov(logits, targets.labels, aweights=targets.shares, ddof=0)
+    return 1 - max(moments[0, 1], 0) ** 2 / max(moments.diagonal().prod(), 1e-12)
+
+
+def fit_offsets(logits: np.ndarray, inferred: np.ndarray, targets: Targets, cut: float) -> np.ndarray:
+    """Offsets b for which `logits - inferred @ b` passes `cut` equally often in each group, given the label.
+
+    `inferred` is [row, group], the centred chance of each group of each attribute. The groups' gaps,
+    counted in standard errors, are minimised against a normal prior on b. So a tiny group, or one
+    that the features do not reveal, gets little offset. The offsets are then shrunk by how much
+    of the gain chance could explain, which leaves nothing where there is no gap.
+    """
+    groups = inferred.shape[1]
+    means = np.bincount(targets.labels, targets.shares * logits, 2) / np.bincount(
+        targets.labels, targets.shares, 2
+    ).clip(1e-12)
+    scale = np.sqrt(np.average(np.square(logits - means[targets.labels]), weights=targets.shares))
+    if scale < 1e-6:
+        return np.zeros(groups)
+
+    softness = max(LEAST_SOFTNESS, SOFTNESS * len(logits) ** (-1 / 3))
+
+    def decisions(offsets: np.ndarray) -> np.ndarray:
+        return expit(((logits - cut) / scale - inferred @ offsets) / softness)
+
+    untouched = decisions(np.zeros(groups))
+    contrasts = np.vstack(
+        [
+            _contrasts(untouched, members, label, targets)
+            for label in (0, 1)
+            for members in targets.memberships
+        ]
+    )
+
+    def residuals(offsets: np.ndarray) -> np.ndarray:
+        return np.append(contrasts @ decisions(offsets), offsets / PRIOR_SPREAD)
+
+    def jacobian(offsets: np.ndarray) -> np.ndarray:
+        passed = decisions(offsets)
+        slopes = contrasts @ (inferred * (passed * (passed - 1) / softness)[:, None])
+        return np.vstack([slopes, np.eye(groups) / PRIOR_SPREAD])
+
+    solution = least_squares(residuals, np.zeros(groups), jacobian, method="lm")
+    gain = np.square(residuals(np.zeros(groups))).sum() - 2 * solution.cost
+    return scale * solution.x * beyond_chance(gain, targets)
+
+
+def _contrasts(passed: np.ndarray, membership: np.ndarray, label: int, targets: Targets) -> np.ndarray:
+    """[group, row]: times the decisions, each group's rate less everyone's, in standard errors."""
+    cells = membership.T * targets.shares * (targets.labels == label)
+    sizes, everyone = cells.sum(axis=1), cells.sum(axis=0)
+    if (sizes > 0).sum() < 2:
+        return np.zeros(cells.shape)
+    cells, everyone = cells / sizes.clip(1e-12)[:, None], everyone / sizes.sum()
+    rate = everyone @ passed
+    # Summed within people first, so that repeated samples count for what they add.
+    terms = np.bincount(targets.people, everyone * (passed - membership @ (cells @ passed)))
+    people = np.count_nonzero(np.bincount(targets.people, everyone))
+    # One more person at the widest spread, so that a few who happen to agree do not seem certain.
+    variance = terms @ terms * sizes.sum() + 0.1 / people
+    errors = np.sqrt(variance / sizes.clip(1e-12) + np.square(TOLERANCE * rate))
+    return (cells - everyone) / errors[:, None]

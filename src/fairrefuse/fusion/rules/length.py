@@ -6,18 +6,18 @@ from fairrefuse.base.storage import Arrays
 from fairrefuse.cohort.fold import Targets
 from fairrefuse.config import FusionSettings
 from fairrefuse.fusion.evidence import Evidence
-from fairrefuse.fusion.linear import fit_linear, linear_scores
+from fairrefuse.fusion.logistic_regression import fit_logistic, probabilities
 
 ROWS = "cross_fit"
 READS_LENGTH = True
 
 
 def fit(evidence: Evidence, targets: Targets, settings: FusionSettings) -> Arrays:
-    return fit_linear(_log_lengths(evidence), targets)
+    return fit_logistic(_log_lengths(evidence), targets)
 
 
 def score(state: Arrays, evidence: Evidence) -> np.ndarray:
-    return linear_scores(state, _log_lengths(evidence))
+    return probabilities(state, _log_lengths(evidence))
 
 
 def _log_lengths(evidence: Evidence) -> np.ndarray:

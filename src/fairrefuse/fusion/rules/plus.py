@@ -1,144 +1,129 @@
-"""fairrefuse_plus: blend linear models and encoders, erase the groups, calibrate.
+"""fairrefuse_plus: blend the experts' scores, correct them for the groups, and calibrate.
 
-docs/plus.md has the derivation. It needs no group label to predict, but it does infer one.
+It needs no group label to predict, but it does infer one.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from scipy.special import expit
 
-from fairrefuse.base.storage import Arrays
+from fairrefuse.base.storage import Arrays, nest, unnest
 from fairrefuse.cohort.fold import Targets
 from fairrefuse.config import FusionSettings, PlusSettings
 from fairrefuse.fusion.evidence import Evidence
-from fairrefuse.fusion.plus.blend import average_penalties, fit_blend, fit_logistic, informative_weights
-from fairrefuse.fusion.plus.correction import without_small_groups
-from fairrefuse.fusion.plus.erasure import fit_erasure
-from fairrefuse.fusion.plus.experts import Experts, expert_inputs
-from fairrefuse.fusion.plus.networks import as_if_held_out, fit_networks
-from fairrefuse.fusion.plus.ridge import predict
-from fairrefuse.fusion.plus.smoothing import fit_bank, smooth, smooth_new
-from fairrefuse.fusion.pooled_model import design
-from fairrefuse.fusion.threshold import recall_threshold
+from fairrefuse.fusion.plus.blend import Blend, as_if_held_out
+from fairrefuse.fusion.plus.calibration import Calibration
+from fairrefuse.fusion.plus.correction import fit_offsets, shortcut_share
+from fairrefuse.fusion.plus.expert import Expert, Tune
+from fairrefuse.fusion.plus.groups import base_rates, fit_group_model, infer_groups, without_small_groups
+from fairrefuse.fusion.plus.inputs import Inputs, fit_scalers
+from fairrefuse.fusion.plus.smoothing import Neighbourhood, smooth, smooth_new
+from fairrefuse.fusion.rule import Refit
 
 ROWS = "cross_fit"
 CALIBRATED = True
 READS_CONSISTENCY = False
+EXPERTS = ("ridge",)
+NETWORKS = "networks"
 
 
 def fit(evidence: Evidence, targets: Targets, settings: FusionSettings) -> Arrays:
-    return next(fit_each(evidence, targets, [settings], []))[0]
+    return prepare(evidence, targets, settings)(np.arange(len(evidence)), settings)[0]
 
 
-def fit_each(
-    evidence: Evidence, targets: Targets, settings: Sequence[FusionSettings], left_out: Sequence[np.ndarray]
-) -> Iterator[tuple[Arrays, np.ndarray, np.ndarray]]:
-    """For settings that differ only in strength: the state, and the rows' own scores and predictions.
+def prepare(evidence: Evidence, targets: Targets, settings: FusionSettings) -> Refit:
+    """Fit the experts, once. All that follows them is fitted for each set of rows, and each strength."""
+    learnt, blended = _Learnt.fit(evidence, targets, settings.plus), dict[bytes, _Blended]()
 
-    The linear models are fitted once, and score each person without them. The later steps are
-    fitted again without each set of rows in `left_out`, to score those.
-    """
-    targets = without_small_groups(targets)
-    experts, every = Experts.fit(evidence, targets), np.arange(len(evidence))
-    bank = fit_bank(experts.state, evidence, targets) if settings[0].plus.smoothing else None
-    at_strength, *refits = (
-        _combine(experts, bank, evidence, targets, np.setdiff1d(every, rows), settings[0].plus)
-        for rows in [every[:0], *left_out]
-    )
-    for each in settings:
-        state, scores = at_strength(each.plus.strength)
-        predictions = scores >= state["threshold"]
-        for rows, refit in zip(left_out, refits, strict=True):
-            own, rescored = refit(each.plus.strength)
-            scores[rows], predictions[rows] = rescored[rows], rescored[rows] >= own["threshold"]
-        yield state, scores, predictions
+    def refit(rows: np.ndarray, settings: FusionSettings) -> tuple[Arrays, np.ndarray]:
+        if rows.tobytes() not in blended:
+            blended[rows.tobytes()] = _Blended.fit(learnt, rows, settings.plus)
+        return blended[rows.tobytes()].corrected(settings.plus)
+
+    return refit
 
 
 def score(state: Arrays, evidence: Evidence) -> np.ndarray:
-    # A model of format 1 read the means alone, and has no shortcut.
-    inputs = (expert_inputs if "summary_scaler0/gain" in state else design)(state, evidence)
-    parts = np.column_stack([_centred(state, evidence), predict(state["label_model"], inputs)])
-    logits = smooth_new(state, predict(state["blend"], parts), evidence)
-    inferred = expit(predict(state["group_model"], inputs)) - state["group_centres"]
-    shortcut = predict(state["shortcut"], inputs) if "shortcut" in state else 0
-    return _probabilities(state["calibration"], logits - shortcut - inferred @ state["offsets"])
+    inputs, blend = Inputs.of(evidence, state), Blend.restore(unnest("blend", state))
+    scores = {
+        name: Expert.named(name).score(unnest(f"experts/{name}", state), inputs) for name in blend.weights
+    }
+    logits, shortcut = blend.apply(scores)
+    inferred = infer_groups(state["group_model"], inputs) - state["group_centres"]
+    logits = smooth_new(state, logits, evidence) - state["shortcut"] * shortcut - inferred @ state["offsets"]
+    slope, bias = state["calibration"]
+    return expit(slope * logits + bias)
 
 
-def _combine(
-    experts: Experts,
-    bank: tuple[Arrays, slice, np.ndarray] | None,
-    evidence: Evidence,
-    everyone: Targets,
-    rows: np.ndarray,
-    plus: PlusSettings,
-) -> Callable[[float], tuple[Arrays, np.ndarray]]:
-    """Fit all that follows the linear models, on `rows`. The result scores every row at a strength."""
-    targets, state = everyone.take(rows), dict(experts.state)
-    (state["label_model"], shortcut_model), (linear, shortcut) = _blend_experts(experts, targets, rows)
-    state["centres"], state["blend"] = fit_networks(
-        linear[rows], evidence.logits[rows], evidence.held_out[rows], targets
-    )
-    added = _centred(state, evidence) @ state["blend"][:-2]
-    linear = state["blend"][-2] * linear + state["blend"][-1]
-    # As they are, to score the rows; and as they would be for new people, to fit what follows.
-    logits = linear + added
-    typical = linear + as_if_held_out(added, linear, evidence.held_out, everyone, rows)
-    if bank:
-        places, bank_rows, neighbours = bank
-        state |= {**places, "bank_logits": typical[bank_rows], "smoothing": np.array(plus.smoothing)}
-        logits, typical = (smooth(state, it, neighbours) for it in (logits, typical))
+@dataclass(frozen=True)
+class _Learnt:
+    """The costly fits. Each scores a row without its person."""
 
-    state["group_centres"] = np.average(experts.inferred[rows], axis=0, weights=targets.shares)
-    inferred, typical = experts.inferred - state["group_centres"], typical[rows]
-    shortcut_model, shortcut = state["blend"][-2] * shortcut_model, state["blend"][-2] * shortcut
-    direct = typical - shortcut[rows]
-    offsets = fit_erasure(direct, inferred[rows], targets, _calibrate(direct, targets, plus)[1])
+    evidence: Evidence
+    targets: Targets
+    state: Arrays
+    experts: dict[str, Tune]
+    inferred: np.ndarray  # [row, group], the chance of each group of each attribute
+    neighbourhood: Neighbourhood | None
 
-    def at_strength(strength: float) -> tuple[Arrays, np.ndarray]:
-        erased = strength * (shortcut + inferred @ offsets)
-        calibration, cut = _calibrate(typical - erased[rows], targets, plus)
-        threshold = _probabilities(calibration, np.array(cut))
-        fitted = {"shortcut": strength * shortcut_model, "offsets": strength * offsets}
-        fitted |= {"calibration": calibration, "threshold": threshold}
-        return state | fitted, _probabilities(calibration, logits - erased)
-
-    return at_strength
+    @classmethod
+    def fit(cls, evidence: Evidence, targets: Targets, settings: PlusSettings) -> Self:
+        targets, state = without_small_groups(targets), fit_scalers(evidence, targets)
+        inputs, outcomes = Inputs.of(evidence, state), np.column_stack([targets.labels, base_rates(targets)])
+        experts = {name: Expert.named(name).fit(inputs, outcomes, targets) for name in (*EXPERTS, NETWORKS)}
+        state["group_model"], inferred = fit_group_model(inputs, targets)
+        neighbourhood = Neighbourhood.find(state, evidence, targets) if settings.smoothing else None
+        return cls(evidence, targets, state, experts, inferred, neighbourhood)
 
 
-def _blend_experts(experts: Experts, targets: Targets, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The blend, then the shortcut that it has learnt: as coefficients, and held out for every row.
+@dataclass(frozen=True)
+class _Blended:
+    """The blend and its correction at full strength, fitted on `rows` and applied to every row."""
 
-    Ridge regression is linear in its outcome, so the same blend of the fits to the base rates is just
-    what they added. Among people of one label, the share 1 - R^2 of that remains as a gap.
-    """
-    penalties = np.array([average_penalties(it[:, rows, 0], targets) for it in experts.predictions])
-    parts = np.einsum("ep,epro->ore", penalties, experts.predictions)
-    blend = fit_blend(parts[0, rows], targets)
-    coefficients = np.einsum("e,ep,epco->oc", blend[:-1], penalties, experts.coefficients)
-    logits = parts @ blend[:-1]
-    moments = np.cov(logits[0, rows], targets.labels, aweights=targets.shares, ddof=0)
-    unexplained = 1 - max(moments[0, 1], 0) ** 2 / max(moments.diagonal().prod(), 1e-12)
-    coefficients[0, -1] += blend[-1]
-    return coefficients * [[1], [unexplained]], logits * [[1], [unexplained]] + [[blend[-1]], [0]]
+    rows: np.ndarray
+    targets: Targets  # of `rows`
+    state: Arrays
+    logits: np.ndarray
+    # Encoders are overconfident on their training people. So rows are scored with the real logits,
+    # but the correction and calibration are fitted on these, which simulate held-out ones.
+    typical: np.ndarray
+    correction: np.ndarray
 
+    @classmethod
+    def fit(cls, learnt: _Learnt, rows: np.ndarray, settings: PlusSettings) -> Self:
+        targets, state, scores = learnt.targets.take(rows), dict(learnt.state), {}
+        for name, tune in learnt.experts.items():
+            expert_state, scores[name] = tune(rows)
+            state |= nest(f"experts/{name}", expert_state)
+        networks, held_out = scores.pop(NETWORKS)[..., 0], learnt.evidence.held_out
+        blend = Blend.fit({name: parts[rows] for name, parts in scores.items()}, targets)
+        others, unseen = blend.apply(scores)[0], rows[held_out[rows]]
+        share = shortcut_share(others[rows], targets)
+        blend = blend.joined(NETWORKS, networks[unseen], others[unseen], learnt.targets.take(unseen))
+        state |= nest("blend", blend.arrays())
 
-def _centred(state: Arrays, evidence: Evidence) -> np.ndarray:
-    """Each encoder's logit about its centre, so that a missing modality adds nothing."""
-    return np.nan_to_num(evidence.logits - state["centres"])
+        (others, shortcut), added = blend.apply(scores), networks @ blend.weights[NETWORKS]
+        logits = others + added
+        typical = others + as_if_held_out(added, others, held_out, learnt.targets, rows)
+        if learnt.neighbourhood:
+            state |= learnt.neighbourhood.state(typical, settings.smoothing)
+            logits = smooth(state, logits, learnt.neighbourhood.neighbours)
+            typical = smooth(state, typical, learnt.neighbourhood.neighbours)
 
+        state["group_centres"] = np.average(learnt.inferred[rows], axis=0, weights=targets.shares)
+        state["shortcut"] = np.array(share if shortcut.any() else 0.0)
+        inferred, direct = learnt.inferred - state["group_centres"], (typical - share * shortcut)[rows]
+        cut = Calibration.fit(direct, targets, settings.recall).cut
+        state["offsets"] = fit_offsets(direct, inferred[rows], targets, cut)
+        return cls(rows, targets, state, logits, typical, share * shortcut + inferred @ state["offsets"])
 
-def _calibrate(logits: np.ndarray, targets: Targets, plus: PlusSettings) -> tuple[np.ndarray, float]:
-    """A slope and bias that give risks, and the logit at which to cut.
-
-    For calibrated scores, balanced accuracy is highest where the probability equals the prevalence.
-    """
-    weights = informative_weights(logits, targets)
-    slope, bias = fit_logistic(logits[:, None], targets.labels, weights, prior=[1.0], spread=0.5)
-    negatives, positives = np.bincount(targets.labels, targets.shares, minlength=2) + 0.5
-    cut = -bias / slope if plus.recall is None else recall_threshold(logits, targets, plus.recall)
-    return np.array([slope, bias + np.log(positives / negatives)]), cut
-
-
-def _probabilities(calibration: np.ndarray, logits: np.ndarray) -> np.ndarray:
-    return expit(calibration[0] * logits + calibration[1])
+    def corrected(self, settings: PlusSettings) -> tuple[Arrays, np.ndarray]:
+        """The state at `settings.strength`, and every row's risk."""
+        correction = settings.strength * self.correction
+        calibration = Calibration.fit((self.typical - correction)[self.rows], self.targets, settings.recall)
+        state = self.state | {name: settings.strength * self.state[name] for name in ("shortcut", "offsets")}
+        state["calibration"] = np.array([calibration.slope, calibration.bias])
+        state["threshold"] = calibration.risks(np.array(calibration.cut))
+        return state, calibration.risks(self.logits - correction)

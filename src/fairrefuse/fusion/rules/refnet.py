@@ -11,15 +11,15 @@ from fairrefuse.base.storage import Arrays
 from fairrefuse.cohort.fold import Targets
 from fairrefuse.config import FusionSettings
 from fairrefuse.fusion.evidence import Evidence
-from fairrefuse.fusion.linear import fit_linear, linear_scores
+from fairrefuse.fusion.logistic_regression import fit_logistic, probabilities
 
 
 def fit(evidence: Evidence, targets: Targets, settings: FusionSettings) -> Arrays:
-    return fit_linear(_inputs(evidence), targets)
+    return fit_logistic(_inputs(evidence), targets)
 
 
 def score(state: Arrays, evidence: Evidence) -> np.ndarray:
-    return linear_scores(state, _inputs(evidence))
+    return probabilities(state, _inputs(evidence))
 
 
 def _inputs(evidence: Evidence) -> np.ndarray:

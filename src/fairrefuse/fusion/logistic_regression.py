@@ -1,31 +1,52 @@
-"""The pooled inputs of all modalities as one design matrix, and a ridge regression on it."""
+"""The logistic regressions that the rules share, so that they differ only in their inputs.
+
+They are not scikit-learn's, whose import takes longer than all of a study's fits.
+"""
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from fairrefuse.base.storage import Arrays, unnest
+from fairrefuse.base.storage import Arrays
 from fairrefuse.cohort.fold import Targets
-from fairrefuse.cohort.scaling import Scaler
-from fairrefuse.fusion.evidence import Evidence
-from fairrefuse.fusion.protocol import folds_by_person
+from fairrefuse.fusion.inner_folds import folds_by_person
 
+# Weak, but it keeps the fit finite when a few validation people happen to be separable.
+RIDGE = 0.1
 # Per person, so that the grid suits any cohort's size.
 RIDGES = (0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
 CURVATURE = 0.15  # a typical p(1 - p). It sets only how fast the solver converges
 
 
-def design(state: Arrays, evidence: Evidence, *, gaps: bool = True) -> np.ndarray:
-    transform = Scaler.transform_with_gaps if gaps else Scaler.transform
-    blocks = [
-        transform(Scaler(**unnest(f"scaler{index}", state)), pooled.means)
-        for index, pooled in enumerate(evidence.pooled.values())
-    ]
-    return np.hstack(blocks, dtype=np.float64)
+def fit_logistic(inputs: np.ndarray, targets: Targets, *, ridge: float = RIDGE) -> Arrays:
+    """Minimise weighted cross-entropy + ridge |w|^2 / 2. A missing input takes its mean over these rows."""
+    seen = ~np.isnan(inputs)
+    fill = np.nansum(inputs, axis=0, dtype=np.float64) / np.maximum(seen.sum(axis=0), 1)
+    state = {"fill": fill, "weights": np.zeros(inputs.shape[1]), "bias": np.zeros(())}
+    if len(set(targets.labels)) < 2:
+        return state
+    columns = np.column_stack([np.where(seen, inputs, fill) - fill, np.ones(len(inputs))])
+    signs, penalties = 1 - 2 * targets.labels, np.append(np.full(len(fill), ridge), 0)
+    total = targets.weights.sum()
+
+    def cost(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        margins = signs * (columns @ weights)
+        loss = targets.weights @ np.logaddexp(0, margins) + penalties @ weights**2 / 2
+        gradient = (targets.weights * signs * expit(margins)) @ columns + penalties * weights
+        return loss / total, gradient / total
+
+    options = {"gtol": 1e-8, "ftol": 0, "maxiter": 2000}
+    found = minimize(cost, np.zeros(len(penalties)), jac=True, method="L-BFGS-B", options=options).x
+    return {**state, "weights": found[:-1], "bias": np.array(found[-1] - fill @ found[:-1])}
+
+
+def probabilities(state: Arrays, inputs: np.ndarray) -> np.ndarray:
+    """Each row's chance of a positive label, from the state of either fit."""
+    return expit(np.where(np.isnan(inputs), state["fill"], inputs) @ state["weights"] + state["bias"])
 
 
 def fit_logistic_cv(inputs: np.ndarray, targets: Targets) -> tuple[Arrays, np.ndarray]:
-    """Logistic regression at the ridge with the least cross-validated loss, as `fit_linear` would give it.
+    """Logistic regression at the ridge with the least cross-validated loss, as `fit_logistic` would give it.
 
     Returns its state, and each row's logit from the fold that held it out.
     """

@@ -52,11 +52,6 @@ def fit_ridges(inputs: np.ndarray, outcomes: np.ndarray, targets: Targets) -> tu
     return np.concatenate([slopes, -(centre @ slopes)[:, None]], axis=1), unseen
 
 
-def predict(coefficients: np.ndarray, inputs: np.ndarray) -> np.ndarray:
-    """`coefficients` has the bias last."""
-    return inputs @ coefficients[:-1] + coefficients[-1]
-
-
 def _decompose(gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     spectrum, basis = np.linalg.eigh(gram)
     real = spectrum > 1e-10 * max(1.0, spectrum.max(initial=0))

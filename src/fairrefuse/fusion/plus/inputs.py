@@ -1,0 +1,48 @@
+"""What experts read: every modality's scaled means and summaries, as one matrix."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from fairrefuse.base.storage import Arrays, nest, unnest
+from fairrefuse.cohort.fold import Targets
+from fairrefuse.cohort.scaling import Scaler
+from fairrefuse.fusion.evidence import Evidence
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Some samples, ready for a learner. No cell is missing: an empty one is 0, the training people's mean."""
+
+    columns: np.ndarray  # [row, column]: each modality's means, flags for its empty means, then its summaries
+    modality: np.ndarray  # [column], an index into `evidence.pooled`
+    is_summary: np.ndarray  # [column]
+    evidence: Evidence  # the same rows, unscaled, with the networks' outputs
+
+    @classmethod
+    def of(cls, evidence: Evidence, scalers: Arrays) -> Self:
+        """`scalers` come from `fit_scalers`. Empty summaries get no flags, as those would tell the length."""
+        blocks = []
+        for index, pooled in enumerate(evidence.pooled.values()):
+            means = Scaler(**unnest(f"scaler{index}", scalers)).transform_with_gaps(pooled.means)
+            if "means_only" in scalers:  # the first plus: no summaries, and an absent modality is flagged
+                blocks += [means, means[:, :0]]
+                continue
+            scaler = Scaler(**unnest(f"summary_scaler{index}", scalers))
+            summaries = scaler.transform(pooled.summaries).compress(scaler.gain > 0, axis=1)
+            blocks += [means * pooled.present[:, None], summaries]
+        block_of_column = np.repeat(np.arange(len(blocks)), [block.shape[1] for block in blocks])
+        return cls(np.hstack(blocks), block_of_column // 2, block_of_column % 2 == 1, evidence)
+
+    def take(self, rows: np.ndarray) -> Self:
+        return replace(self, columns=self.columns[rows], evidence=self.evidence.take(rows))
+
+
+def fit_scalers(evidence: Evidence, targets: Targets) -> Arrays:
+    """A scaler for each modality's means, and one for its summaries."""
+    scalers: Arrays = {}
+    for index, pooled in enumerate(evidence.pooled.values()):
+        scalers |= nest(f"scaler{index}", Scaler.fit(pooled.means, targets.people).arrays())
+        scalers |= nest(f"summary_scaler{index}", Scaler.fit(pooled.summaries, targets.people).arrays())
+    return scalers
