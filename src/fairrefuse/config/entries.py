@@ -48,5 +48,5 @@ def plugin_parameters(params: Params, origin: str) -> dict[tuple[registry.Kind, 
 def _named(params: Params) -> Iterator[tuple[str, registry.Kind, str]]:
     yield from entries_in_use(params)
     for kind in registry.KINDS:
-        for name in getattr(params.plugins, kind):
+        for name in getattr(params.plugins, kind, ()):
             yield f"plugins.{kind}", kind, name

@@ -11,7 +11,8 @@ from fairrefuse.cohort.pooled import Pooled
 from fairrefuse.config import MODEL_SETTINGS, Params
 from fairrefuse.fusion.consistency import NeighbourBank
 from fairrefuse.fusion.methods import choose_method, needs_bank
-from fairrefuse.fusion.plus.correction import further_attributes, is_corrected
+from fairrefuse.fusion.plus.correction import is_corrected
+from fairrefuse.fusion.plus.groups import further_attributes
 from fairrefuse.fusion.protocol import Fusion
 from fairrefuse.model.frame_rate import trained_steps
 from fairrefuse.model.novelty import Novelty

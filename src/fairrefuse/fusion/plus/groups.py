@@ -10,18 +10,18 @@ from scipy.special import expit
 from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.cohort.disclosure import FEWEST_IN_A_GROUP
 from fairrefuse.cohort.fold import UNKNOWN, Targets
+from fairrefuse.cohort.samples import attributes_of
 from fairrefuse.fusion.plus.blend import fit_near_prior
 from fairrefuse.fusion.plus.inputs import Inputs
 from fairrefuse.fusion.plus.left_out_ridge import fit_ridges
 
 # James and Stein's rule would take all of the gain that chance gives. Half leaves less of a real gap.
 SHRINKAGE = 0.5
-_NOT_ATTRIBUTES = ("sample_id", "person_id", "label", "group", "severity")
 
 
 def further_attributes(wanted: Sequence[str], samples: pd.DataFrame) -> list[str]:
     """The columns of the samples table that `wanted` names, but for `data.attribute`, which always counts."""
-    columns = {name.casefold(): name for name in samples if name not in _NOT_ATTRIBUTES}
+    columns = {name.casefold(): name for name in attributes_of(samples)}
     found = {name: name if name in columns.values() else columns.get(name.casefold()) for name in wanted}
     if unknown := [name for name, column in found.items() if column is None]:
         raise FairReFuseError(

@@ -13,7 +13,7 @@ from fairrefuse.fusion.evidence import Evidence
 
 @dataclass(frozen=True)
 class Inputs:
-    """Some samples, ready for a learner. No cell is missing: an empty one is 0, the training people's mean."""
+    """Some samples, ready for a learner. An empty cell is 0, which is the training people's mean."""
 
     columns: np.ndarray  # [row, column]: each modality's means, flags for its empty means, then its summaries
     modality: np.ndarray  # [column], an index into `evidence.pooled`
