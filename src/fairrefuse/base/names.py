@@ -28,7 +28,11 @@ def named(columns: Collection[str], names: Collection[str]) -> list[str]:
     """The columns that `names` lists. `*` in a name stands for any text."""
     exact = {find_column(columns, name) for name in names if "*" not in name}
     patterns = [".*".join(map(re.escape, name.split("*"))) for name in names if "*" in name]
-    return [it for it in columns if it in exact or any(re.fullmatch(p, it, re.IGNORECASE) for p in patterns)]
+    return [
+        column
+        for column in columns
+        if column in exact or any(re.fullmatch(pattern, column, re.IGNORECASE) for pattern in patterns)
+    ]
 
 
 def matching(columns: Collection[str], patterns: Collection[str]) -> list[str]:

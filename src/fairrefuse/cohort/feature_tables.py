@@ -61,6 +61,7 @@ class FeatureWriter:
 
 
 def read_recordings(path: Path) -> Iterator[tuple[str, Recording]]:
+    """Each sample's id and recording, with one row group in memory at a time."""
     with pq.ParquetFile(path) as file:
         sequence = parquet_details(file.schema_arrow, path)["sequence"]
         lead = 1 + sequence

@@ -55,7 +55,7 @@ class Targets:
         return (self.membership @ np.arange(1, self.membership.shape[1] + 1)).astype(np.int64) + UNKNOWN
 
     def take(self, rows: np.ndarray) -> Self:
-        return type(self)(**{name: it[rows] for name, it in vars(self).items() if it is not None})
+        return type(self)(**{name: array[rows] for name, array in vars(self).items() if array is not None})
 
     def balanced(self) -> Self:
         """Weights under which the classes count equally."""

@@ -17,8 +17,9 @@ TEST_PART = -1
 MOST_SITES = 50
 
 
-def uses_official_split(samples: pd.DataFrame, folds: int) -> bool:
-    return folds == 0 and has_official_split(samples)
+def uses_official_split(samples: pd.DataFrame, cross_validated: bool) -> bool:
+    """Whether the source has a split of its own, and no folds replace it."""
+    return not cross_validated and has_official_split(samples)
 
 
 def has_official_split(samples: pd.DataFrame) -> bool:
@@ -35,7 +36,7 @@ def make_splits(samples: pd.DataFrame, *, folds: int, seed: int, by: str | None 
     if by is not None:
         test_fold, sites = _sites(samples, by)
         titles = [f" without {by} {site!r}" for site in sites]
-    elif uses_official_split(samples, folds):
+    elif uses_official_split(samples, folds > 0):
         return _fold(samples, 0, _official_parts(samples, seed))
     else:
         if folds > (people := samples["person_id"].nunique()):

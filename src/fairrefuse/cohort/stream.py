@@ -105,6 +105,7 @@ def _is_summary(recording: Recording, other: Recording) -> bool:
 
 
 def conform(recording: Recording, model: Recording, subject: str, model_id: str) -> Recording:
+    """The recording with its columns in the order of `model`, the first recording of its modality."""
     # An array of one row with its own columns is a summary too, though nothing in its file says so.
     lone = (len(recording.values) == 1) != (len(model.values) == 1)
     if (recording.times is None) != (model.times is None) or (

@@ -1,4 +1,4 @@
-"""The settings that `init` and `use` choose by a cohort's size. docs/plus.md gives the reasons."""
+"""The settings that `init` and `use` choose by a cohort's size."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -43,7 +43,9 @@ def fit_to_size(
     params = validate(document, params_file)
     before = dict(leaves(params.model_dump()))
     changes = {
-        key: it for key, it in settings_for(cohort, samples, params, preset).items() if before[key] != it
+        key: value
+        for key, value in settings_for(cohort, samples, params, preset).items()
+        if before[key] != value
     }
     for key, value in changes.items():
         assign(document, key, value)
@@ -67,7 +69,7 @@ def settings_for(
         changes |= {key: defaults[key] for key in _RESET}
     if "encoder" not in preset and params.data.source != "simulated":
         by_label = samples.groupby("label")["person_id"]
-        people, rows = (min(it) if len(it) == 2 else 0 for it in (by_label.nunique(), by_label.size()))
+        people, rows = (by_label.nunique().min(), by_label.size().min()) if by_label.ngroups == 2 else (0, 0)
         if FOLDS <= people < FOLDS_BELOW and not has_official_split(samples) and not params.fold_by:
             folds = FOLDS
         # Each of the five inner parts should hold both classes.
@@ -91,7 +93,7 @@ def _has_many_windows(cohort: Cohort, samples: pd.DataFrame, params: Params) -> 
     frames = []
     for sample_id in samples["sample_id"].iloc[:: -(-len(samples) // SAMPLES_MEASURED)]:
         with suppress(FairReFuseError):  # ingest names what cannot be read
-            found = [it for it in cohort.read(sample_id).values() if isinstance(it, Recording)]
-            frames.append(max((len(it.values) for it in found), default=0))
+            found = [reading for reading in cohort.read(sample_id).values() if isinstance(reading, Recording)]
+            frames.append(max((len(recording.values) for recording in found), default=0))
     windows = np.median(frames or 0) / params.encoder.max_frames
     return bool(windows >= WINDOWS_A_SAMPLE and windows * len(samples) >= TRANSFORMER_WINDOWS)

@@ -74,6 +74,7 @@ def repeat_reading(scan: Scan) -> Observations:
 
 
 def describe_account(scan: Scan) -> Observations:
+    """The account as a table."""
     rows: list[list[Cell]] = []
     previous = None
     for line in account_of(scan):

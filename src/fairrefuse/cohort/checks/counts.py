@@ -14,6 +14,7 @@ SMALLEST_CELL = 20
 
 
 def count_samples(scan: Scan) -> Observations:
+    """A table for the terminal, and a warning where a group and label have too few people to judge."""
     samples, sides = scan.samples, scan.sides
     subsets = {side: samples[sides == side] for side in SIDES if (sides == side).any()} | {"all": samples}
     rows = []
@@ -79,6 +80,7 @@ def check_groups(scan: Scan) -> Observations:
 
 
 def check_official_split(scan: Scan) -> Observations:
+    """A warning if folds replace the split that published results used."""
     if scan.official_split == "dissolved":
         message = (
             f"The source's own split was replaced by {scan.splits['fold'].nunique()} folds, "

@@ -10,11 +10,12 @@ from fairrefuse.cohort.scan import Scan
 
 UNEQUAL_SECONDS = 20
 # A modality that is this many times as long as another was not recorded with it.
-_APART = 200
-_MOST_OF_IT, _SERIOUS_GAP_SECONDS = 0.8, 120
+_UNRELATED_RATIO = 200
+_SERIOUS_GAP_SHARE, _SERIOUS_GAP_SECONDS = 0.8, 120
 
 
 def describe_modalities(scan: Scan) -> Observations:
+    """A table of each modality's lengths and missing data, with findings on gaps and empty features."""
     rows: list[list[Cell]] = []
     yield from _unequal_lengths(scan)
     for name, pooled in scan.pooled.items():
@@ -44,7 +45,7 @@ def _gaps(name: str, scan: Scan) -> list[Finding]:
         f"{count(len(named), 'sample')}. The model sees only the rest."
     )
     # Seconds without a face are ordinary. Minutes, or most of a recording, can change a result.
-    serious = (gaps > scan.stats[name]["seconds"] * _MOST_OF_IT) | (gaps >= _SERIOUS_GAP_SECONDS)
+    serious = (gaps > scan.stats[name]["seconds"] * _SERIOUS_GAP_SHARE) | (gaps >= _SERIOUS_GAP_SECONDS)
     return [Finding("long_gaps", message, warning=bool(serious.any()), samples=named)]
 
 
@@ -61,6 +62,8 @@ def _unequal_lengths(scan: Scan) -> list[Finding]:
             f"{usual.min():,.0f} s, and {usual.idxmax()} {usual.max():,.0f} s. "
             "If they were recorded together, one is cut short or has a wrong rate (`reading.array_rate`)."
         )
-        return [Finding("unequal_lengths", message, warning=bool(usual.max() < _APART * usual.min()))]
+        return [
+            Finding("unequal_lengths", message, warning=bool(usual.max() < _UNRELATED_RATIO * usual.min()))
+        ]
     message = f"Modalities differ by over {UNEQUAL_SECONDS} s in length: {count(len(named), 'sample')}."
     return [Finding("unequal_lengths", message, warning=False, samples=named)]

@@ -16,7 +16,7 @@ def separation(values: pd.DataFrame, marked: pd.Series) -> pd.DataFrame:
     values = values.loc[:, (pairs > 0) & (values.max() > values.min())]
     if values.empty:
         return pd.DataFrame(columns=["auc", "strength", "p"])
-    # By hand, as importing scipy.stats takes as long as the rest of a small ingest.
+    # By hand: with NaN, scipy.stats.mannwhitneyu tests one column at a time, and it is slow to import.
     pairs, size, ranks = pairs[values.columns], values.count(), values.rank()
     u = ranks[marked].sum() - values[marked].count() * (values[marked].count() + 1) / 2
     spread = np.sqrt(pairs / size * ranks.var())

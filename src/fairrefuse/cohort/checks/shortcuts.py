@@ -16,6 +16,7 @@ MOST_LENGTH_AUC = 0.95
 
 
 def find_shortcuts(scan: Scan) -> Observations:
+    """A table of each measure's AUC, with a warning for a clear one. A length that gives the label stops."""
     used = scan.sides != "test"
     table = _measures(scan).assign(label=scan.samples["label"])
     people = by_person(table[used], scan.samples["person_id"])
