@@ -17,6 +17,8 @@ from fairrefuse.config import Params
 from fairrefuse.reading.cleaning import cleaned
 from fairrefuse.reading.codes import Verdict, judge_values
 from fairrefuse.reading.instruments import is_item
+from fairrefuse.reading.plan import ReadPlan
+from fairrefuse.reading.planner import Planner
 from fairrefuse.sources import open_source
 
 NAN = np.nan
@@ -46,7 +48,7 @@ def sequence(times, **columns):
     ("values", "clear", "unclear"),
     [
         ([*range(50, 170), -99], [-99], []),
-        ([*range(50, 170), -9, 777, 777, 999], [-9, 777, 999], []),
+        ([*range(50, 170), -9, -9, 777, 777, 999], [-9, 777, 999], []),
         ([*range(50, 120), -1, -1], [-1], []),
         ([*range(1, 16), 77, 77], [77], []),
         ([*np.linspace(-3, 3, 40), -99, -99, 99.9, 99.9], [-99, 99.9], []),
@@ -114,7 +116,7 @@ def test_any_sources_codes_are_found():
     def values(sample_id):
         return {"labs": Recording(("iron",), np.array([[-99.0 if sample_id == "p3" else len(sample_id)]]))}
 
-    cohort = cleaned(Cohort(subjects(), values), Params(modalities=["labs"]))
+    cohort = cleaned(Cohort(subjects(), values), Params(modalities=["labs"]), Planner())
     assert_array_equal([cohort.read(name)["labs"].values[0, 0] for name in ("p3", "p4")], [NAN, 2])
 
 
@@ -127,9 +129,9 @@ def test_new_people_get_the_codes_and_the_trimming_of_training(read, tmp_path):
     training = read(folder(labs=labs(a=np.where(N < 3, 999, N), b=N)) | voices(24))
     assert len(training.recordings("voice")["p2"].values) == 5
     new = folder(subjects=None, labs=labs(a=999, b=np.where(N < 3, 999, N))) | voices(24)
-    place, reading = write_files(tmp_path / "new", new), {"cleaning": training.findings["cleaning"]}
-    params = params_for("table", place, reading=reading).expecting({"labs": ("iron", "a", "b")})
-    found = open_source(params, labelled=False).read("p2")
+    params = params_for("table", write_files(tmp_path / "new", new))
+    trained = ReadPlan.model_validate(training.findings["plan"])
+    found = open_source(params, labelled=False, trained=trained).read("p2")
     assert_array_equal(found["labs"].values[0, 1:], [NAN, 999])
     assert len(found["voice"].values) == 5
 

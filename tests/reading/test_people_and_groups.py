@@ -74,7 +74,7 @@ def test_numbers_get_bands_and_an_impossible_age_is_unknown():
         "60+",
         "?",
     ]
-    assert list(warnings) == ["missing_code"]
+    assert not warnings
     assert described(age=18 + MANY // 10)[0]["age"].value_counts().to_dict() == dict.fromkeys(
         ["under 22", "22-25", "26+"], 40
     )

@@ -12,11 +12,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.cohort.account import Account
-from fairrefuse.config import ReadingSettings
-from fairrefuse.reading.feature_table import FeatureReader
+from fairrefuse.config import Params, ReadingSettings
 from fairrefuse.reading.files import File
-from fairrefuse.reading.frames import Spans, at_times
-from fairrefuse.reading.sample_file import SampleFiles
+from fairrefuse.reading.frames import Frames, Spans, at_times
+from fairrefuse.reading.modality import ModalityReader
+from fairrefuse.reading.planner import Planner
+from fairrefuse.reading.sample_files import open_sample_files
 
 REAL = Path(__file__).parents[3] / "shared/data/tool-output"
 needs_real = pytest.mark.skipif(not REAL.exists(), reason="../shared/data is absent")
@@ -26,8 +27,10 @@ ARFF = "@relation smile\n\n@attribute name string\n{}@attribute class numeric\n\
 
 
 def read(content, name="p.csv", **reading):
-    file = File(name, name, lambda: as_bytes(content))
-    return SampleFiles(FeatureReader(ReadingSettings(**reading), ["label"], Account())).read(file)
+    params = Params(reading=ReadingSettings(**reading))
+    reader = ModalityReader("tool", params, Planner(), Account())
+    found = open_sample_files({"p": File(name, name, lambda: as_bytes(content))}, reader).entries["p"]()
+    return found.slowed_to(params.reading.rate) if isinstance(found, Frames) else found
 
 
 @needs_real

@@ -10,7 +10,8 @@ from numpy.testing import assert_array_equal
 
 from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.config import Params
-from fairrefuse.reading.arrays import as_samples
+from fairrefuse.reading.arrays import open_arrays
+from fairrefuse.reading.plan import ReadPlan
 from fairrefuse.reading.times import parse_times, without_clock_change
 from fairrefuse.sources import open_source
 
@@ -41,7 +42,7 @@ def test_a_score_outside_its_range_is_never_a_label(tmp_path):
 
 
 def test_text_becomes_features_and_new_people_get_the_same_columns(tmp_path, monkeypatch):
-    monkeypatch.setattr("fairrefuse.reading.categories.LEAST_SAMPLES_A_LEVEL", 2)
+    monkeypatch.setattr("fairrefuse.reading.features.LEAST_SAMPLES_A_LEVEL", 2)
     table = labs(
         smoker=np.where(N % 3, "No", "Yes"),
         diet=np.select([N == 4, N == 3], ["", "VEGAN."], DIET),
@@ -57,21 +58,21 @@ def test_text_becomes_features_and_new_people_get_the_same_columns(tmp_path, mon
 
     def alone(row):
         place = write_files(tmp_path / "new", folder(subjects=None, labs=row.assign(extra="any text")))
-        params = params_for("table", place, reading=reading).expecting({"labs": features}, {"labs": False})
-        cohort = open_source(params, labelled=False)
-        in_memory = as_samples({"labs": row}, params, {"labs": features})[0][1]["labs"]
+        params = params_for("table", place, reading=reading)
+        plan = ReadPlan().for_model({"labs": features}, {"labs": False})
+        cohort = open_source(params, labelled=False, trained=plan)
+        in_memory = open_arrays({"labs": row}, params, plan).read("0")["labs"]
         recording = cohort.read(row["sample_id"].item())["labs"]
         assert recording.features == in_memory.features == features
         assert_array_equal(recording.values, in_memory.values)
-        return recording.values, [finding.kind for finding in cohort.findings]
+        return recording.values, [finding.kind for finding in cohort.findings if finding.warning]
 
     for n in (2, 3, 4):
         assert_array_equal(alone(table[n : n + 1])[0], trained[f"p{n}"].values)
-    with pytest.warns(UserWarning, match="`diet` has a new or rare value"):
-        values, kinds = alone(table[:1].assign(diet="paleo"))
+    values, kinds = alone(table[:1].assign(diet="paleo"))
     assert (values[0, 2:5].tolist(), kinds) == ([0, 0, 0], ["unseen_category"])
     params = Params.model_validate({"reading": reading})
-    fitted = as_samples({"labs": table.drop(columns="sample_id")}, params)[3][1]["labs"]
+    fitted = open_arrays({"labs": table.drop(columns="sample_id")}, params).read("3")["labs"]
     assert (fitted.features, fitted.values.tolist()) == (features, trained["p3"].values.tolist())
 
 

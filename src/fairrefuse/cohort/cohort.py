@@ -90,7 +90,6 @@ class Cohort:
         ineligible: How many people the source holds beyond `subjects`, by the reason that they are not in it.
         severity: The scores behind the labels, if there are any.
         extractions: The modalities that are made from recordings. A plugin leaves this to fairrefuse.
-        cleaning: Each modality's missing codes and padding. A plugin leaves this to fairrefuse too.
         plan: How the files are read, as the plain data of a `ReadPlan`. Set by fairrefuse.
         new_people: Whether the people are only to be scored by a trained model. Set by fairrefuse.
 
@@ -108,6 +107,5 @@ class Cohort:
     severity: Severity | None = None
     extractions: Mapping[str, Any] = field(default_factory=dict)
     ineligible: Mapping[str, int] = field(default_factory=dict)
-    cleaning: Mapping[str, Any] = field(default_factory=dict)
     plan: Mapping[str, Any] = field(default_factory=dict)
     new_people: bool = False

@@ -14,7 +14,6 @@ class Recording:
         features: The columns' names.
         values: [frame, feature]. NaN is a missing cell, and a row of NaN is a masked frame.
         times: Seconds, one per frame and increasing. None marks a one-row modality.
-        last_date: When the last frame was recorded, in seconds since 1970, if the file says.
         origin: The moment at which `times` is 0, in seconds since 1970, if the file says.
 
     Example:
@@ -24,7 +23,6 @@ class Recording:
     features: tuple[str, ...]
     values: np.ndarray
     times: np.ndarray | None = None
-    last_date: float | None = None
     origin: float | None = None
 
 

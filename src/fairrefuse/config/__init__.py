@@ -9,7 +9,7 @@ from fairrefuse.config.extract import ExtractSettings
 from fairrefuse.config.fusion import Baseline, ConsistencySettings, FusionSettings, PlusSettings, Rows
 from fairrefuse.config.params import MODEL_SETTINGS, ModelSettings, Params, PluginSettings
 from fairrefuse.config.parsing import load_params, parse_params, parse_params_file
-from fairrefuse.config.reading import Cleaning, ReadingSettings
+from fairrefuse.config.reading import ReadingSettings
 from fairrefuse.config.report import ComparedFigure, Comparison, ReportSettings
 from fairrefuse.config.simulated import SimulatedSettings
 from fairrefuse.config.training import EncoderSettings, TrainSettings
@@ -19,7 +19,6 @@ __all__ = [
     "MODEL_SETTINGS",
     "Amount",
     "Baseline",
-    "Cleaning",
     "ComparedFigure",
     "Comparison",
     "ConsistencySettings",

@@ -1,10 +1,9 @@
 """The whole of params.yaml: its top-level keys, and the rules that span its blocks."""
 
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Self, get_args
 
-from pydantic import Field, PrivateAttr, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from fairrefuse.base.migrations import NEWEST_FORMAT
 from fairrefuse.config.data import DataSettings
@@ -98,37 +97,10 @@ class Params(Settings):
     model: ModelSettings = ModelSettings()
     reading: ReadingSettings = ReadingSettings()
     simulated: SimulatedSettings = SimulatedSettings()
-    _expected: Mapping[str, Sequence[str]] = PrivateAttr(default={})
-    _sequences: Mapping[str, bool] = PrivateAttr(default={})
-
-    def expecting(
-        self, features: Mapping[str, Sequence[str]], sequences: Mapping[str, bool] | None = None
-    ) -> Self:
-        """The parameters for reading new people, whose columns must become a model's `features`."""
-        params = self.model_copy()
-        params._expected, params._sequences = features, sequences or {}
-        return params
-
-    @property
-    def for_a_model(self) -> bool:
-        """Whether the people are only to be scored. They are not split, and may all lack a modality."""
-        return bool(self._expected)
-
-    def expected(self, modality: str) -> Sequence[str] | None:
-        return self._expected.get(modality)
-
-    def expects_sequence(self, modality: str) -> bool | None:
-        return self._sequences.get(modality)
 
     @property
     def cross_validated(self) -> bool:
         return bool(self.folds or self.fold_by)
-
-    @property
-    def not_features(self) -> list[str]:
-        """Columns that describe the person. A modality that repeats one is not trained on it."""
-        named = [self.reading.label_column, self.reading.person_column, self.data.attribute]
-        return ["label", "person_id", "split", *filter(None, named)]
 
     @field_validator("format")
     @classmethod

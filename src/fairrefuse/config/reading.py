@@ -1,13 +1,12 @@
 """The `reading` block: the user's own word on how a source's files are read."""
 
-from collections.abc import Mapping
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field, PrivateAttr
+from pydantic import AfterValidator, Field
 
-from fairrefuse.config.types import Amount, Distinct, Name, Section, Settings, Share, Word
+from fairrefuse.config.types import Amount, Distinct, Name, Settings, Share, Word
 
 
 def _increasing(numbers: list[float]) -> list[float]:
@@ -26,13 +25,6 @@ def _text_encoding(name: str) -> str:
 
 Increasing = Annotated[list[float], Field(min_length=1), AfterValidator(_increasing)]
 Rate = Annotated[Amount, Field(ge=1e-6, le=1000)]
-
-
-class Cleaning(Section):
-    """What training found in one modality: each feature's missing codes, and whether zeros pad it."""
-
-    missing: dict[Word, list[float]] = {}
-    padded: bool = False
 
 
 class ReadingSettings(Settings):
@@ -61,8 +53,6 @@ class ReadingSettings(Settings):
     """Codes for missing values: `CODE` in every column, or `COLUMN=CODE`."""
     not_missing: list[Word] = []
     """Values that only look like missing codes: `VALUE` or `COLUMN=VALUE`."""
-    cleaning: dict[Name, Cleaning] = {}
-    """A modality's codes and padding, in place of those that training would find."""
     categories: list[Word] = []
     """Features whose values are categories, whatever they hold."""
     ignore: list[Word] = []
@@ -102,15 +92,3 @@ class ReadingSettings(Settings):
     """For LMVD, your table of sample_id and gender. It is absolute, or relative to `data.path`."""
     strict: bool = False
     """Stop instead of leaving out a sample or an unreadable file."""
-    _trained_where: Mapping[str, str] = PrivateAttr(default={})
-
-    @property
-    def trained_where(self) -> Mapping[str, str]:
-        """The `where` of a model's training data, apart from the columns that `where` now names."""
-        return {column: value for column, value in self._trained_where.items() if column not in self.where}
-
-    def after_training_on(self, where: Mapping[str, str]) -> Self:
-        """The settings for a model's new people, where `where` chose its training rows."""
-        settings = self.model_copy()
-        settings._trained_where = where
-        return settings

@@ -46,11 +46,6 @@ def read_groups(subjects: pd.DataFrame, params: Params, account: Account) -> dic
     columns, settings = attribute_columns(subjects), params.reading
     trained = _trained_column(subjects, params)
     names, bands = _by_column(settings.groups, columns, params), choose_bands(subjects, params)
-    for key, given in (("groups", settings.groups), ("bands", settings.bands)):
-        if (absent := [it for it in given if it and not find_column(columns, it)]) and not params.for_a_model:
-            account.warn(
-                "unused_setting", f"`reading.{key}` names {abridge(absent)}, which no column is called."
-            )
     attributes = {}
     for column in columns:
         cells = subjects[column]
@@ -80,6 +75,14 @@ def read_groups(subjects: pd.DataFrame, params: Params, account: Account) -> dic
             else:
                 account.set_aside("column", [column], "numbers, not groups", "report.attributes")
     return attributes
+
+
+def warn_of_absent_columns(subjects: pd.DataFrame, settings: ReadingSettings, account: Account) -> None:
+    """A mistyped name would otherwise leave groups unnamed, or numbers uncut, without a word."""
+    for key, given in (("groups", settings.groups), ("bands", settings.bands)):
+        if absent := [name for name in given if name and not find_column(attribute_columns(subjects), name)]:
+            message = f"`reading.{key}` names {abridge(absent)}, which no column is called."
+            account.warn("unused_setting", message)
 
 
 def is_demographic(column: str) -> bool:

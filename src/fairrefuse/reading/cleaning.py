@@ -4,33 +4,72 @@ Training decides both from the frames as they were saved, before any are average
 decisions, and new people get exactly those.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
-from threading import Lock
+from typing import Any
 
 import numpy as np
 
 from fairrefuse.cohort.account import Account
 from fairrefuse.cohort.cohort import Cohort, Readings, UnreadableSampleError, unreadable_sample
 from fairrefuse.cohort.recording import Recording
-from fairrefuse.config import Cleaning, Params
+from fairrefuse.config import Params
 from fairrefuse.reading.codes import decide_codes
 from fairrefuse.reading.frames import Frames, without_padding
 from fairrefuse.reading.padding import ZeroRows, is_padded
+from fairrefuse.reading.plan import ModalityPlan
+from fairrefuse.reading.planner import Planner
 
-_NOTHING = Cleaning()
 _SURVEYED_CELLS = 10_000_000
-# Their readers know their documented codes, and reading them twice would take many minutes.
-_LARGE_CORPORA, _SAMPLES_OF_A_CORPUS = ("daic-woz", "e-daic", "lmvd", "dvlog"), 30
+# Takes a sample's id. A tool's frames may still be `Frames`, which cleaning averages down.
+Read = Callable[[str], Mapping[str, Any]]
 
 
-def cleaned(cohort: Cohort, params: Params) -> Cohort:
-    """The cohort, read without missing codes and padding. Its first `read` fills its `cleaning`."""
-    cleaner = _Cleaner(cohort, params)
-    return replace(cohort, read=cleaner.read, cleaning=cleaner.decisions)
+def cleaned(
+    cohort: Cohort, params: Params, planner: Planner, surveyed: Read | None = None, most: int | None = None
+) -> Cohort:
+    """The cohort with its finished plan, read without missing codes and padding.
+
+    Args:
+        cohort: As its source reads it.
+        params: Its `reading` holds the user's options.
+        planner: Gives a model's decisions, or takes those that a pass over the values makes here.
+        surveyed: Reads only the modalities to look at. By default, the cohort's own `read`.
+        most: How many samples to look at. By default, all.
+    """
+    account = Account("", cohort.findings)
+    if planner.survey and not planner.new_people and most != 0:
+        sample_ids = cohort.subjects["sample_id"].astype("str").tolist()
+        sample_ids = sample_ids[:: 1 + len(sample_ids) // most] if most else sample_ids
+        for name, survey in _survey(cohort, surveyed or cohort.read, sample_ids).items():
+            own = account.of(name)
+            planner.settle(name, _decide(name, survey, params, planner, own), ("missing", "padded"), own)
+    plan = planner.plan
+
+    def read(sample_id: str) -> Readings:
+        found: dict[str, Any] = dict(cohort.read(sample_id))
+        for name, recording in found.items():
+            if isinstance(recording, Recording | Frames) and name not in cohort.extractions:
+                try:
+                    with unreadable_sample():
+                        found[name] = _clean(recording, plan.modalities.get(name), params, account.of(name))
+                except UnreadableSampleError as error:
+                    found[name] = error
+        return found
+
+    return replace(cohort, read=read, plan=plan.as_data(), new_people=planner.new_people)
+
+
+def _clean(
+    recording: Recording | Frames, plan: ModalityPlan | None, params: Params, account: Account
+) -> Recording:
+    if plan and plan.missing:
+        recording = replace(recording, values=_without_codes(recording, plan.missing))
+    if (params.reading.trim_padding or (plan and plan.padded)) and recording.times is not None:
+        recording = without_padding(recording, account)
+    return recording.slowed_to(params.reading.rate) if isinstance(recording, Frames) else recording
 
 
 @dataclass
@@ -74,82 +113,40 @@ def _thinned(values: np.ndarray, most_cells: int) -> np.ndarray:
     return values
 
 
-class _Cleaner:
-    def __init__(self, cohort: Cohort, params: Params) -> None:
-        self._cohort, self._params = cohort, params
-        self._account = Account("", cohort.findings)
-        self._lock, self._decided = Lock(), params.for_a_model
-        self.decisions = dict(params.reading.cleaning)
-
-    def read(self, sample_id: str) -> Readings:
-        with self._lock:
-            if not self._decided:
-                self._decide()
-                self._decided = True
-        found = dict(self._cohort.read(sample_id))
-        for name, recording in found.items():
-            try:
-                if isinstance(recording, Recording | Frames):
-                    with unreadable_sample():
-                        found[name] = self._clean(name, recording)
-            except UnreadableSampleError as error:
-                found[name] = error
-        return found
-
-    def _clean(self, name: str, recording: Recording | Frames) -> Recording:
-        decided, account = self.decisions.get(name, _NOTHING), self._account.of(name)
-        if codes := decided.missing:
-            recording = replace(recording, values=_without_codes(recording, codes))
-        if decided.padded and recording.times is not None:
-            recording = without_padding(recording, account, "reading.accept")
-        return recording.slowed_to(self._params.reading.rate) if isinstance(recording, Frames) else recording
-
-    def _decide(self) -> None:
-        params, cohort = self._params, self._cohort
-        surveys = {
-            name: _Survey()
-            for name in params.modalities
-            if name not in (*cohort.extractions, *self.decisions)
-        }
-        if not surveys:
-            return
-        sample_ids = cohort.subjects["sample_id"].tolist()
-        if params.data.source in _LARGE_CORPORA:
-            sample_ids = sample_ids[:: 1 + len(sample_ids) // _SAMPLES_OF_A_CORPUS]
-        recorded = len(cohort.findings)
-        for readings in self._read_all(sample_ids):
-            for name, recording in readings.items():
-                if name in surveys and isinstance(recording, Recording | Frames):
-                    surveys[name].add(recording, max(_SURVEYED_CELLS // len(sample_ids), 1))
-        # The real reading counts files and cells again.
-        cohort.findings[recorded:] = [
-            line for line in cohort.findings[recorded:] if line.names or not line.count
-        ]
-        for name, survey in surveys.items():
-            account = self._account.of(name)
-            missing = {
-                feature: [float(f"{code:.7g}") for code in codes]
-                for feature, column in survey.columns().items()
-                if (codes := decide_codes(feature, column, params.reading.not_missing, account))
-            }
-            padded = is_padded(name, survey.zeros, params.reading, account)
-            if missing or padded:
-                self.decisions[name] = Cleaning(missing=missing, padded=padded)
-
-    def _read_all(self, sample_ids: Sequence[str]) -> Iterable[Readings]:
-        read = partial(_read_if_possible, self._cohort)
-        if not self._cohort.threaded:
-            yield from map(read, sample_ids)
-            return
-        with ThreadPoolExecutor(2) as pool:
-            for start in range(0, len(sample_ids), 4):  # few at a time, as recordings may be large
-                yield from pool.map(read, sample_ids[start : start + 4])
+def _survey(cohort: Cohort, read: Read, sample_ids: Sequence[str]) -> dict[str, _Survey]:
+    surveys: dict[str, _Survey] = {}
+    recorded = len(cohort.findings)
+    for readings in _read_all(read, sample_ids, threaded=cohort.threaded):
+        for name, recording in readings.items():
+            if isinstance(recording, Recording | Frames):
+                surveys.setdefault(name, _Survey()).add(recording, 1 + _SURVEYED_CELLS // len(sample_ids))
+    # The real reading counts files and cells again.
+    cohort.findings[recorded:] = [line for line in cohort.findings[recorded:] if line.names or not line.count]
+    return surveys
 
 
-def _read_if_possible(cohort: Cohort, sample_id: str) -> Readings:
-    with suppress(UnreadableSampleError):
-        return cohort.read(sample_id)
-    return {}
+def _read_all(read: Read, sample_ids: Sequence[str], *, threaded: bool) -> Iterable[Mapping[str, Any]]:
+    def if_possible(sample_id: str) -> Mapping[str, Any]:
+        with suppress(UnreadableSampleError):
+            return read(sample_id)
+        return {}
+
+    if not threaded:
+        yield from map(if_possible, sample_ids)
+        return
+    with ThreadPoolExecutor(2) as pool:
+        for start in range(0, len(sample_ids), 4):  # few at a time, as recordings may be large
+            yield from pool.map(if_possible, sample_ids[start : start + 4])
+
+
+def _decide(name: str, survey: _Survey, params: Params, planner: Planner, account: Account) -> ModalityPlan:
+    missing = {
+        feature: [float(f"{code:.7g}") for code in codes]
+        for feature, column in survey.columns().items()
+        if (codes := decide_codes(feature, column, params.reading.not_missing, account))
+    }
+    padded = is_padded(name, survey.zeros, params.reading, account) if survey.zeros else None
+    return planner.known(name).with_(missing=missing, padded=padded)
 
 
 def _without_codes(recording: Recording | Frames, codes: Mapping[str, Sequence[float]]) -> np.ndarray:

@@ -121,11 +121,11 @@ def unpadded(values: np.ndarray) -> slice:
 Timed = TypeVar("Timed", bound=Frames | Recording)
 
 
-def without_padding(frames: Timed, account: Account, parameter: str = "reading.trim_padding") -> Timed:
+def without_padding(frames: Timed, account: Account) -> Timed:
     rows = unpadded(np.asarray(frames.values))
     trimmed = replace(frames, values=frames.values[rows], times=np.asarray(frames.times)[rows])
     account.set_aside(
-        "row", len(frames.values) - len(trimmed.values), "zeros that pad a recording", parameter
+        "row", len(frames.values) - len(trimmed.values), "zeros that pad a recording", "reading.accept"
     )
     return trimmed
 

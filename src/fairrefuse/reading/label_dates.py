@@ -9,6 +9,7 @@ import pandas as pd
 
 from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.cohort.account import Account
+from fairrefuse.cohort.recording import Recording
 from fairrefuse.config import ReadingSettings
 from fairrefuse.reading.numbers import is_missing
 from fairrefuse.reading.times import DAY, are_clock_times, are_dates, parse_times, serial_dates
@@ -40,17 +41,30 @@ def label_dates(table: pd.DataFrame, where: str, settings: ReadingSettings) -> p
     return pd.DataFrame(dates, index=table.index).max(axis=1).dropna() if dates else None
 
 
-def check_date(
-    modality: str, sample_id: str, last_date: float | None, dates: pd.Series, account: Account
+def check_against_labels(
+    modality: str,
+    sample_id: str,
+    recording: Recording,
+    dates: pd.Series | None,
+    changing: Collection[str],
+    account: Account,
 ) -> None:
-    """Stop if a sample's rows go on for a day or more after its label."""
-    if last_date is not None and last_date >= dates.get(sample_id, np.inf) + DAY:
-        message = f"Some labels would see {modality} data from after their own date."
-        account.stop(KIND, message, [sample_id], detail=_ADVICE)
+    """Stop if a sample's label would see later rows of a sequence.
 
-
-def check_shared(modality: str, sample_id: str, changing: Collection[str], account: Account) -> None:
-    """Stop if one sequence serves all of a person's samples, whose labels are `changing` over time."""
-    if sample_id in changing:
+    Args:
+        modality: The recording's.
+        sample_id: Whose it is.
+        recording: Its rows.
+        dates: Each label's date, if the labels have any.
+        changing: The samples that share this modality's rows with another label of their person.
+        account: Takes the stop.
+    """
+    if recording.times is None or len(recording.times) < 2:
+        return
+    if dates is not None and recording.origin is not None:
+        if recording.origin + recording.times[-1] >= dates.get(sample_id, np.inf) + DAY:
+            message = f"Some labels would see {modality} data from after their own date."
+            account.stop(KIND, message, [sample_id], detail=_ADVICE)
+    elif sample_id in changing:
         message = f"A person's labels change, but each would see all of that person's {modality} data."
         account.stop(KIND, message, [sample_id], detail=_ADVICE)

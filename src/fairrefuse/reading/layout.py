@@ -2,8 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 import numpy as np
@@ -15,16 +14,13 @@ from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.account import Account
 from fairrefuse.cohort.choices import ChoiceNeededError
 from fairrefuse.cohort.ids import MEDIA, loose_id
-from fairrefuse.cohort.recording import Recording
 from fairrefuse.config import ReadingSettings
 from fairrefuse.reading.columns import ID_COLUMNS
 from fairrefuse.reading.files import listing, on_disk, required_path
-from fairrefuse.reading.frames import Frames
 from fairrefuse.reading.numbers import is_missing
-from fairrefuse.reading.sample_file import sample_suffix
+from fairrefuse.reading.sample_files import sample_suffix
 from fairrefuse.reading.table_file import FORMATS, open_table, table_suffix
 from fairrefuse.reading.times import are_dates
-from fairrefuse.recordings.presets import unextracted
 
 # The first that is there lists the samples.
 PEOPLE_TABLES = ("subjects", "samples", "clips", "labels", "metadata", "participants", "patients", "people")
@@ -36,18 +32,6 @@ _DOCUMENT = re.compile(
     r"|.*_aligned|.*\.(png|svg)|docs?|code|scripts|thumbs\.db|desktop\.ini",
     re.IGNORECASE,
 )
-
-# A recording that is already in memory, or the way to read it.
-Entry = Recording | Frames | Callable[[], Recording | Frames]
-
-
-@dataclass(frozen=True)
-class Modality:
-    """`path` is the user's file or folder that it comes from. `entries` are by id, as that spells them."""
-
-    path: Path
-    entries: Mapping[str, Entry]
-    by_person: bool = False  # the ids are known to be people's, whichever samples' they resemble
 
 
 class Layout:
@@ -89,9 +73,17 @@ class Layout:
         )
 
     def name_unused(
-        self, used: Collection[Path], ignore: Collection[str], ids: Iterable[str], account: Account
+        self,
+        used: Collection[Path],
+        ignore: Collection[str],
+        ids: Iterable[str],
+        unextracted: Callable[[Path], str | None],
+        account: Account,
     ) -> None:
-        """Account for every entry that is not `used`. One that may hold data is a warning."""
+        """Account for every entry that is not `used`. One that may hold data is a warning.
+
+        `unextracted` says why an entry of recordings or transcripts is not used, and is None for others.
+        """
         unused = [entry for entry in listing(self.folder) if entry not in used]
         asked = ignored_entries(unused, ignore)
         readable = {path: name for name, own in self.entries.items() for path in own}

@@ -16,6 +16,7 @@ class MissingCodes:
     def __init__(self, entries: Sequence[str], account: Account) -> None:
         self._codes = [(name_key(column), code) for column, _, code in (it.rpartition("=") for it in entries)]
         self._entries, self._account = entries, account
+        self.emptied = 0  # cells, so far
 
     def uncounted(self) -> "MissingCodes":
         """The same codes, for a trial that the account should not show."""
@@ -27,7 +28,7 @@ class MissingCodes:
             return cells
         spellings = {_spelling(code) for code in codes}
         coded = cells.isin([cell for cell in cells.unique() if _spelling(cell) in spellings])
-        self._count(coded.to_numpy())
+        self.count(int(coded.sum()))
         return cells.mask(coded, "")
 
     def in_numbers(self, values: np.ndarray, columns: Sequence[str | None]) -> np.ndarray:
@@ -39,7 +40,7 @@ class MissingCodes:
             for code in map(_spelling, self._of(column) if column else ()):
                 if isinstance(code, float):
                     coded[:, index] |= values[:, index] == code
-        self._count(coded)
+        self.count(int(coded.sum()))
         return np.where(coded, np.nan, values)
 
     def words(self, column: str) -> bool:
@@ -52,8 +53,9 @@ class MissingCodes:
     def _of(self, column: str) -> list[str]:
         return [code for key, code in self._codes if key in ("", name_key(column))]
 
-    def _count(self, coded: np.ndarray) -> None:
-        self._account.set_aside("cell", int(coded.sum()), "a code for a missing value", "reading.missing")
+    def count(self, cells: int) -> None:
+        self.emptied += cells
+        self._account.set_aside("cell", cells, "a code for a missing value", "reading.missing")
 
 
 def _spelling(cell: str) -> str | float:

@@ -1,7 +1,8 @@
 """One table that holds a modality for every sample."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -14,105 +15,149 @@ from fairrefuse.cohort.choices import ChoiceNeededError
 from fairrefuse.cohort.ids import match_ids
 from fairrefuse.cohort.recording import Recording
 from fairrefuse.reading import opensmile
-from fairrefuse.reading.categories import Encoding
 from fairrefuse.reading.columns import EVENT_COLUMNS, ID_COLUMNS
-from fairrefuse.reading.feature_table import FeatureReader, last_date, once_a_sample
-from fairrefuse.reading.files import File
-from fairrefuse.reading.frames import Frames, without_padding
+from fairrefuse.reading.features import infer_features, once_a_sample
+from fairrefuse.reading.frames import Frames
+from fairrefuse.reading.modality import Modality, ModalityReader
+from fairrefuse.reading.plan import ModalityPlan
 from fairrefuse.reading.selection import selected_rows, where_columns
-from fairrefuse.reading.subjects import Subjects
-from fairrefuse.reading.typed_table import FeatureFile, TypedTable
+from fairrefuse.reading.table import Columns, Table
+from fairrefuse.reading.timeline import find_time, infer_time_format, time_cells
 
 
-def open_modality_table(
-    file: File, reader: FeatureReader, subjects: Subjects | None
-) -> tuple[FeatureFile, str]:
-    """The table and its column of ids: one with a known name, or else the first if it holds the ids."""
-    own = [subjects.id_column, subjects.person_column] if subjects else []
-    names = [reader.settings.id_column, "sample_id", *filter(None, own)]
-    opened = FeatureFile.open(file, names, ID_COLUMNS, reader.settings, reader.account)
-    id_column = find_column(opened.columns, *names, *ID_COLUMNS)
-    if id_column is None and subjects and opened.columns:
-        first = opened.columns[0]
-        ids = opened.read([first], [first], "auto", reader.missing).text[first].unique()
+def find_id_column(
+    table: Table, names: Sequence[str], sample_ids: Collection[str], reader: ModalityReader
+) -> str:
+    """The column of ids: one of the `names` or the usual ones, or else the first if it holds the ids."""
+    if column := find_column(table.columns, *names, *ID_COLUMNS):
+        return column
+    for first in table.columns[:1]:
+        ids = table.read([first], [first], "auto", reader.missing).text[first].unique()
         # Small numbers may be counts or row numbers, which match ids by chance.
-        matched = [
-            it for it in match_ids(ids, subjects.table["sample_id"]) if not it.isdecimal() or len(it) > 3
-        ]
-        id_column = first if 2 * len(matched) > len(ids) else None
-    if id_column is None:
-        raise ChoiceNeededError(
-            f"{file.where} has no column `{names[0]}`, only {abridge(opened.columns)}. "
-            "Name its column of ids in `reading.id_column` (--id-column) or, if it is not a modality, "
-            "list it in `reading.ignore` (--ignore).",
-            ignore=[file.name],
+        matched = [name for name in match_ids(ids, sample_ids) if not name.isdecimal() or len(name) > 3]
+        if 2 * len(matched) > len(ids):
+            return first
+    raise ChoiceNeededError(
+        f"{table.where} has no column `{names[0]}`, only {abridge(table.columns)}. "
+        "Name its column of ids in `reading.id_column` (--id-column) or, if it is not a modality, "
+        "list it in `reading.ignore` (--ignore).",
+        ignore=[reader.account.source],
+    )
+
+
+def open_modality_table(table: Table, id_column: str, reader: ModalityReader) -> Modality:
+    """The table's recordings by id, under a model's plan or the one that is inferred here."""
+    if reader.planner.new_people:
+        plan = reader.planner.known(reader.name)
+    else:
+        plan = reader.settle(_infer(table, id_column, reader))
+    recordings = _apply(table, find_column(table.columns, plan.id or id_column) or id_column, plan, reader)
+    return Modality({sample_id: partial(recordings.__getitem__, sample_id) for sample_id in recordings})
+
+
+def _infer(table: Table, id_column: str, reader: ModalityReader) -> ModalityPlan:
+    keys = _keys(table, id_column, reader)
+    time = find_time(table, reader.settings, [id_column])
+    columns, unused = reader.candidates(table, keys)
+    rows = _rows(table, columns, keys, time, reader.quietly())
+    codes, sample_ids = _samples(rows.text[id_column], table.where)
+    events = named(table.columns, EVENT_COLUMNS)
+    sequence = len(sample_ids) < len(codes)
+    if sequence and events and set(time) <= set(events):
+        sequence = (
+            _filled(rows, [name for name in columns if name not in time]).groupby(codes).sum().max(axis=None)
+            > 1
         )
-    return opened, id_column
+    time = time if sequence else []  # with one row a sample, it is an ordinary column
+    columns = [name for name in columns if name not in time]
+    text = once_a_sample(rows.text[[name for name in columns if name in rows.text]], codes)
+    features, wordy = infer_features(columns, text, named(columns, reader.settings.categories))
+    return ModalityPlan(
+        id=id_column,
+        sequence=bool(sequence),
+        time=time or None,
+        time_format=infer_time_format(time_cells(rows, time), reader.settings, reader.account)
+        if time
+        else None,
+        features=features,
+        unused={name: why for name, why in (unused | wordy).items() if name not in time},
+    )
 
 
-def read_modality_table(
-    opened: FeatureFile, id_column: str, reader: FeatureReader
-) -> Mapping[str, Recording | Frames]:
-    """Each id's rows. A tool's `Frames` are yet to be cleaned and averaged down."""
-    settings, account, where = reader.settings, reader.account, opened.where
-    account.use("column", [id_column], "ids", "reading.id_column")
-    time = reader.time_column(opened, other_than=id_column)
-    conditions = where_columns(opened.columns, {**settings.trained_where, **settings.where})
-    keys = [id_column, *(it for it in conditions if it != id_column)]
-    columns = reader.candidates(opened, keys)
-    encoding = None if reader.expected is None else Encoding.of_features(reader.expected, columns)
-    table = reader.read(opened, columns, keys, time, encoding)
-    if len(keys) > 1:
-        table = table.rows(selected_rows(table.text[keys], id_column, settings, where, account))
-    if events := named(opened.columns, EVENT_COLUMNS):
-        table = _without_other_instruments(
-            table, [it for it in (*columns, time) if it and it not in events], reader
-        )
+def _apply(
+    table: Table, id_column: str, plan: ModalityPlan, reader: ModalityReader
+) -> dict[str, Recording | Frames]:
+    reader.account.use("column", [id_column], "ids", "reading.id_column")
+    keys, time = _keys(table, id_column, reader), reader.time(table, plan, id_column)
+    encoding = reader.encoding(table, plan, [*keys, *time])
+    rows = _rows(table, encoding.columns, keys, time, reader, encoding.levels)
+    codes, sample_ids = _samples(rows.text[id_column], table.where)
+    features, values = reader.encode(rows, encoding, table.where)
+    if not time:
+        if len(sample_ids) < len(codes):
+            by_sample = pd.DataFrame(values).groupby(codes)
+            if not named(table.columns, EVENT_COLUMNS) or by_sample.count().max(axis=None) > 1:
+                raise _repeated_rows(table, sample_ids[np.bincount(codes).argmax()])
+            values = by_sample.first().to_numpy()  # REDCap spreads a record over its events
+        return {name: Recording(features, values[row : row + 1]) for row, name in enumerate(sample_ids)}
 
-    codes, sample_ids = _samples(table.text[id_column], where)
-    repeated = len(sample_ids) < len(codes)
-    if not (repeated if reader.sequence is None else reader.sequence):
-        time = None  # an ordinary column
-    columns = [name for name in columns if name != time]
-    if encoding is None:
-        text = table.text[[name for name in columns if name in table.text]]
-        encoding = Encoding.learn(once_a_sample(text, codes), named(columns, settings.categories))
-    features, values = reader.encode(opened, table, columns, encoding)
-
-    rows = dict(zip(sample_ids, _rows_of_each(codes), strict=True))
-    if (
-        repeated
-        and events
-        and not reader.sequence
-        and time in (None, *events)
-        and (merged := _merged(values, codes)) is not None
-    ):
-        return {it: Recording(features, merged[code : code + 1]) for code, it in enumerate(sample_ids)}
-    if time is None:
-        if repeated:
-            raise _repeated_rows(opened, sample_ids[np.bincount(codes).argmax()])
-        return {sample_id: Recording(features, values[own]) for sample_id, own in rows.items()}
-    times, kind = reader.times(table, time, where)
-    from_tool = opensmile.wrote(opened.columns) and name_key(time) in ("start", "frametime")
+    times = reader.times(rows, time, plan, table.where)
+    from_tool = opensmile.wrote(table.columns) and name_key(time[-1]) in ("start", "frametime")
     recordings: dict[str, Recording | Frames] = {}
-    for sample_id, own in rows.items():
-        kept = opensmile.distinct_frames(times[own]) if from_tool else slice(None)
-        seconds = reader.timeline(times[own][kept], kind)
-        frames = _in_order(where, sample_id, features, values[own][kept], seconds)
-        frames = without_padding(frames, account) if settings.trim_padding else frames
-        own_times = replace(frames.as_recording(), last_date=last_date(times[own], kind))
-        recordings[sample_id] = frames if from_tool else own_times
+    for sample_id, own in zip(sample_ids, _rows_of_each(codes), strict=True):
+        kept = opensmile.distinct_frames(times.seconds[own]) if from_tool else slice(None)
+        seconds, origin = times.take(own).take(kept).of_one_sample(reader.account)
+        frames = _in_order(table.where, sample_id, features, values[own][kept], seconds)
+        recordings[sample_id] = frames if from_tool else replace(frames.as_recording(), origin=origin)
     return recordings
 
 
+def _keys(table: Table, id_column: str, reader: ModalityReader) -> list[str]:
+    """The columns that say whose a row is, and whether to read it."""
+    conditions = {**reader.planner.plan.preferred_rows, **reader.settings.where}
+    return list(dict.fromkeys([id_column, *where_columns(table.columns, conditions)]))
+
+
+def _rows(
+    table: Table,
+    columns: Sequence[str],
+    keys: Sequence[str],
+    time: Sequence[str],
+    reader: ModalityReader,
+    categories: Collection[str] | None = None,
+) -> Columns:
+    """The rows that are wanted."""
+    table.require_named(needed=[*columns, *keys])
+    rows = reader.read(table, columns, keys=keys, time=time, categories=categories)
+    preferred, wanted = reader.planner.plan.preferred_rows, reader.settings.where
+    if where_columns(keys, {**preferred, **wanted}):
+        rows = rows.take(
+            selected_rows(rows.text[list(keys)], keys[0], wanted, preferred, table.where, reader.account)
+        )
+    if events := named(table.columns, EVENT_COLUMNS):
+        # REDCap gives a record a row for each event and repeat, which is empty in other forms' columns.
+        filled = _filled(rows, [name for name in (*columns, *time) if name not in events]).any(axis=1)
+        reader.account.set_aside("row", int((~filled).sum()), "no feature has a value")
+        rows = rows.take(filled.to_numpy())
+    return rows
+
+
+def _filled(rows: Columns, columns: Sequence[str]) -> pd.DataFrame:
+    cells = {name: rows.column(name) for name in columns}
+    return pd.DataFrame(
+        {name: own.notna() & (own != "") for name, own in cells.items()}, index=rows.text.index
+    )
+
+
 def _samples(ids: pd.Series, where: str) -> tuple[np.ndarray, list[str]]:
+    """Each row's number among the distinct ids, and those ids."""
     if (ids == "").any():
         raise FairReFuseError(
             f"{where} has no `{ids.name}` in data row {(ids == '').argmax() + 1}. Give every row its id."
         )
-    codes, spellings = pd.factorize(ids)
+    codes, names = pd.factorize(ids)
     # openSMILE's command line puts names in single quotes.
-    return codes, [it[1:-1] if len(it) > 2 and it[0] == it[-1] == "'" else it for it in spellings]
+    return codes, [name[1:-1] if len(name) > 2 and name[0] == name[-1] == "'" else name for name in names]
 
 
 def _rows_of_each(codes: np.ndarray) -> Sequence[slice | np.ndarray]:
@@ -125,29 +170,13 @@ def _rows_of_each(codes: np.ndarray) -> Sequence[slice | np.ndarray]:
     return [order[own] for own in slices]
 
 
-def _without_other_instruments(
-    table: TypedTable, columns: Sequence[str], reader: FeatureReader
-) -> TypedTable:
-    """REDCap gives a record a row for each event and repeat, which is empty in other forms' columns."""
-    filled = ~np.isnan(table.values[:, [name in columns for name in table.numeric]]).all(axis=1)
-    filled |= (table.text[[name for name in columns if name in table.text]] != "").any(axis=1).to_numpy()
-    reader.account.set_aside("row", int((~filled).sum()), "no feature has a value")
-    return table.rows(filled)
-
-
-def _merged(values: np.ndarray, codes: np.ndarray) -> np.ndarray | None:
-    """One row a sample, if no feature was given twice."""
-    by_sample = pd.DataFrame(values).groupby(codes)
-    return by_sample.first().to_numpy() if by_sample.count().to_numpy().max() <= 1 else None
-
-
-def _repeated_rows(file: FeatureFile, sample_id: str) -> FairReFuseError:
-    start = f"{file.where} has more than one row of {sample_id!r}."
-    if event := find_column(file.columns, *EVENT_COLUMNS):
+def _repeated_rows(table: Table, sample_id: str) -> FairReFuseError:
+    start = f"{table.where} has more than one row of {sample_id!r}."
+    if event := find_column(table.columns, *EVENT_COLUMNS):
         return FairReFuseError(f"{start} Choose one `{event}` in `reading.where` (--where {event}=VALUE).")
     return FairReFuseError(
         f"{start} Delete the repeat or, for a sequence, add a column `time` or name one of "
-        f"{abridge(file.columns)} in `reading.time_column` (--time-column)."
+        f"{abridge(table.columns)} in `reading.time_column` (--time-column)."
     )
 
 

@@ -8,7 +8,7 @@ from fairrefuse.cohort.cohort import Cohort
 from fairrefuse.cohort.ids import loose_id
 from fairrefuse.cohort.splits import SIDES
 from fairrefuse.config import Params
-from fairrefuse.reading.attributes import read_groups
+from fairrefuse.reading.attributes import read_groups, warn_of_absent_columns
 from fairrefuse.reading.people import find_people
 
 
@@ -22,6 +22,8 @@ def build_samples(cohort: Cohort, params: Params) -> pd.DataFrame:
             f"The source {source} gives splits other than {', '.join(SIDES)}. Convert them."
         )
     account = Account.resumed(cohort.findings, source)
+    if not cohort.new_people:
+        warn_of_absent_columns(subjects, params.reading, account)
     attributes = read_groups(subjects, params, account)
     columns = {
         "sample_id": subjects["sample_id"],

@@ -10,7 +10,6 @@ from fairrefuse.base.names import find_column
 from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.account import Account
 from fairrefuse.cohort.ids import loose_id
-from fairrefuse.config import ReadingSettings
 
 
 def where_columns(columns: Sequence[str], wanted: Mapping[str, str]) -> dict[str, str]:
@@ -19,18 +18,26 @@ def where_columns(columns: Sequence[str], wanted: Mapping[str, str]) -> dict[str
 
 
 def selected_rows(
-    cells: pd.DataFrame, id_column: str, settings: ReadingSettings, where: str, account: Account
+    cells: pd.DataFrame,
+    id_column: str,
+    wanted: Mapping[str, str],
+    preferred: Mapping[str, str],
+    where: str,
+    account: Account,
 ) -> np.ndarray:
     """Which rows to read. Whether one is read depends only on the rows of its own id.
 
-    A condition of a model's training data chooses among a new sample's rows, as among its visits.
-    It leaves alone a sample that offers no choice, such as one from another site.
+    A row must have the `wanted` values. A model's `preferred` ones choose among a new sample's rows, as
+    among its visits, and leave alone a sample that offers no choice, such as one from another site.
     """
     kept = np.ones(len(cells), dtype=bool)
-    for conditions, required in ((settings.where, True), (settings.trained_where, False)):
+    preferred = {column: value for column, value in preferred.items() if column not in wanted}
+    for conditions, required in ((wanted, True), (preferred, False)):
         for column, value in where_columns(list(cells.columns), conditions).items():
             values = cells[column].unique()
-            matching = cells[column].isin([it for it in values if loose_id(it) == loose_id(value)]).to_numpy()
+            matching = (
+                cells[column].isin([cell for cell in values if loose_id(cell) == loose_id(value)]).to_numpy()
+            )
             if not required:
                 choices = cells[column].where(kept).groupby(cells[id_column]).transform("nunique")
                 matching = matching | (choices <= 1).to_numpy()

@@ -1,7 +1,7 @@
 """The tables that describe a cohort's samples, into its `subjects`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,11 +24,14 @@ from fairrefuse.reading.columns import (
     person_column,
 )
 from fairrefuse.reading.delimited import refuse_repeats
+from fairrefuse.reading.features import describing_columns
 from fairrefuse.reading.files import File
 from fairrefuse.reading.label_column import find_label_column, read_labels
 from fairrefuse.reading.label_dates import label_dates
 from fairrefuse.reading.missing import MissingCodes
 from fairrefuse.reading.numbers import is_missing
+from fairrefuse.reading.plan import SubjectsPlan
+from fairrefuse.reading.planner import Planner
 from fairrefuse.reading.selection import selected_rows, where_columns
 from fairrefuse.reading.table_file import open_table, value_labels
 
@@ -48,25 +51,33 @@ class Subjects:
     label_dates: pd.Series | None = None  # seconds since 1970, by sample id
 
 
-def read_subjects(files: Sequence[File], params: Params, account: Account, *, labelled: bool) -> Subjects:
+def read_subjects(
+    files: Sequence[File], params: Params, planner: Planner, account: Account, *, labelled: bool
+) -> Subjects:
     """The first file lists the samples. The others add columns, by sample or by person."""
+    if not planner.new_people:
+        edits = {
+            f"{role}_column": name for role in ("id", "person", "label") if (name := planner.column(role))
+        }
+        params = params.model_copy(update={"reading": params.reading.model_copy(update=edits)})
     settings, where = params.reading, files[0].where
     table = _read(files[0], settings, account)
-    id_column = _id_column(table, where, settings)
+    planned = find_column(table.columns, settings.id_column, *filter(None, [planner.column("id")]))
+    id_column = planned or _id_column(table, where, settings)
     account.use("column", [id_column], "ids", "reading.id_column")
     everyone = table[id_column]
     for file in files[1:]:
         table = _joined(table, id_column, file, settings, account)
     missing = MissingCodes(settings.missing, account)
     table = table.assign(**{name: missing.in_text(table[name]) for name in table if name != id_column})
-    table = _one_row_a_sample(table, id_column, where, params, account)
+    table = _one_row_a_sample(table, id_column, where, params, planner.plan.preferred_rows, account)
     subjects = pd.DataFrame({"sample_id": unique_ids(table[id_column], where)})
     deselected = everyone[~everyone.isin(subjects["sample_id"])].tolist()
 
     ignored = named(table.columns.drop(id_column), settings.ignore)
     account.set_aside("column", ignored, "as you asked", "reading.ignore")
     table = table.drop(columns=ignored)
-    person = _person_column(table, id_column, where, params, labelled=labelled)
+    person = _person_column(table, id_column, where, params, planner, labelled=labelled)
     if person:
         refuse_twins(table, [person], where)
         account.use("column", [person], "people, each kept within one split", "reading.person_column")
@@ -76,6 +87,7 @@ def read_subjects(files: Sequence[File], params: Params, account: Account, *, la
         return Subjects(subjects, id_column, deselected, person)
 
     label = find_label_column(table, id_column, where, settings)
+    planner.settle_subjects(SubjectsPlan(id=id_column, person=person, label=label), account)
     refuse_twins(table, [id_column, label, params.data.attribute, "split"], where)
     words = next(filter(None, (value_labels(file, label) for file in files)), {})
     subjects["label"], severity = read_labels(
@@ -83,7 +95,9 @@ def read_subjects(files: Sequence[File], params: Params, account: Account, *, la
     )
     rest = table.drop(columns=list({id_column, label, person or label}))
     own = [
-        name for name in bookkeeping(table.columns) if name in rest and not named([name], params.not_features)
+        name
+        for name in bookkeeping(table.columns)
+        if name in rest and not named([name], describing_columns(params))
     ]
     account.set_aside("column", own, "the survey tool's own")
     subjects = subjects.join(read_attributes(rest.drop(columns=own), where))
@@ -147,7 +161,12 @@ def _joined(
 
 
 def _one_row_a_sample(
-    table: pd.DataFrame, id_column: str, where: str, params: Params, account: Account
+    table: pd.DataFrame,
+    id_column: str,
+    where: str,
+    params: Params,
+    preferred: Mapping[str, str],
+    account: Account,
 ) -> pd.DataFrame:
     settings = params.reading
     if is_qualtrics(table.columns):
@@ -159,7 +178,7 @@ def _one_row_a_sample(
         account.warn(
             "unused_setting", f"`reading.where` names {abridge(absent)}, which {account.source} lacks."
         )
-    kept = selected_rows(table, id_column, settings, where, account)
+    kept = selected_rows(table, id_column, settings.where, preferred, where, account)
     if table[id_column].is_unique or not find_column(table.columns, *EVENT_COLUMNS):
         return table[kept]
     return _merged_records(table, kept, id_column, where, params, account)
@@ -177,8 +196,8 @@ def _merged_records(
     ids, cells = table[id_column], table.drop(columns=id_column).replace("", None)
     chosen, everywhere = cells[kept].groupby(ids, sort=False), cells.groupby(ids, sort=False)
     varying = cells.columns[chosen.nunique().max() > 1].difference(bookkeeping(table.columns), sort=False)
-    if needed := named(varying, params.not_features):
-        several = [it for it in named(table.columns, EVENT_COLUMNS) if table[it][kept].nunique() > 1]
+    if needed := named(varying, describing_columns(params)):
+        several = [name for name in named(table.columns, EVENT_COLUMNS) if table[name][kept].nunique() > 1]
         if several:
             events = table[several[0]][cells[needed[0]].notna() & (table[several[0]] != "")].unique()
             raise ChoiceNeededError(
@@ -197,14 +216,16 @@ def _merged_records(
 
 
 def _person_column(
-    table: pd.DataFrame, id_column: str, where: str, params: Params, *, labelled: bool
+    table: pd.DataFrame, id_column: str, where: str, params: Params, planner: Planner, *, labelled: bool
 ) -> str | None:
     if (wanted := params.reading.person_column) is None:
+        if planned := find_column(table.columns.drop(id_column), *filter(None, [planner.column("person")])):
+            return planned
         others = named(table.columns, [params.reading.label_column, params.data.attribute])
         return person_column(table, [id_column, *others])
     if (column := find_column(table.columns, wanted)) or not labelled:
         return column
-    if params.for_a_model:
+    if planner.new_people:
         return person_column(table, [id_column])
     raise ChoiceNeededError(
         f"{where} has no column `{wanted}`, which `reading.person_column` (--person-column) names. "

@@ -10,7 +10,9 @@ from fairrefuse.reading.numbers import is_missing
 
 HOUR, DAY = 3600.0, 86400.0
 # Values of `reading.time_format` that settle one doubt each, and leave other tables' times alone.
-MINUTES, HOURS, NUMBER_UNITS = "%M:%S", "%H:%M", ("days", "seconds")
+CLOCK_UNITS = MINUTES, HOURS = "%M:%S", "%H:%M"
+NUMBER_UNITS = DAYS, SECONDS = "days", "seconds"
+DATE_ORDERS = MONTH_FIRST, DAY_FIRST = "month first", "day first"
 # The day that is 1970-01-01 in spreadsheets and in MATLAB, and the days from then to 1995 and 2050.
 _SERIAL_EPOCHS, _SERIAL_DAYS = (25569, 719529), (9131, 29220)
 _TWO_NUMBERS = r"[0-9]+:[0-9]{2}([.,][0-9]+)?$"
@@ -29,6 +31,15 @@ def is_date(cell: str) -> bool:
     return bool(re.match(f"{_DATE}|{_NAMED_MONTH}|{_CLOCK}$", cell, re.IGNORECASE))
 
 
+def is_clock_time(cell: str) -> bool:
+    return bool(re.match(f"{_CLOCK}$", cell, re.IGNORECASE))
+
+
+def is_pattern(time_format: str | None) -> bool:
+    """Whether a format spells times out for `strptime`, rather than settling one doubt."""
+    return bool(time_format) and time_format not in (*CLOCK_UNITS, *NUMBER_UNITS, *DATE_ORDERS)
+
+
 def are_dates(cells: pd.Series) -> bool:
     return _mostly(cells, f"{_DATE}|{_NAMED_MONTH}|{_CLOCK}$|{_DURATION} [0-9]")
 
@@ -44,7 +55,7 @@ def parse_times(cells: pd.Series, where: str, time_format: str | None = None) ->
     has_fractions = _mostly(text, r"[0-9]+:[0-9]{2}[.,][0-9]+$")  # minutes have none
     if has_fractions or (time_format == MINUTES and _mostly(text, _TWO_NUMBERS)):
         seconds = _minutes_and_seconds(text)
-    elif time_format and time_format not in (MINUTES, HOURS, *NUMBER_UNITS):
+    elif is_pattern(time_format):
         try:
             seconds = _since_1970(pd.to_datetime(text, format=time_format, utc=True, errors="coerce"))
         except (ValueError, re.error) as error:
@@ -52,7 +63,8 @@ def parse_times(cells: pd.Series, where: str, time_format: str | None = None) ->
     elif _mostly(text, f"{_CLOCK}$|{_DURATION}"):
         seconds = _clock_seconds(text)
     elif _mostly(text, _DAY_OR_MONTH):
-        seconds = _day_or_month_first(text, where)
+        order = time_format if time_format in DATE_ORDERS else date_order(text)
+        seconds = _day_or_month_first(text, order or _either_order(text, where))
     else:
         form = "mixed" if _mostly(text, _NAMED_MONTH) else "ISO8601"
         seconds = _since_1970(pd.to_datetime(text, format=form, utc=True, errors="coerce"))
@@ -112,27 +124,42 @@ def _clock_seconds(text: pd.Series) -> pd.Series:
     return total.where(days.notna() | hours.notna())
 
 
-def _day_or_month_first(text: pd.Series, where: str) -> pd.Series:
-    """01/02/2024 is read only if the other dates settle its order, or the order changes nothing."""
+def _day_or_month_first(text: pd.Series, order: str) -> pd.Series:
     parts = text.str.extract(f"^{_DAY_OR_MONTH}$")
     year, clock = parts[2].str.pad(3, fillchar="0").str.pad(4, fillchar="2"), parts[3].replace("", "0:00")
-    readings = []
-    for month, day in ((0, 1), (1, 0)):
-        dates = pd.to_datetime(
-            year + "-" + parts[month] + "-" + parts[day], format="%Y-%m-%d", errors="coerce"
-        )
-        readings.append(_since_1970(dates.dt.tz_localize("UTC")) + _clock_seconds(clock))
-    one, other = sorted(readings, key=pd.Series.count, reverse=True)
-    if other.notna().all() and not (one - one.min()).equals(other - other.min()):
-        # Days in a row, read the wrong way, are months apart.
-        for near, far in ((one, other), (other, one)):
-            if len(text) > 10 and np.diff(np.sort(near)).max() < DAY < 27 * DAY < np.diff(np.sort(far)).max():
-                return near
+    month, day = (parts[0], parts[1]) if order == MONTH_FIRST else (parts[1], parts[0])
+    dates = pd.to_datetime(year + "-" + month + "-" + day, format="%Y-%m-%d", errors="coerce", utc=True)
+    return _since_1970(dates) + _clock_seconds(clock)
+
+
+def date_order(cells: pd.Series) -> str | None:
+    """Whether dates such as 01/02/2024 start with the day or the month, if the other dates settle it."""
+    text = pd.Series(cells[~is_missing(cells)].unique(), dtype="str")
+    if not _mostly(text, _DAY_OR_MONTH):
+        return None
+    readings = {order: _day_or_month_first(text, order) for order in DATE_ORDERS}
+    if any(seconds.isna().any() for seconds in readings.values()):
+        return max(readings, key=lambda order: readings[order].count())
+    # Days in a row, read the wrong way, are months apart.
+    gaps = {order: np.diff(np.sort(seconds)).max(initial=0) for order, seconds in readings.items()}
+    near = min(gaps, key=gaps.__getitem__)
+    return near if len(text) > 10 and gaps[near] < DAY < 27 * DAY < max(gaps.values()) else None
+
+
+def has_open_order(cells: pd.Series) -> bool:
+    """Whether these dates could start with either the day or the month."""
+    return _mostly(cells[~is_missing(cells)], _DAY_OR_MONTH) and date_order(cells) is None
+
+
+def _either_order(text: pd.Series, where: str) -> str:
+    """An open order does no harm if the times are as far apart either way."""
+    one, other = (_day_or_month_first(text, order) for order in DATE_ORDERS)
+    if not (one - one.min()).equals(other - other.min()):
         raise FairReFuseError(
             f"{where}, column `{text.name}`: {text.iloc[0]!r} may start with the day or the month. "
             "Say which in `reading.time_format` (--time-format), as in '%d/%m/%Y %H:%M'."
         )
-    return one
+    return MONTH_FIRST
 
 
 def past_midnight(times: np.ndarray) -> np.ndarray:

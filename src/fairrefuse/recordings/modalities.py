@@ -15,12 +15,11 @@ from fairrefuse.recordings.extraction import Extraction
 from fairrefuse.recordings.pretrained import recorded_pins
 
 
-def open_extractions(params: Params, *, labelled: bool) -> dict[str, Extraction]:
+def open_extractions(params: Params, *, new_people: bool) -> dict[str, Extraction]:
     """The modalities that `extract` describes. The features of a model's new people are not kept."""
     names = [name for name in params.modalities if name in params.extract]
     section = {name: recorded_pins(name, params.extract[name]) for name in names}
     own = params.model_copy(update={"extract": section})
-    new_people = not labelled or params.for_a_model
     cache = None if new_people else study_cache()
     found = {name: Extraction(name, own, cache, new_people=new_people) for name in names}
     if len(found) == len(params.modalities) and not any(it.inputs for it in found.values()):
@@ -31,11 +30,11 @@ def open_extractions(params: Params, *, labelled: bool) -> dict[str, Extraction]
     return found
 
 
-def with_extractions(open_cohort: Callable[..., Cohort], params: Params, *, labelled: bool) -> Cohort:
+def with_extractions(open_cohort: Callable[[Params], Cohort], params: Params, *, new_people: bool) -> Cohort:
     """Add the extracted modalities to a source that knows only its own."""
-    extractions = open_extractions(params, labelled=labelled)
+    extractions = open_extractions(params, new_people=new_people)
     others = [name for name in params.modalities if name not in extractions]
-    cohort = open_cohort(params.model_copy(update={"modalities": others}), labelled=labelled)
+    cohort = open_cohort(params.model_copy(update={"modalities": others}))
     known = cohort.subjects["sample_id"].astype("str").tolist()
     spellings = {
         name: {sample_id: found for found, sample_id in match_ids(extraction.inputs, known).items()}

@@ -25,6 +25,7 @@ from fairrefuse.sources.corpora.presets import check_modalities, feature_sets, i
 from fairrefuse.sources.corpora.recordings import corpus_inputs
 from fairrefuse.sources.corpora.transcript import participant_spans
 
+SURVEYED_SAMPLES = 30  # its documented codes are handled here
 MEMBERS = {
     "audio": {"covarep": "COVAREP.csv", "formant": "FORMANT.csv"},
     "visual": {

@@ -20,6 +20,7 @@ from fairrefuse.reading.subjects import parse_splits, require_column, unique_ids
 from fairrefuse.sources.corpora.download import Download, untracked
 from fairrefuse.sources.corpora.presets import check_modalities, paper_settings
 
+SURVEYED_SAMPLES = 30  # its documented codes are handled here
 _ARRAYS = {"audio": ("acoustic", EGEMAPS), "visual": ("visual", LANDMARKS)}
 _ADVICE = "Give the folder dvlog-dataset, or its zip file."
 

@@ -25,6 +25,8 @@ from fairrefuse.sources.corpora.interview_labels import label_people, read_split
 from fairrefuse.sources.corpora.presets import check_modalities, feature_sets, interview_preset
 from fairrefuse.sources.corpora.recordings import corpus_inputs
 
+SURVEYED_SAMPLES = 30  # its documented codes are handled here
+
 
 class Member(NamedTuple):
     name: str

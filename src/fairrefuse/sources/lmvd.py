@@ -25,6 +25,7 @@ from fairrefuse.reading.table_file import open_table
 from fairrefuse.sources.corpora.download import Download, untracked
 from fairrefuse.sources.corpora.presets import check_modalities, feature_sets, paper_settings
 
+SURVEYED_SAMPLES = 30  # its documented codes are handled here
 VISUAL_FEATURES = ["action_units", "gaze", "pose", "landmarks"]
 _VGGISH = numbered("vggish_", 128)
 _VGGISH_RATE = 1 / 0.96

@@ -13,6 +13,7 @@ from fairrefuse.cohort.cohort import Cohort, Finding
 from fairrefuse.cohort.recording import Recording
 from fairrefuse.config import Params, SimulatedSettings
 
+SURVEYED_SAMPLES = 0  # it makes no codes and no padding
 WIDTHS = {"audio": 25, "visual": 136}
 FACTORS = 8
 SHARED, FEMALE_SIGN, MALE_SIGN, GENDER = range(4)

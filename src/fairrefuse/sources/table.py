@@ -1,6 +1,6 @@
 """The user's own folder: a table of people, and a table or a folder of files for each modality."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,32 +12,33 @@ from fairrefuse.base.names import find_column
 from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.account import Account
 from fairrefuse.cohort.choices import ChoiceNeededError
-from fairrefuse.cohort.cohort import Cohort, Readings, read_each
+from fairrefuse.cohort.cohort import Cohort, Readings
 from fairrefuse.cohort.ids import match_ids
-from fairrefuse.cohort.recording import Recording
 from fairrefuse.config import Params
 from fairrefuse.reading import openface
 from fairrefuse.reading.attributes import attribute_columns, choose_bands, read_groups
-from fairrefuse.reading.feature_table import FeatureReader
+from fairrefuse.reading.cleaning import cleaned
+from fairrefuse.reading.columns import ID_COLUMNS
 from fairrefuse.reading.files import listing, on_disk
 from fairrefuse.reading.frames import Frames
 from fairrefuse.reading.groups import is_gender
-from fairrefuse.reading.label_dates import check_date, check_shared
+from fairrefuse.reading.label_dates import check_against_labels
 from fairrefuse.reading.layout import (
     PLAIN,
-    Entry,
     Layout,
-    Modality,
     files_by_sample,
     ignored_entries,
     require_alike,
 )
-from fairrefuse.reading.modality_table import open_modality_table, read_modality_table
-from fairrefuse.reading.sample_file import SampleFiles
+from fairrefuse.reading.modality import Entry, Modality, ModalityReader, read_entries
+from fairrefuse.reading.modality_table import find_id_column, open_modality_table
+from fairrefuse.reading.planner import Planner
+from fairrefuse.reading.sample_files import open_sample_files
 from fairrefuse.reading.subjects import Subjects, read_subjects
+from fairrefuse.reading.table import Table
 from fairrefuse.recordings.inputs import SUFFIXES
 from fairrefuse.recordings.modalities import open_extractions
-from fairrefuse.recordings.presets import recordings_preset, taken_names, transcripts_preset
+from fairrefuse.recordings.presets import recordings_preset, taken_names, transcripts_preset, unextracted
 from fairrefuse.sources.corpora.presets import check_modalities, feature_sets
 
 
@@ -61,8 +62,8 @@ def preset(path: Path | None) -> dict[str, Any]:
 def refine(params: Params) -> dict[str, Any]:
     """What `use` adds to the preset, once the user's options are known."""
     layout = Layout(params.data.path, params.reading.ignore)
-    people = _people_tables(layout, params, labelled=True)
-    subjects = read_subjects(list(map(on_disk, people)), params, Account(), labelled=True)
+    people = _people_tables(layout, params, Planner(), labelled=True)
+    subjects = read_subjects(list(map(on_disk, people)), params, Planner(), Account(), labelled=True)
     columns, attribute = attribute_columns(subjects.table), params.data.attribute
     genders = list(filter(is_gender, columns))
     if attribute == "gender" and not find_column(columns, attribute) and len(genders) == 1:
@@ -91,87 +92,111 @@ def _is_modality(name: str, layout: Layout, unwanted: list[Path], params: Params
     if (path := layout.path(name)) in unwanted:
         return False
     if path.is_file() and path.suffix.lower() not in PLAIN:
-        reader = FeatureReader(params.reading, (), Account())
         try:
-            open_modality_table(on_disk(path), reader, subjects)
+            _open_table(path, subjects, ModalityReader(name, params, Planner(), Account(path.name)))
         except ChoiceNeededError as error:
             warn(f"{path.name} is not taken as a modality. {error}")
             return False
     return True
 
 
-def _people_tables(layout: Layout, params: Params, *, labelled: bool) -> list[Path]:
+def _people_tables(layout: Layout, params: Params, planner: Planner, *, labelled: bool) -> list[Path]:
     settings = params.reading
     people = layout.people_tables(settings.subjects_file, params.modalities)
     people = [path for path in people if path not in ignored_entries(people, settings.ignore)]
-    chosen = None if params.for_a_model else settings.subjects_file
+    chosen = None if planner.new_people else settings.subjects_file
     if labelled and (not people or (chosen and people[0] != layout.folder / chosen)):
         raise layout.no_people_table(chosen)
     return people
 
 
 def open_cohort(params: Params, *, labelled: bool) -> Cohort:
+    return open_planned(params, Planner(), labelled=labelled)
+
+
+def open_planned(params: Params, planner: Planner, *, labelled: bool) -> Cohort:
+    """The folder's cohort, read by the plan that `planner` holds or infers."""
     settings, layout = params.reading, Layout(params.data.path, params.reading.ignore)
     feature_sets(settings, "visual", openface.BLOCKS, ())
-    people = _people_tables(layout, params, labelled=labelled)
+    people = _people_tables(layout, params, planner, labelled=labelled)
     account = Account(people[0].name if people else "")
-    subjects = (
-        read_subjects(list(map(on_disk, people)), params, account, labelled=labelled) if people else None
-    )
+    subjects = None
+    if people:
+        subjects = read_subjects(list(map(on_disk, people)), params, planner, account, labelled=labelled)
 
-    extractions = open_extractions(params, labelled=labelled)
-    modalities = {name: Modality(it.place, it.entries) for name, it in extractions.items()}
+    training = labelled and not planner.new_people
+    extractions = open_extractions(params, new_people=not training)
+    places = {name: extraction.place for name, extraction in extractions.items()}
+    modalities = {name: Modality(extraction.entries, slow=True) for name, extraction in extractions.items()}
     wanted = [name for name in params.modalities if name not in modalities]
     offered = [name for name, own in layout.entries.items() if not set(own) & set(people)]
-    if (labelled and not params.for_a_model) or not (
-        modalities or any(name.lower() in offered for name in wanted)
-    ):
+    if training or not (modalities or any(name.lower() in offered for name in wanted)):
         check_modalities([name.lower() for name in wanted], offered, str(layout.folder))
-    for name in wanted:
-        if name.lower() in offered:
-            modalities[name] = _open_modality(name, layout.path(name), params, subjects, account)
+    by_person = set()
+    for name in (name for name in wanted if name.lower() in offered):
+        places[name] = path = layout.path(name)
+        reader = ModalityReader(name, params, planner, account.of(_shown(path)))
+        if path.is_dir():
+            files = files_by_sample(path, settings, reader.account)
+            modalities[name] = open_sample_files({key: on_disk(file) for key, file in files.items()}, reader)
+            continue
+        table, id_column = _open_table(path, subjects, reader)
+        modalities[name] = open_modality_table(table, id_column, reader)
+        if subjects and find_column([id_column], subjects.person_column or ""):
+            by_person.add(name)
     if subjects is None:
         ids = _all_sample_ids(modalities.values(), layout.folder)
         subjects = Subjects(pd.DataFrame({"sample_id": ids}, dtype="str"), "sample_id", ())
-    matched = {name: _match(it, subjects, account) for name, it in modalities.items()}
+    entries = {
+        name: _match(modality.entries, places[name], subjects, account, by_person=name in by_person)
+        for name, modality in modalities.items()
+    }
     for name in extractions:
-        role = f"recordings for {name}"
-        account.of(_shown(modalities[name].path)).use("file", len(matched[name]), role, "extract")
-    used = {*people, *(it.path for it in modalities.values()), *_extracted_from(layout.folder, extractions)}
+        account.of(_shown(places[name])).use("file", len(entries[name]), f"recordings for {name}", "extract")
+    used = {*people, *places.values(), *_extracted_from(layout.folder, extractions)}
     for own in layout.entries.values():
         if used & set(own):
             require_alike(own, settings.encoding, account)
-    layout.name_unused(used, settings.ignore, subjects.table["sample_id"], account)
-    shared = {name for name, own in matched.items() if len(set(map(id, own.values()))) < len(own)}
-    changing = _samples_whose_label_changes(subjects.table)
+    layout.name_unused(used, settings.ignore, subjects.table["sample_id"], unextracted, account)
 
-    def read(sample_id: str) -> Readings:
-        own = {name: by_id[sample_id] for name, by_id in matched.items() if sample_id in by_id}
-        found = read_each({name: partial(_recording, entry) for name, entry in own.items()})
-        for name, recording in found.items():
-            if not labelled or isinstance(recording, Exception) or len(recording.values) < 2:
-                continue
-            last_date = recording.last_date if isinstance(recording, Recording) else None
-            if subjects.label_dates is not None and last_date is not None:
-                check_date(name, sample_id, last_date, subjects.label_dates, account)
-            elif name in shared:
-                check_shared(name, sample_id, changing, account)
-        return found
-
-    threaded = any(it.path.is_dir() for it in modalities.values())
-    return Cohort(
+    cohort = Cohort(
         subjects.table,
-        read,
+        _checked_reader(entries, subjects, account) if labelled else partial(read_entries, entries),
         account.findings,
-        threaded,
-        subjects.severity,
+        threaded=any(modality.slow for modality in modalities.values()),
+        severity=subjects.severity,
         extractions=extractions,
     )
+    tables = {name: own for name, own in entries.items() if name not in extractions}
+    return cleaned(cohort, params, planner, partial(read_entries, tables))
 
 
-def _recording(entry: Entry) -> Any:
-    """A `Recording`, or `Frames` that `cleaned` turns into one."""
-    return entry() if callable(entry) else entry
+def _open_table(path: Path, subjects: Subjects | None, reader: ModalityReader) -> tuple[Table, str]:
+    """A modality's table, and its column of ids."""
+    own = [subjects.id_column, subjects.person_column] if subjects else []
+    planned = reader.planner.known(reader.name).id
+    names = [reader.settings.id_column, "sample_id", *filter(None, [planned, *own])]
+    table = Table.open(on_disk(path), names, ID_COLUMNS, reader.settings, reader.account)
+    return table, find_id_column(table, names, subjects.table["sample_id"] if subjects else (), reader)
+
+
+def _checked_reader(
+    entries: Mapping[str, Mapping[str, Entry]], subjects: Subjects, account: Account
+) -> Callable[[str], Readings]:
+    """Reads a sample, and stops the run if its label would see later data."""
+    changing = _samples_whose_label_changes(subjects.table)
+    shared = {name for name, own in entries.items() if len(set(map(id, own.values()))) < len(own)}
+
+    def read(sample_id: str) -> Readings:
+        found = read_entries(entries, sample_id)
+        for name, rows in found.items():
+            if not isinstance(rows, Exception):
+                recording = rows.as_recording() if isinstance(rows, Frames) else rows
+                rivals = changing if name in shared else ()
+                check_against_labels(name, sample_id, recording, subjects.label_dates, rivals, account)
+        return found
+
+    return read
 
 
 def _samples_whose_label_changes(table: pd.DataFrame) -> set[str]:
@@ -205,49 +230,21 @@ def _all_sample_ids(modalities: Iterable[Modality], folder: Path) -> list[str]:
     return known
 
 
-def _open_modality(
-    name: str, path: Path, params: Params, subjects: Subjects | None, account: Account
-) -> Modality:
-    account = account.of(_shown(path))
-    reader = FeatureReader(
-        params.reading, params.not_features, account, params.expected(name), params.expects_sequence(name)
-    )
-    if not path.is_dir():
-        opened, id_column = open_modality_table(on_disk(path), reader, subjects)
-        by_person = bool(subjects and find_column([id_column], subjects.person_column or ""))
-        return Modality(path, read_modality_table(opened, id_column, reader), by_person)
-    files = {
-        sample_id: on_disk(file) for sample_id, file in files_by_sample(path, params.reading, account).items()
-    }
-    alike = SampleFiles.survey(files.values(), reader)
-
-    def read(sample_id: str) -> Recording | Frames:
-        recording = alike.read(files[sample_id])
-        account.use("file", 1, "one for each sample")
-        if recording.times is None and len(recording.values):
-            account.warn(
-                "summary_rows",
-                f"The {name} files hold one summary row each, not frames, so no dynamics can be learned. "
-                "For frames from openSMILE, use -lldcsvoutput or LowLevelDescriptors.",
-            )
-        return recording
-
-    return Modality(path, {sample_id: partial(read, sample_id) for sample_id in files})
-
-
-def _match(modality: Modality, subjects: Subjects, account: Account) -> Mapping[str, Entry]:
+def _match(
+    found: Mapping[str, Entry], path: Path, subjects: Subjects, account: Account, *, by_person: bool
+) -> Mapping[str, Entry]:
     """The entries by sample id. Those under a person's id go to each sample of that person."""
-    found, table, listed = modality.entries, subjects.table, account.source
-    account = account.of(_shown(modality.path))
+    table, listed = subjects.table, account.source
+    account = account.of(_shown(path))
     keys = table["sample_id"]
     matches = match_ids(found, keys)
     of_people = match_ids(found, table["person_id"].dropna()) if "person_id" in table else {}
-    if of_people and (modality.by_person or not matches):
+    if of_people and (by_person or not matches):
         keys, matches = table["person_id"], of_people
         account.use("sample", int(keys.isin(matches.values()).sum()), "each is given its person's features")
     if found and not matches:
         raise FairReFuseError(
-            f"No id in {modality.path} ({abridge(found, 3)}) is in {listed} ({abridge(keys, 3)}). "
+            f"No id in {path} ({abridge(found, 3)}) is in {listed} ({abridge(keys, 3)}). "
             "Spell them alike, or name another column in `reading.id_column` (--id-column)."
         )
     unlisted = found.keys() - matches.keys()
@@ -255,12 +252,12 @@ def _match(modality: Modality, subjects: Subjects, account: Account) -> Mapping[
     account.set_aside("sample", len(deselected), f"not among the chosen rows of {listed}", "reading.where")
     if unlisted := unlisted - deselected.keys():
         account.set_aside("sample", len(unlisted), f"the id is not in {listed}", "reading.id_column")
-        message = f"Some ids in {modality.path.name} are not in {listed}, so their features are not used."
+        message = f"Some ids in {path.name} are not in {listed}, so their features are not used."
         account.warn("unlisted", message, unlisted)
     by_key = {}
     for spelling, key in matches.items():
         if key in by_key:
-            raise FairReFuseError(f"{modality.path} spells the id {key!r} in two ways. Keep to one.")
+            raise FairReFuseError(f"{path} spells the id {key!r} in two ways. Keep to one.")
         by_key[key] = found[spelling]
     return {
         sample_id: by_key[key]

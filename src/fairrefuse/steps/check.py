@@ -94,7 +94,6 @@ def gather_findings(scan: Scan) -> dict[str, Any]:
         "flow": flow(scan),
         "account": [line.to_json() for line in account_of(scan)],
         "severity": severity and {key: value for key, value in vars(severity).items() if key != "scores"},
-        "cleaning": {name: decided.model_dump() for name, decided in scan.cohort.cleaning.items()},
         "plan": scan.cohort.plan,
         "attributes": audited_by_default(scan.samples),
         **describe_extractors(scan),

@@ -1,8 +1,8 @@
-"""A table of features in any format, with each column read as numbers or as text."""
+"""One type for a table from any file or DataFrame, with each column read as numbers or as text."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -12,7 +12,7 @@ import pyarrow as pa
 from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.cohort.account import Account
 from fairrefuse.config import ReadingSettings
-from fairrefuse.reading.delimited import Delimited, header_names
+from fairrefuse.reading.delimited import Delimited, header_names, refuse_repeats
 from fairrefuse.reading.files import File
 from fairrefuse.reading.missing import MissingCodes
 from fairrefuse.reading.numbers import Decimal, is_mostly_numbers, parse_numbers
@@ -22,8 +22,14 @@ from fairrefuse.reading.times import is_date
 
 
 @dataclass(frozen=True)
-class TypedTable:
-    """`values` is [row, column] for the columns in `numeric`. The other columns are in `text`."""
+class Columns:
+    """Some columns of a `Table`, each read as numbers or as text.
+
+    Args:
+        numeric: The names of those that are numbers.
+        values: Their cells, as [row, column], with NaN where missing.
+        text: The other columns' trimmed cells.
+    """
 
     numeric: Sequence[str]
     values: np.ndarray
@@ -34,21 +40,28 @@ class TypedTable:
             return self.text[name]
         return pd.Series(self.values[:, self.numeric.index(name)], name=name)
 
-    def without_codes(self, missing: MissingCodes, columns: Collection[str]) -> "TypedTable":
+    def without_codes(self, missing: MissingCodes, columns: Collection[str]) -> "Columns":
         values = missing.in_numbers(self.values, [name if name in columns else None for name in self.numeric])
         words = {name: missing.in_text(self.text[name]) for name in self.text if name in columns}
-        return TypedTable(self.numeric, values, self.text.assign(**words))
+        return Columns(self.numeric, values, self.text.assign(**words))
 
-    def rows(self, kept: np.ndarray) -> "TypedTable":
-        return TypedTable(self.numeric, self.values[kept], self.text[kept].reset_index(drop=True))
+    def take(self, rows: np.ndarray) -> "Columns":
+        return Columns(self.numeric, self.values[rows], self.text[rows].reset_index(drop=True))
 
 
-@dataclass(frozen=True)
-class FeatureFile:
-    """An opened table. Parquet stays as it is, since text would be ten times slower to read."""
+@dataclass
+class Table:
+    """Any file or DataFrame of rows and columns, opened but not yet parsed.
+
+    Args:
+        where: How messages name it.
+        content: Parquet and DataFrames stay typed, since text would be ten times slower to read.
+    """
 
     where: str
     content: Delimited | pa.Table
+    # Inferring a plan and applying it ask for much the same columns, so the last answer is kept.
+    _last: tuple[Columns, int] | None = field(default=None, repr=False)
 
     @classmethod
     def open(
@@ -59,49 +72,94 @@ class FeatureFile:
         settings: ReadingSettings,
         account: Account,
     ) -> Self:
+        """The table in a file. Its header names one of the `anchors`, or else one of the `usual` columns."""
         if table_suffix(file.name) in PARQUET:
             return cls(file.where, read_parquet(file))
-        table = open_table(
+        text = open_table(
             file, anchors, usual, encoding=settings.encoding, account=account, ignore=settings.ignore
         )
-        return cls(file.where, table)
+        return cls(file.where, text)
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, where: str) -> Self:
+        """The table of a DataFrame, without its index and its unnamed columns."""
+        names = header_names(list(map(str, frame.columns)), where)
+        columns = {
+            name: pa.Array.from_pandas(cells.astype("str") if cells.dtype.kind == "O" else cells)
+            for name, (_, cells) in zip(names, frame.items(), strict=True)
+            if name
+        }
+        return cls(where, pa.table(columns))
 
     @property
     def columns(self) -> list[str]:
         return self.content.columns if isinstance(self.content, Delimited) else self.content.column_names
 
+    def first(self, column: str) -> str:
+        """A column's first cell, as text."""
+        return self._first_row.get(column, "")
+
+    @cached_property
+    def _first_row(self) -> dict[str, str]:
+        table = self.content
+        if isinstance(table, Delimited):
+            return dict(zip(table.header, table.first_cells(), strict=False))
+        worded = (
+            [entry.name for entry in table.schema if not _holds_numbers(entry.type)] if len(table) else []
+        )
+        return {name: str(table[name][0].as_py() or "").strip() for name in worded}
+
     def dated_columns(self) -> list[str]:
         """Those that start with a date or a clock time."""
         table = self.content
-        if not isinstance(table, Delimited):
-            return [it.name for it in table.schema if pa.types.is_temporal(it.type)]
-        return [
-            name
-            for name, cell in zip(table.header, table.first_cells(), strict=False)
-            if name and is_date(cell)
-        ]
+        schema = () if isinstance(table, Delimited) else table.schema
+        typed = {entry.name for entry in schema if pa.types.is_temporal(entry.type)}
+        return [name for name in self.columns if name in typed or is_date(self.first(name))]
+
+    def require_named(self, needed: Collection[str]) -> None:
+        """Refuse two `needed` columns of one name, and values without a name but in a first column."""
+        refuse_repeats(self.columns, needed, self.where)
+        table = self.content
+        if isinstance(table, Delimited) and (
+            places := [place for place, name in enumerate(table.header) if place and not name]
+        ):
+            for _, cells in table.rows():
+                if filled := [place for place in places if cells[place]]:
+                    raise FairReFuseError(
+                        f"{self.where} has values but no name in column {filled[0] + 1}. Name or delete it."
+                    )
 
     def read(
         self, columns: Sequence[str], text: Collection[str], decimal: Decimal, missing: MissingCodes
-    ) -> TypedTable:
+    ) -> Columns:
         """Those of `columns` that hold mostly numbers are numbers, unless `text` lists them."""
+        last = self._last and self._last[0]
+        if not (last and set(text) <= set(last.text) and set(columns) <= {*last.numeric, *last.text}):
+            tally = missing.uncounted()
+            self._last = self._parse(columns, text, decimal, tally), tally.emptied
+        typed, emptied = self._last  # type: ignore[misc]
+        missing.count(emptied)
+        return typed
+
+    def _parse(
+        self, columns: Sequence[str], text: Collection[str], decimal: Decimal, missing: MissingCodes
+    ) -> Columns:
         table = self.content
         if not isinstance(table, Delimited):
             return self._from_arrow(columns, text, missing)
-        first = dict(zip(table.header, table.first_cells(), strict=False))
-        worded = [it for it in columns if it not in text and not _may_be_a_number(first.get(it, ""))]
+        worded = [name for name in columns if name not in text and not _may_be_a_number(self.first(name))]
         words = {*text, *worded}
         numeric = [name for name in columns if name not in words]
-        if found := read_if_regular(table, numeric, [it for it in columns if it in words], decimal):
-            typed = TypedTable(numeric, *found)
+        if found := read_if_regular(table, numeric, [name for name in columns if name in words], decimal):
+            typed = Columns(numeric, *found)
             if not _numeric(typed.text[worded], missing.uncounted()):
                 return typed
         cells = read_cells(table, columns)
         numbers = _numeric(cells.drop(columns=list(text)), missing)
         values = to_numbers(table, pd.DataFrame(numbers, index=cells.index), decimal)
-        return TypedTable(list(numbers), values, cells.drop(columns=list(numbers)))
+        return Columns(list(numbers), values, cells.drop(columns=list(numbers)))
 
-    def _from_arrow(self, columns: Sequence[str], text: Collection[str], missing: MissingCodes) -> TypedTable:
+    def _from_arrow(self, columns: Sequence[str], text: Collection[str], missing: MissingCodes) -> Columns:
         numbers, words = {}, {}
         for name in columns:
             column = self.content[name]  # type: ignore[index]
@@ -122,29 +180,10 @@ class FeatureFile:
         for name, own in _numeric(cells.drop(columns=list(text)), missing).items():
             numbers[name] = parse_numbers(own, partial(self._place, name))
         values = np.array(list(numbers.values())).reshape(len(numbers), len(cells)).T
-        return TypedTable(list(numbers), values, cells.drop(columns=list(numbers), errors="ignore"))
+        return Columns(list(numbers), values, cells.drop(columns=list(numbers), errors="ignore"))
 
     def _place(self, column: str, row: int) -> str:
         return f"{self.where}, row {row + 1}, column `{column}`"
-
-
-def typed_frame(
-    frame: pd.DataFrame, text: Collection[str] = (), missing: MissingCodes | None = None
-) -> TypedTable:
-    """A table that is already in memory, with its missing codes applied."""
-    missing = missing or MissingCodes((), Account())
-    names = (
-        header_names(list(map(str, frame.columns)), "The table")
-        if not frame.columns.is_unique
-        else list(map(str, frame.columns))
-    )
-    if not text and all(dtype.kind in "fiub" for dtype in frame.dtypes):
-        values = missing.in_numbers(frame.to_numpy(float, na_value=np.nan), names)
-        return TypedTable(names, values, pd.DataFrame(index=range(len(frame))))
-    columns = [cells.astype("str") if cells.dtype.kind == "O" else cells for _, cells in frame.items()]
-    file = FeatureFile("The table", pa.table([pa.Array.from_pandas(cells) for cells in columns], names))
-    table = file.read(names, set(text) & set(names), "auto", missing)
-    return table.without_codes(missing, names)
 
 
 def _holds_numbers(kind: pa.DataType) -> bool:

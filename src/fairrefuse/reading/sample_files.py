@@ -1,0 +1,202 @@
+"""A modality with each sample's rows in a file, or a DataFrame, of its own."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from fairrefuse.base import limits
+from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.names import find_column, named
+from fairrefuse.base.wording import abridge
+from fairrefuse.cohort.recording import Recording
+from fairrefuse.reading import openface, opensmile
+from fairrefuse.reading.columns import ORDER_COLUMNS, TIME_COLUMNS
+from fairrefuse.reading.delimited import Delimited, refuse_repeats
+from fairrefuse.reading.feature_names import numbered
+from fairrefuse.reading.features import ASKED, PARAMETERS, infer_features, once_a_sample
+from fairrefuse.reading.files import File
+from fairrefuse.reading.frames import Frames, at_rate, at_times
+from fairrefuse.reading.modality import Modality, ModalityReader
+from fairrefuse.reading.npy import read_npy
+from fairrefuse.reading.plan import ModalityPlan
+from fairrefuse.reading.table import Table
+from fairrefuse.reading.table_file import table_suffix
+from fairrefuse.reading.timeline import find_time, infer_time_format, time_cells
+from fairrefuse.reading.times import are_dates, has_open_order
+
+_ANCHORS = ("time", "timestamp", "confidence", *opensmile.ANCHORS)
+# One sample's rows, as they were given.
+SampleRows = File | pd.DataFrame
+
+
+def sample_suffix(name: str) -> str:
+    """Empty if the file holds no features. A .txt file here is a tool's log, or a transcript."""
+    suffix = ".npy" if name.lower().endswith(".npy") else table_suffix(name)
+    return "" if suffix == ".txt" else suffix
+
+
+def open_sample_files(samples: Mapping[str, SampleRows], reader: ModalityReader) -> Modality:
+    """The samples' recordings, under a model's plan or the one that is inferred here."""
+    if reader.planner.new_people:
+        plan = reader.planner.known(reader.name)
+    else:
+        plan = reader.settle(_infer(samples.values(), reader))
+    entries = {sample_id: partial(_apply, rows, plan, reader) for sample_id, rows in samples.items()}
+    return Modality(entries, slow=any(isinstance(rows, File) for rows in samples.values()))
+
+
+def _infer(samples: Iterable[SampleRows], reader: ModalityReader) -> ModalityPlan:
+    """The first file is enough if it has only numbers and clear dates. Categories need every file."""
+    trial, settings = reader.quietly(), reader.settings
+    columns, unused, time = dict[str, None](), dict[str, str](), list[str]()
+    text: dict[str, list[pd.Series]] = {}
+    times: list[pd.Series] = []
+    numbers, sequence = Counter[str](), False
+    for rows in samples:
+        with suppress(FairReFuseError):  # reading it will say why
+            table = _open(rows, trial)
+            if not isinstance(table, Table):
+                ignored = dict.fromkeys(named(table.features, settings.ignore), ASKED)
+                kept = [name for name in table.features if name not in ignored]
+                return ModalityPlan(sequence=table.times is not None, features=kept, unused=ignored)
+            own_time = find_time(table, settings)
+            candidates, others = trial.candidates(table, ())
+            typed = trial.read(table, candidates, time=own_time)
+            columns |= dict.fromkeys(candidates) if not columns or not typed.text.empty else {}
+            unused |= others
+            sequence |= len(typed.values) > 1 or not isinstance(rows, File)
+            filled = np.isfinite(typed.values).any(axis=0)
+            numbers.update(np.array(typed.numeric, dtype=object)[filled])
+            for name, cells in once_a_sample(typed.text, np.zeros(len(typed.text))).items():
+                text.setdefault(name, []).append(cells[:100])
+            if own_time and len(typed.values) and own_time == (time := time or own_time):
+                times.append(time_cells(typed, time))
+            settled = all(are_dates(parts[0]) for name, parts in text.items() if name not in time)
+            if times and times[-1].dtype.kind != "f":
+                settled &= not has_open_order(times[-1])
+            if settled and filled.all() and len(typed.values) and (sequence or not time):
+                break
+    time = time if sequence else []  # with one row a sample, it is an ordinary column
+    names = [name for name in columns if name not in time]
+    # Text in a column that is numbers in most files is that file's fault.
+    words = {name: pd.concat(parts) for name, parts in text.items() if len(parts) > numbers[name]}
+    features, wordy = infer_features(names, words, named(names, settings.categories))
+    alike = [cells for cells in times if cells.dtype == times[0].dtype]
+    return ModalityPlan(
+        sequence=sequence or None,
+        time=time or None,
+        time_format=infer_time_format(pd.concat(alike), settings, reader.account) if time else None,
+        features=features,
+        unused={name: why for name, why in (unused | wordy).items() if name not in time},
+    )
+
+
+def _apply(rows: SampleRows, plan: ModalityPlan, reader: ModalityReader) -> Recording | Frames:
+    table, account = _open(rows, reader), reader.account
+    if isinstance(table, Table):
+        found = _read_table(table, plan, reader, in_memory=not isinstance(rows, File))
+    else:
+        unused = dict.fromkeys(named(table.features, reader.settings.ignore), ASKED) | plan.unused
+        if not all(kept := [name not in unused for name in table.features]):
+            for name in (name for name in table.features if name in unused):
+                account.set_aside("column", [name], unused[name], PARAMETERS.get(unused[name], ""))
+            features = tuple(name for name in table.features if name not in unused)
+            table = replace(table, features=features, values=table.values[:, kept])
+        account.use("column", table.features, "features", "reading.ignore")
+        found = replace(table, values=reader.missing.in_numbers(table.values, table.features))
+    if isinstance(rows, File):
+        account.use("file", 1, "one for each sample")
+        if found.times is None and len(found.values):
+            account.warn(
+                "summary_rows",
+                f"The {reader.name} files hold one summary row each, not frames, so no dynamics can be "
+                "learned. For frames from openSMILE, use -lldcsvoutput or LowLevelDescriptors.",
+            )
+    return found
+
+
+def _read_table(
+    table: Table, plan: ModalityPlan, reader: ModalityReader, *, in_memory: bool
+) -> Recording | Frames:
+    time = reader.time(table, plan)
+    encoding = reader.encoding(table, plan, time)
+    table.require_named(needed=[*encoding.columns, *time])
+    typed = reader.read(table, encoding.columns, time=time, categories=encoding.levels)
+    limits.check_recording(len(typed.values), len(encoding.columns), table.where)
+    features, values = reader.encode(typed, encoding, table.where)
+    if time:
+        seconds, origin = reader.times(typed, time, plan, table.where).of_one_sample(reader.account)
+        return replace(at_times(table.where, features, values, seconds).as_recording(), origin=origin)
+    if in_memory:
+        return at_rate(table.where, features, values, reader.settings.array_rate)
+    values = values[~np.isnan(values).all(axis=1)]
+    if len(values) > 1:
+        raise FairReFuseError(
+            f"{table.where} has {len(values)} rows and no times. Add a column `time`, or name one of "
+            f"{abridge(table.columns)} in `reading.time_column` (--time-column)."
+        )
+    return Recording(features, values)
+
+
+def _open(rows: SampleRows, reader: ModalityReader) -> Table | Frames | Recording:
+    """A user's own table, or the rows of an array or of a tool's output, whose columns need no plan."""
+    if not isinstance(rows, File):
+        return Table.of(rows, f"`{reader.name}`")
+    if rows.name.lower().endswith(".npy"):
+        values = read_npy(rows)
+        features = numbered("f", values.shape[-1])
+        if values.ndim == 1:
+            return Recording(features, values[np.newaxis])
+        return at_rate(rows.where, features, values, reader.settings.array_rate)
+    table = _open_table(rows, reader)
+    if isinstance(text := table.content, Delimited):
+        if openface.is_openface(text):
+            return _read_openface(text, reader)
+        own_time = find_column(
+            text.columns, *filter(None, [reader.settings.time_column]), "time", "timestamp"
+        )
+        is_own = own_time or (table.dated_columns() and not opensmile.wrote(text.columns))
+        if text.quote == "'" or (opensmile.is_opensmile(text) and not is_own):
+            refuse_repeats(text.columns, text.columns, text.where)
+            return opensmile.read_opensmile(text, reader.settings)
+    return table
+
+
+def _open_table(file: File, reader: ModalityReader) -> Table:
+    data, settings = file.read(), reader.settings
+    # A binary HTK file starts with its number of frames, in four bytes.
+    if data.startswith(b"\0") and settings.encoding == "utf-8":
+        raise FairReFuseError(
+            f"{file.where} is binary, not a table: openSMILE's -O writes HTK with some configurations. "
+            "Extract it with -lldcsvoutput or -csvoutput."
+        )
+    anchors = [*filter(None, [settings.time_column]), *_ANCHORS]
+    usual = (*TIME_COLUMNS, *ORDER_COLUMNS)
+    table = Table.open(replace(file, read=lambda: data), anchors, usual, settings, reader.account)
+    if isinstance(text := table.content, Delimited):
+        limits.check_recording(text.lines, len(text.header), text.where)
+        numbers = any(
+            re.fullmatch(r"[+-]?\d*[.,]?\d+(e[+-]?\d+)?", name, re.IGNORECASE) for name in text.header
+        )
+        if numbers and not find_column(text.columns, *anchors, *usual):
+            raise FairReFuseError(f"{file.where} has no header. Save it with the names of its columns.")
+    return table
+
+
+def _read_openface(table: Delimited, reader: ModalityReader) -> Frames | Recording:
+    settings, account = reader.settings, reader.account
+    refuse_repeats(table.columns, table.columns, table.where)
+    found: Frames | Recording
+    if find_column(table.columns, "timestamp"):
+        found = openface.read_openface(table, settings, settings.visual_features, account)
+    else:
+        found = openface.read_still(table, settings, settings.visual_features)
+    unchosen = openface.unchosen(table.columns, found.features)
+    account.set_aside("column", unchosen, "not among the chosen sets", "reading.visual_features")
+    return found
