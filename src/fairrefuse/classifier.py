@@ -16,10 +16,13 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.account import Account
 from fairrefuse.cohort.choices import require_settled
 from fairrefuse.cohort.cohort import Cohort
-from fairrefuse.cohort.recording import Recording
+from fairrefuse.cohort.finding import Finding
+from fairrefuse.cohort.recording import Sample
+from fairrefuse.cohort.samples import left_out
 from fairrefuse.cohort.stream import read_samples
 from fairrefuse.config import MODEL_SETTINGS, Params, ReadingSettings, parse_params
 from fairrefuse.config.entries import plugin_parameters
@@ -28,19 +31,18 @@ from fairrefuse.model.scorer import Scorer
 from fairrefuse.model.stored import Model
 from fairrefuse.reading.arrays import (
     Features,
-    as_cohort,
-    as_subjects,
     by_modality,
-    check_groups,
+    holds_recordings,
+    open_arrays,
     people_in,
     shared_index,
 )
-from fairrefuse.reading.estimator_input import (
+from fairrefuse.reading.targets import (
     NAME_THE_POSITIVE,
+    as_subjects,
     binary_labels,
-    holds_recordings,
+    check_groups,
     positive_class,
-    rows_as_array,
     with_weights,
 )
 from fairrefuse.steps.audit import audit
@@ -63,13 +65,19 @@ def _as_value_errors() -> Iterator[None]:
 
 def _given_columns(cohort: Cohort, model: Model) -> dict[str, list[str]]:
     """The columns of each modality in which a check set some aside."""
-    found = {}
-    for name, modality in model.modalities.items():
-        readings = (cohort.read(sample_id).get(name) for sample_id in cohort.subjects["sample_id"])
-        given = next(reading.features for reading in readings if isinstance(reading, Recording))
-        if given != modality.input.features:
-            found[name] = list(given)
-    return found
+    read = {name: cohort.plan["modalities"][name]["features"] for name in model.modalities}
+    return {name: own for name, own in read.items() if tuple(own) != model.modalities[name].input.features}
+
+
+def _samples_of(cohort: Cohort, modalities: list[str]) -> Iterator[Sample]:
+    """Every row needs a value, as scikit-learn's interface has no way to leave one out."""
+    losses: list[Finding] = []
+    yield from read_samples(cohort, modalities, losses)
+    if causes := [loss.detail for loss in losses if loss.detail]:
+        raise FairReFuseError(causes[0])
+    if losses:
+        rows = abridge(left_out(losses))
+        raise FairReFuseError(f"These rows have no value in any modality: {rows}. Leave them out.")
 
 
 class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
@@ -136,8 +144,9 @@ class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
         shared_index(X, y, sensitive_features, person_ids, sample_weight)
         params = self._params(list(by_modality(X)), str(getattr(sensitive_features, "name", None) or "group"))
         classes, labels = binary_labels(y, params.reading.positive_label)
-        cohort = as_cohort(X, params)
-        count, account = len(cohort.subjects), Account(findings=cohort.findings)
+        cohort = open_arrays(X, params)
+        count = sum(1 for _ in _samples_of(cohort, params.modalities))
+        account = Account(findings=cohort.findings)
         person_ids = people_in(X) if person_ids is None else person_ids
         groups = np.full(count, None) if sensitive_features is None else sensitive_features
         subjects = with_weights(
@@ -179,7 +188,7 @@ class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
     def _checked(self, X: Any, *, reset: bool) -> Features:
         """One table without column names, in any form that scikit-learn takes, becomes an array."""
         if isinstance(X, Mapping) and not issparse(X):
-            return {name: rows_as_array(modality) for name, modality in X.items()}
+            return X
         if isinstance(X, pd.DataFrame) or holds_recordings(X):
             return X
         try:
@@ -217,15 +226,19 @@ class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
     def predict_table(self, X: Features) -> pd.DataFrame:
         """The columns of `fairrefuse predict`, with the index of `X` in place of `sample_id`."""
         check_is_fitted(self, "model_")
-        known = self._columns()
-        params = parse_params(Params, self.model_.settings, origin="The model").expecting(known)
+        settings = self.model_.settings
+        params = parse_params(
+            Params, settings | {"reading": settings["reading"] | {"where": {}}}, origin="The model"
+        )
         X = self._checked(X, reset=False)
         index = shared_index(X)
-        scorer, people = Scorer(self.model_), people_in(X)
-        scorer.add(list(read_samples(as_cohort(X, params, known), list(known))))
-        findings = scorer.findings(len(scorer) if people is None else len(set(people)))
+        cohort = open_arrays(X, params, self.model_.plan, self._columns())
+        scorer, people = Scorer(self.model_, "X"), people_in(X)
+        scorer.add_all(_samples_of(cohort, list(self.model_.modalities)))
+        findings = [*cohort.findings, *scorer.findings(len(scorer) if people is None else len(set(people)))]
         for finding in require_settled(findings, self._reading("accept") or ()):
-            warnings.warn(finding.message, stacklevel=3)
+            if finding.warning:
+                warnings.warn(finding.message, stacklevel=3)
         table = scorer.scores().drop(columns="sample_id")
         return table if index is None else table.set_axis(index)
 

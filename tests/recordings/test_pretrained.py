@@ -102,7 +102,12 @@ def test_a_model_without_all_its_weights_is_refused(tmp_path, model):
 
 
 def test_a_stored_model_keeps_the_pooling_that_it_was_trained_on(tmp_path, model):
-    stored = {"format": 2, "reading": {}, "settings": {"extract": {"words": {"extractor": "text"}}}}
+    stored = {
+        "format": 2,
+        "reading": {},
+        "features": {},
+        "settings": {"extract": {"words": {"extractor": "text"}}},
+    }
     manifest, _ = migrate_model(stored, {})
     plain = manifest["settings"]["extract"]["words"]["plain_pooling"]
     found = embedded(tmp_path, {POOLING: {"pooling_mode": "cls"}}, plain_pooling=plain)

@@ -65,7 +65,7 @@ def _model_to_format_2(manifest: dict[str, Any], files: ModelFiles) -> tuple[dic
 
 
 def _model_to_format_3(manifest: dict[str, Any], files: ModelFiles) -> tuple[dict[str, Any], ModelFiles]:
-    """Format 2 pooled text plainly, and may have been trained on whole interviews."""
+    """Format 2 had no plan beyond its features, pooled text plainly, and accepted whole interviews."""
     extract = {
         name: block | {"plain_pooling": block["extractor"] == "text"}
         for name, block in manifest["settings"].get("extract", {}).items()
@@ -73,6 +73,16 @@ def _model_to_format_3(manifest: dict[str, Any], files: ModelFiles) -> tuple[dic
     if manifest["rule"] == "plus":
         arrays, details = files["fusion.safetensors"]
         files = files | {"fusion.safetensors": (_plus_as_experts(arrays), details)}
+    modalities = {
+        name: {
+            "features": features,
+            "sequence": files[f"{name}/part0.safetensors"][1]["inputs"][name]["sequence"],
+        }
+        for name, features in manifest["features"].items()
+    }
+    manifest = manifest | {
+        "plan": {"modalities": modalities, "preferred_rows": manifest["reading"].get("where", {})}
+    }
     reading = manifest["reading"] | {"accept": ["whole_recordings"] if extract else []}
     return manifest | {"settings": manifest["settings"] | {"extract": extract}, "reading": reading}, files
 

@@ -1,39 +1,74 @@
 """Scoring a cohort batch by batch, and judging whether it is input that the model can take."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
+from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.base.wording import abridge, count
 from fairrefuse.cohort.cohort import Finding
-from fairrefuse.cohort.recording import Sample
+from fairrefuse.cohort.recording import Recording, Sample
 from fairrefuse.fusion.consistency import points_of
 from fairrefuse.model.frame_rate import Pace
 from fairrefuse.model.scoring import apply_modalities, score_table
 from fairrefuse.model.stored import Model
 from fairrefuse.model.units import in_other_units
+from fairrefuse.networks.training.coverage import describe_cut
 
+CELLS_AT_ONCE = 20_000_000
 # Fewer recordings than this share may be people who answered seldom. They are flagged as unusual.
 MANY_AT_ANOTHER_RATE = 0.1
 
 
 class Scorer:
-    """Keeps each sample's scores and mean features, and none of its frames."""
+    """Takes recordings as they are read, and keeps each sample's scores and mean features, but no frames.
 
-    def __init__(self, model: Model) -> None:
-        self._model = model
+    Args:
+        model: What to score with.
+        where: The input's name, for errors.
+    """
+
+    def __init__(self, model: Model, where: str) -> None:
+        self._model, self._where = model, where
+        self._pending: dict[str, dict[str, Recording]] = defaultdict(dict)
+        self._pending_cells = 0
+        self._frames: dict[str, list[int]] = defaultdict(list)
         self._tables: list[pd.DataFrame] = []
         self._means: dict[str, list[np.ndarray]] = defaultdict(list)
         self._points: dict[str, list[np.ndarray]] = defaultdict(list)
         self._paces: dict[str, dict[str, Pace]] = defaultdict(dict)
 
-    def add(self, samples: Sequence[Sample]) -> None:
-        outputs = apply_modalities(self._model, samples)
+    def add(self, modality: str, sample_id: str, recording: Recording) -> None:
+        """Take one recording. Those of a sample must come together."""
+        if self._pending_cells >= CELLS_AT_ONCE and sample_id not in self._pending:
+            self.finish()
+        self._pending[sample_id][modality] = recording
+        self._pending_cells += recording.values.size
+
+    def add_all(self, samples: Iterable[Sample]) -> None:
+        """Take whole samples, and finish."""
+        for sample_id, recordings in samples:
+            for modality, recording in recordings.items():
+                self.add(modality, sample_id, recording)
+        self.finish()
+
+    def finish(self) -> None:
+        """Score what has been added. Call it before reading any result."""
+        samples = list(self._pending.items())
+        if not samples:
+            return
+        self._pending.clear()
+        self._pending_cells = 0
+        try:
+            outputs = apply_modalities(self._model, samples)
+        except FairReFuseError as error:
+            raise FairReFuseError(f"{self._where}: {error}") from None
         self._tables.append(score_table(self._model, [sample_id for sample_id, _ in samples], outputs))
         for name, output in outputs.items():
             self._means[name].append(output.pooled.means)
+            self._frames[name] += output.pooled.frames[output.pooled.present].tolist()
             self._paces[name] |= output.paces
             if bank := self._model.modalities[name].bank:
                 points = points_of(output.embedded, output.pooled, bank.scaler)
@@ -55,8 +90,30 @@ class Scorer:
         return {name: np.concatenate(batches) for name, batches in self._points.items()}
 
     def findings(self, people: int) -> list[Finding]:
-        """What was resampled, and stops for other frame rates and units. They change nobody's score."""
-        return [*self._frame_rates(), *self._units(people)]
+        """What was resampled or cut, and stops for other frame rates and units. They change no score."""
+        return [*self._frame_rates(), *self._units(people), *self._cuts()]
+
+    def absent_modalities(self, of_reading: Sequence[Finding]) -> Iterator[Finding]:
+        """A cohort may lack a modality, but not while its findings name an unread file that may hold it."""
+        unread = [
+            " ".join(filter(None, [finding.message, finding.detail]))
+            for finding in of_reading
+            if finding.kind == "unused_files"
+        ]
+        for name in (name for name, paces in self._paces.items() if not paces):
+            message = f"Nobody in this cohort has `{name}`, so the scores rest on the other modalities."
+            if unread:
+                detail = f"If one of these holds it, rename it to {name}: {' '.join(dict.fromkeys(unread))}"
+                yield Finding("absent_modality", message, consequence="stops", detail=detail)
+            else:
+                yield Finding("absent_modality", message)
+
+    def _cuts(self) -> Iterator[Finding]:
+        for name, modality in self._model.modalities.items():
+            if message := describe_cut(
+                name, np.array(self._frames[name]), modality.checkpoints[0].spec.encoder
+            ):
+                yield Finding("cut", message)
 
     def _frame_rates(self) -> Iterator[Finding]:
         for name, paces in self._paces.items():

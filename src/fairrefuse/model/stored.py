@@ -30,6 +30,7 @@ from fairrefuse.model.card import write_card
 from fairrefuse.model.novelty import Novelty
 from fairrefuse.networks.training.checkpoint import Checkpoint
 from fairrefuse.networks.training.network_spec import Input
+from fairrefuse.reading.plan import ReadPlan
 
 MANIFEST = "model.json"
 CARD = "CARD.md"
@@ -56,6 +57,7 @@ class Description(View):
     test_auc: dict[str, float] | None = None  # value, low and high, as in the study's report
     relies_on: list[str] = []  # noqa: RUF012
     warnings: list[str] = []  # noqa: RUF012
+    plan: dict[str, Any]  # a ReadPlan
     reading: dict[str, Any] = {}  # noqa: RUF012
     settings: dict[str, Any] = {}  # noqa: RUF012
     plugin_hashes: dict[registry.Kind, dict[Name, str]] = {}  # noqa: RUF012
@@ -108,6 +110,11 @@ class Model:
     def settings(self) -> dict[str, Any]:
         """The keys of params.yaml that it was made with."""
         return {**self.description.settings, "reading": self.description.reading}
+
+    @property
+    def plan(self) -> ReadPlan:
+        """How its training data was read, and so how new people's is."""
+        return parse_params(ReadPlan, self.description.plan, origin=MANIFEST)
 
     @property
     def holds_rows(self) -> bool:

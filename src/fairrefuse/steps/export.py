@@ -19,6 +19,7 @@ from fairrefuse.model.novelty import Novelty
 from fairrefuse.model.stored import Description, ModalityModel, Model
 from fairrefuse.networks.training.checkpoint import load_checkpoints
 from fairrefuse.networks.training.coverage import describe_cut
+from fairrefuse.reading.plan import ReadPlan
 from fairrefuse.recordings.pretrained import recorded_pins
 
 # Extra methods for the report, which are no part of a model.
@@ -65,7 +66,11 @@ def gather_model(params: Params, root: Path = Path(), run: Run | None = None) ->
     fusion, corrected = Fusion.restore(method.rule, state, params.plugins.rules.get(method.rule)), []
     if method.rule == "plus" and is_corrected(fusion.state):
         corrected = [params.data.attribute, *further_attributes(params.fusion.plus.attributes, samples)]
-    cleaning = read_json(root / paths.FINDINGS).get("cleaning", {})
+    plan = ReadPlan.model_validate(read_json(root / paths.FINDINGS)["plan"]).for_model(
+        {name: modality.input.features for name, modality in modalities.items()},
+        {name: modality.input.sequence for name, modality in modalities.items()},
+        params.reading.where,
+    )
     description = Description(
         method=method.name,
         variant=str(method.variant),
@@ -80,7 +85,8 @@ def gather_model(params: Params, root: Path = Path(), run: Run | None = None) ->
         attribute=params.data.attribute,
         corrected=corrected,
         warnings=warnings,
-        reading=_without_names(settings.pop("reading")) | {"cleaning": cleaning},
+        plan=plan.as_data(),
+        reading=_without_names(settings.pop("reading")) | {"where": plan.preferred_rows},
         settings=settings,
         plugin_hashes={
             kind: {name: registry.file_digest(kind, name) for name in names if registry.is_plugin(kind, name)}
@@ -91,11 +97,6 @@ def gather_model(params: Params, root: Path = Path(), run: Run | None = None) ->
 
 
 def _without_names(reading: dict[str, Any]) -> dict[str, Any]:
-    """The reading settings, less those that pick out single files or people of this study."""
-    ids = (reading["id_column"], reading["person_column"])
-    return reading | {
-        "ignore": [
-            name for name in reading["ignore"] if "*" in name or not (Path(name).suffix or "/" in name)
-        ],
-        "where": {column: values for column, values in reading["where"].items() if column not in ids},
-    }
+    """The reading settings, less the names of this study's single files."""
+    patterns = [name for name in reading["ignore"] if "*" in name or not (Path(name).suffix or "/" in name)]
+    return reading | {"ignore": patterns}

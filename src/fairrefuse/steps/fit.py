@@ -12,7 +12,7 @@ from fairrefuse.steps.ingest import store_cohort
 from fairrefuse.steps.refit import fit_methods
 
 # No report is made, so no group is too small for one.
-_OF_A_REPORT = ("small_cells", "one_group", "unknown_group")
+_OF_A_REPORT = ("small_cells", "one_group", "unknown_group", "summary_rows")
 
 
 def fit_model(cohort: Cohort, params: Params) -> Model:

@@ -18,6 +18,7 @@ from fairrefuse.base.errors import FairReFuseError, warn
 from fairrefuse.base.storage import read_json, read_table
 from fairrefuse.base.wording import with_names
 from fairrefuse.config import Params, ReportSettings
+from fairrefuse.model.new_people import open_model, reading_params, study_of
 from fairrefuse.model.stored import MANIFEST, Model
 from fairrefuse.reading.links import find_linked_folders
 from fairrefuse.report.folder import write_folder
@@ -26,7 +27,6 @@ from fairrefuse.steps.check import gather_findings
 from fairrefuse.steps.evaluate.differences import describe_shift
 from fairrefuse.steps.evaluate.scored import ScoredCohort, score_cohort
 from fairrefuse.steps.evaluate.shared_people import TrainingPeople, find_shared_people
-from fairrefuse.steps.predict import open_model, reading_params, study_of
 
 # DVC deletes the stage's outputs, so the command's reports lie apart from them.
 STAGE_REPORTS, COMMAND_REPORTS = paths.REPORTS / "cohorts", paths.REPORTS / "evaluated"
@@ -96,14 +96,12 @@ def evaluate_cohort(
 ) -> Evaluation:
     """What `evaluate` does, from the same arguments."""
     folder = COMMAND_REPORTS / path.resolve().name if out is None else Path(out)
-    if folder.is_file() or any(folder.resolve() == it.resolve() for it in (path, model_folder)):
+    if folder.is_file() or any(folder.resolve() == used.resolve() for used in (path, model_folder)):
         raise FairReFuseError(
             f"The report needs a folder of its own, and {folder} is in use. Name one in --out."
         )
     loaded = open_model(model_folder)
-    params = reading_params(loaded, model_folder, path, source, reading)
-    data = params.data.model_copy(update={"attribute": attribute or params.data.attribute or "gender"})
-    params = params.model_copy(update={"data": data})
+    params = reading_params(loaded, path, source, reading, attribute)
     scored = _score_new_people(loaded, model_folder, params, reference)
     return _report(loaded, model_folder, scored, params, folder, "", reference)
 
@@ -111,7 +109,7 @@ def evaluate_cohort(
 def evaluate_named_cohort(name: str, study: Params) -> Evaluation:
     """The stage: one of a study's `cohorts`, audited as the study is."""
     model = open_model(paths.MODEL)
-    params = reading_params(model, paths.MODEL, study.cohorts[name], None, {"accept": study.reading.accept})
+    params = reading_params(model, study.cohorts[name], reading={"accept": study.reading.accept})
     # Unlike the command, the stage is skipped while its inputs seem unchanged.
     links = find_linked_folders(params)
     scored = _score_new_people(model, paths.MODEL, params)

@@ -1,6 +1,5 @@
 """One pass over a second cohort: ingest's checks and `predict`'s scores."""
 
-from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
@@ -10,14 +9,12 @@ import pandas as pd
 from fairrefuse.assessment.groups import Grouping
 from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.cohort.cohort import Finding
-from fairrefuse.cohort.recording import Recording
 from fairrefuse.cohort.scan import Scan, scan_cohort
 from fairrefuse.config import Params
 from fairrefuse.model.scorer import Scorer
 from fairrefuse.model.stored import Model
 from fairrefuse.reading.samples import build_samples
 from fairrefuse.sources import open_source
-from fairrefuse.steps.predict import CELLS_AT_ONCE, absent_modalities, score_batch
 
 
 @dataclass(frozen=True)
@@ -38,7 +35,7 @@ def score_cohort(
 
     A `reference` that names no group is refused before the recordings are read.
     """
-    cohort = open_source(params, labelled=True)
+    cohort = open_source(params, labelled=True, trained=model.plan)
     listed = build_samples(cohort, params).drop(columns="split", errors="ignore")
     if trained_on:
         listed = listed[~listed["person_id"].isin(trained_on)].reset_index(drop=True)
@@ -48,24 +45,12 @@ def score_cohort(
         raise FairReFuseError(f"Nobody in {params.data.path} has a label. `fairrefuse predict` needs none.")
     Grouping.of(listed, reference=reference).require_reference("--reference")
 
-    scorer, cells = Scorer(model), 0
-    pending: dict[str, dict[str, Recording]] = defaultdict(dict)
-
-    def add(modality: str, sample_id: str, recording: Recording) -> None:
-        nonlocal cells
-        if cells >= CELLS_AT_ONCE and sample_id not in pending:
-            score_batch(scorer, list(pending.items()), params.data.path)
-            pending.clear()
-            cells = 0
-        pending[sample_id][modality] = recording
-        cells += recording.values.size
-
+    scorer = Scorer(model, str(params.data.path))
     features = {name: modality.input.features for name, modality in model.modalities.items()}
-    scan = scan_cohort(cohort, listed, params, add, model_features=features)
-    score_batch(scorer, list(pending.items()), params.data.path)
-    scores = scorer.scores()
+    scan = scan_cohort(cohort, listed, params, scorer.add, model_features=features)
+    scorer.finish()
     findings = [
         *scorer.findings(scan.samples["person_id"].nunique()),
-        *absent_modalities(model, scores, cohort),
+        *scorer.absent_modalities(cohort.findings),
     ]
-    return ScoredCohort(scan, scores, scorer.means(), scorer.points(), findings)
+    return ScoredCohort(scan, scorer.scores(), scorer.means(), scorer.points(), findings)

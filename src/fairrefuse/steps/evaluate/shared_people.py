@@ -15,9 +15,9 @@ from fairrefuse.base.wording import count
 from fairrefuse.cohort.cohort import Finding
 from fairrefuse.cohort.ids import loose_id
 from fairrefuse.cohort.pooled import Pooled
+from fairrefuse.model.new_people import study_of
 from fairrefuse.model.stored import Model
 from fairrefuse.steps.evaluate.scored import ScoredCohort
-from fairrefuse.steps.predict import study_of
 
 # People who share an id are the same people only if nearly all of them share their group too.
 SAME_GROUP = 0.9

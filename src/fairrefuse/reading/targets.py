@@ -1,4 +1,4 @@
-"""The forms of `X`, `y` and `sample_weight` that scikit-learn's conventions allow."""
+"""The forms of `y`, groups, people and weights that the classifier takes, as a samples table."""
 
 import warnings
 from contextlib import suppress
@@ -10,23 +10,17 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import column_or_1d
 
 from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.cohort.account import Account
 from fairrefuse.cohort.fold import SAMPLE_WEIGHT
+from fairrefuse.config import ReadingSettings
+from fairrefuse.reading.attributes import too_varied_to_train_on, without_unknown_codes
+from fairrefuse.reading.groups import normalise_groups
 from fairrefuse.reading.labels import parse_labels
+from fairrefuse.reading.samples import person_ids
 
 NAME_THE_POSITIVE = (
     'Make `y` 0 or 1, or name the depressed class in `settings={"reading": {"positive_label": ...}}`.'
 )
-
-
-def holds_recordings(given: Any) -> bool:
-    if isinstance(given, np.ndarray):
-        return given.ndim == 3 or (given.ndim == 1 and given.dtype == object)
-    return isinstance(given, list | tuple | pd.Series) and any(it is None or np.ndim(it) == 2 for it in given)
-
-
-def rows_as_array(modality: Any) -> Any:
-    is_rows = isinstance(modality, list | tuple) and not holds_recordings(modality)
-    return np.array(modality, dtype=object) if is_rows else modality
 
 
 def positive_class(classes: list[Any], named: str | None) -> int | None:
@@ -65,6 +59,54 @@ def binary_labels(y: Any, positive_label: str | None) -> tuple[np.ndarray, np.nd
         message = f"{classes[1].item()!r} is taken as the positive class. {NAME_THE_POSITIVE}"
         warnings.warn(message, stacklevel=4)
     return (classes[::-1], 1 - labels) if positive == 0 else (classes, labels)
+
+
+def check_groups(subjects: pd.DataFrame) -> None:
+    groups = subjects["group"].nunique()
+    if too_varied_to_train_on(subjects["group"]):
+        raise FairReFuseError(f"`sensitive_features` has {groups} values. Put them in a few bands.")
+    if groups < 2:
+        warnings.warn("`sensitive_features` has fewer than two groups, so nothing is debiased.", stacklevel=3)
+
+
+def as_subjects(
+    count: int,
+    labels: ArrayLike,
+    groups: ArrayLike,
+    people: ArrayLike | None,
+    settings: ReadingSettings,
+    account: Account,
+) -> pd.DataFrame:
+    """The samples table of `count` samples, matched by position."""
+    given = {
+        "y": labels,
+        "sensitive_features": groups,
+        "person_ids": np.arange(count) if people is None else people,
+    }
+    arrays = {name: np.asarray(values, dtype=object) for name, values in given.items()}
+    for name, array in arrays.items():
+        if array.shape != (count,):
+            raise FairReFuseError(
+                f"`{name}` has the shape {array.shape}. Give one value for each of {count} samples. "
+                "If `X` is several modalities, make it a dict."
+            )
+    label, group, person = (pd.Series(array) for array in arrays.values())
+    if not label.isin([0, 1]).all():
+        raise FairReFuseError(
+            "`y` should be 0 or 1 for every sample. Convert words, and leave out the unlabelled."
+        )
+    if person.isna().any():
+        raise FairReFuseError("`person_ids` has a gap. Give every sample its person.")
+    group = without_unknown_codes(group.astype("str"), "sensitive_features", settings, account)
+    subjects = pd.DataFrame(
+        {
+            "sample_id": map(str, range(count)),
+            "person_id": person.astype("str"),
+            "label": label.astype(int),
+            "group": normalise_groups(group, "sensitive_features"),
+        }
+    )
+    return subjects.assign(person_id=person_ids(subjects))
 
 
 def with_weights(subjects: pd.DataFrame, sample_weight: ArrayLike | None) -> pd.DataFrame:
