@@ -100,7 +100,6 @@ reading:
   bands: {}  # Bands for a numeric attribute
   missing: []  # Codes for missing values: `CODE` in every column, or `COLUMN=CODE`
   not_missing: []  # Values that only look like missing codes: `VALUE` or `COLUMN=VALUE`
-  cleaning: {}  # A modality's codes and padding, in place of those that training would find
   categories: []  # Features whose values are categories, whatever they hold
   ignore: []  # Columns, sheets and files to leave unused
   keep: []  # Columns to use though a check sets them aside

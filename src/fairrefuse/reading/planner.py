@@ -83,7 +83,7 @@ class Planner:
             if self._kept.inferred.get(path, _digest(value)) != _digest(value):
                 account.stop(
                     "stale_plan",
-                    f"`{path}` was edited in reading.yaml, and the data or the parameters have changed since.",
+                    f"`{path}` was edited in reading.yaml, and the data or parameters have changed since.",
                     detail="Delete that entry to have it inferred again.",
                 )
         if "features" in decisions:
