@@ -26,11 +26,11 @@ def test_with_every_variant_the_summary_encoder_finds_a_late_change_of_spread(va
 
 def test_only_a_cut_is_warned_of():
     frames = np.array([0, 100, 596, 1304])
-    said = describe_cut("act", frames, EncoderSettings())
+    said = describe_cut("act", frames, EncoderSettings(long_sequences="cut"))
     assert "first 596 frames of `act`. That cuts 1 of 3 recordings" in said
     assert "35% of all frames" in said
-    assert describe_cut("act", frames[:3], EncoderSettings()) is None
-    for whole in ({"long_sequences": "windows"}, {"sequences": "summaries"}):
+    assert describe_cut("act", frames[:3], EncoderSettings(long_sequences="cut")) is None
+    for whole in ({"long_sequences": "windows"}, {"long_sequences": "cut", "sequences": "summaries"}):
         assert describe_cut("act", frames, EncoderSettings(**whole)) is None
 
 
