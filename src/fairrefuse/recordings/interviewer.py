@@ -9,7 +9,7 @@ import pandas as pd
 from fairrefuse.base import registry
 from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.base.wording import abridge
-from fairrefuse.cohort.cohort import Finding
+from fairrefuse.cohort.finding import Finding
 from fairrefuse.cohort.ids import match_ids
 from fairrefuse.recordings.decoding import lasts_longer
 from fairrefuse.recordings.extraction import Extraction

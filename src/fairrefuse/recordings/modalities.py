@@ -22,8 +22,8 @@ def open_extractions(params: Params, *, new_people: bool) -> dict[str, Extractio
     own = params.model_copy(update={"extract": section})
     cache = None if new_people else study_cache()
     found = {name: Extraction(name, own, cache, new_people=new_people) for name in names}
-    if len(found) == len(params.modalities) and not any(it.inputs for it in found.values()):
-        places = sorted({str(it.place) for it in found.values()})
+    if len(found) == len(params.modalities) and not any(extraction.inputs for extraction in found.values()):
+        places = sorted({str(extraction.place) for extraction in found.values()})
         raise FairReFuseError(
             f"The model reads recordings, and none is in {abridge(places)}. Put them there."
         )
@@ -52,7 +52,7 @@ def with_extractions(open_cohort: Callable[[Params], Cohort], params: Params, *,
             own = cohort.read(sample_id) if others else {}
         except UnreadableSampleError as error:
             own = dict.fromkeys(others, error)
-        return read_each({name: partial(_raised, it) for name, it in own.items()} | readers)
+        return read_each({name: partial(_raised, reading) for name, reading in own.items()} | readers)
 
     return replace(cohort, read=read, extractions=extractions)
 
