@@ -11,8 +11,7 @@ from fairrefuse.cohort.feature_tables import read_recordings
 from fairrefuse.config import Params
 from fairrefuse.sources import open_source
 from fairrefuse.steps.ingest import ingest
-from fairrefuse.study import use
-from fairrefuse.study.params_file import validate
+from fairrefuse.study.draft import Draft
 
 
 def params_for(source, path, *, attribute="gender", reading=None, **keys):
@@ -24,10 +23,10 @@ def params_for(source, path, *, attribute="gender", reading=None, **keys):
 
 def chosen_params(folder, reading):
     """The parameters that `use table` tries, whether or not the data then stops it."""
-    document = {}
-    use._rewrite(document, "table", folder, None, reading)
-    use._refine(document, reading, paths.PARAMS)
-    return validate(document, paths.PARAMS)
+    draft = Draft({})
+    draft.switch_source("table", folder, reading)
+    draft.choose(reading)
+    return draft.params
 
 
 class Outputs:

@@ -78,3 +78,15 @@ def test_a_table_of_another_scale_is_left_out_unless_it_is_kept(tmp_path, option
     write_files(tmp_path / "lab", folder(subjects=PEOPLE.table, labs=LABS, gad7=scale))
     run(f"fairrefuse use table ../lab {options}")
     assert load_params().modalities == modalities
+
+
+def test_an_edit_of_the_plan_is_shown_used_and_kept_until_the_data_is_another(tmp_path):
+    for name in ("lab", "other"):
+        write_files(tmp_path / name, folder(subjects=PEOPLE.table, labs=LABS))
+    run("fairrefuse use table ../lab")
+    paths.READ_PLAN.write_text(paths.READ_PLAN.read_text().replace("[x0, x1, insulin]", "[x0, x1]"))
+    run("fairrefuse use --missing -99")
+    assert "features: [x0, x1]\n" in run("fairrefuse check").stdout
+    assert [override["parameter"] for override in ingested()["overrides"]] == ["reading.yaml"]
+    run("fairrefuse use table ../other")
+    assert "[x0, x1, insulin]" in paths.READ_PLAN.read_text()

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 PARAMS = Path("params.yaml")
+READ_PLAN = Path("reading.yaml")
 PIPELINE = Path("dvc.yaml")
 LOCK = Path("dvc.lock")
 GITIGNORE = Path(".gitignore")

@@ -1,6 +1,6 @@
 """One pass over a source: its samples, splits and pooled features, with each recording seen once."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
@@ -43,12 +43,11 @@ class Scan:
     official_split: Literal["used", "dissolved", "none"]
     pooled: dict[str, Pooled]
     stats: dict[str, pd.DataFrame]  # the fields of RecordingStats
-    model_features: Mapping[str, Sequence[str]] | None  # if the people are only to be scored
 
     @property
     def training(self) -> bool:
         """Whether a model is to be trained on these people."""
-        return self.model_features is None
+        return not self.cohort.new_people
 
     def unreadable(self, modality: str) -> tuple[str, ...]:
         """The samples that are kept without a modality, as its file cannot be read."""
@@ -68,9 +67,8 @@ def scan_cohort(
     keep: Keep | None = None,
     *,
     test: bool = True,
-    model_features: Mapping[str, Sequence[str]] | None = None,
 ) -> Scan:
-    """Read every sample once.
+    """Read every sample once. New people are not split, and may all lack a modality.
 
     Args:
         cohort: What to read.
@@ -78,11 +76,9 @@ def scan_cohort(
         params: The modalities, and how to split.
         keep: Called with each recording, to store or score it.
         test: Whether to hold out a test set. If not, everyone trains or validates.
-        model_features: A trained model's inputs by modality, if the people are only to be scored by it.
-            They are then not split, and may all lack a modality.
     """
     split = partial(make_splits, folds=params.folds, by=params.fold_by) if test else split_without_test
-    split = split if model_features is None else no_splits
+    split = no_splits if cohort.new_people else split
     losses = _unusable_samples(listed, params)
     samples = listed[~listed["sample_id"].isin(left_out(losses))]
     # A cohort that cannot be split should fail now, not after an hour of reading.
@@ -98,7 +94,7 @@ def scan_cohort(
             if keep:
                 keep(name, sample_id, recording)
     found = [name for name in params.modalities if rows[name]]
-    if (empty := [name for name in rows if name not in found]) and (model_features is None or not found):
+    if (empty := [name for name in rows if name not in found]) and not (cohort.new_people and found):
         causes = [
             loss.detail
             for source in (empty[0], "")
@@ -125,7 +121,6 @@ def scan_cohort(
         "none" if not has_official_split(samples) else "dissolved" if params.cross_validated else "used",
         {name: Pooled.stack([rows[name].get(sample_id) for sample_id in sample_ids]) for name in found},
         {name: _table(stats[name], sample_ids) for name in found},
-        model_features,
     )
 
 

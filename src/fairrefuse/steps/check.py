@@ -36,6 +36,7 @@ from fairrefuse.cohort.screening import scan_source
 from fairrefuse.config import Params
 from fairrefuse.reading.attributes import audited_by_default
 from fairrefuse.reading.links import find_linked_folders
+from fairrefuse.reading.plan import ReadPlan, plan_text
 from fairrefuse.reading.samples import build_samples
 from fairrefuse.recordings.pitch_check import check_pitch
 from fairrefuse.recordings.quality import check_recordings, describe_extractors
@@ -68,9 +69,9 @@ CHECKS: tuple[Callable[[Scan], Observations], ...] = (
 )
 
 
-def check_source(params: Params) -> dict[str, Any]:
-    """What ingest would store in data/findings.json."""
-    cohort = open_source(params, labelled=True)
+def check_source(params: Params, kept: ReadPlan | None = None) -> dict[str, Any]:
+    """What ingest would store in data/findings.json. `kept` is the study's plan."""
+    cohort = open_source(params, labelled=True, kept=kept)
     return gather_findings(scan_source(params, cohort, build_samples(cohort, params)))
 
 
@@ -134,6 +135,11 @@ def is_quick_to_read(params: Params) -> bool:
 def print_findings(findings: dict[str, Any]) -> None:
     """Show the content of data/findings.json on the terminal."""
     console = Console()
+    if plan := plan_text(ReadPlan.model_validate(findings["plan"])):
+        lines = (Text(printable(line)) for line in plan.splitlines())
+        console.print(
+            Text(f"How it is read ({paths.READ_PLAN})", "bold"), *lines, "", sep="\n", soft_wrap=True
+        )
     for stored in findings["tables"]:
         table = TerminalTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
         for name, *cells in zip(stored["columns"], *stored["rows"], strict=True):

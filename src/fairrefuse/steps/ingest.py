@@ -19,24 +19,27 @@ from fairrefuse.cohort.recording import Recording
 from fairrefuse.cohort.scan import Scan, scan_cohort
 from fairrefuse.cohort.screening import screened_scan
 from fairrefuse.config import Params, ReadingSettings, parse_params
+from fairrefuse.reading.plan import ReadPlan, read_plan
 from fairrefuse.reading.samples import build_samples
 from fairrefuse.sources import open_source
 from fairrefuse.steps.check import check_source, gather_findings, is_quick_to_read
 
 
 def ingest(params: Params, root: Path = Path()) -> None:
+    """Read the source into the study at `root`, and warn of what was found. A stop ends in a command."""
+    kept = read_plan(root / paths.READ_PLAN)
     try:
-        cohort = open_source(params, labelled=True)
+        cohort = open_source(params, labelled=True, kept=kept)
         scan, findings = store_cohort(cohort, build_samples(cohort, params), params, root)
     except ChoiceNeededError as error:
-        raise _one_stop(error, params) from None
+        raise _one_stop(error, params, kept) from None
     for finding in findings["findings"]:
         if finding["warning"]:
             warn(with_names(finding))
     print(f"Read {count(len(scan.samples), 'sample')} from {params.data.source}.")
 
 
-def _one_stop(first: ChoiceNeededError, params: Params) -> FairReFuseError:
+def _one_stop(first: ChoiceNeededError, params: Params, kept: ReadPlan) -> FairReFuseError:
     """The stop and its command, with the stops behind it if the source is quick to read again."""
     chosen = params.reading.model_dump()
 
@@ -49,7 +52,7 @@ def _one_stop(first: ChoiceNeededError, params: Params) -> FairReFuseError:
             data = params.data.model_copy(
                 update={"attribute": suggested.get("attribute", params.data.attribute)}
             )
-            check_source(params.model_copy(update={"reading": reading, "data": data}))
+            check_source(params.model_copy(update={"reading": reading, "data": data}), kept)
 
     try:
         asking_once(attempt, chosen)

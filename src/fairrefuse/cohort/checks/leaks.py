@@ -66,12 +66,11 @@ def find_leaks(scan: Scan) -> list[Leak]:
 
 def warn_of_leaks(scan: Scan) -> Observations:
     """What is left to say: a trained model's inputs cannot be set aside, and a strong feature may be real."""
-    if scan.model_features is None:
+    if scan.training:
         yield from _strong_features(scan)
         return
-    used = {
-        (name, column_of(feature)) for name, features in scan.model_features.items() for feature in features
-    }
+    modalities = scan.cohort.plan["modalities"]
+    used = {(name, column_of(feature)) for name, plan in modalities.items() for feature in plan["features"]}
     leaks = [leak for leak in find_leaks(scan) if (leak.modality, leak.column) in used]
     for kind, reason in REASONS.items():
         if columns := [leak.column for leak in leaks if leak.kind == kind]:

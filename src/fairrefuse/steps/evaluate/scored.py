@@ -46,8 +46,7 @@ def score_cohort(
     Grouping.of(listed, reference=reference).require_reference("--reference")
 
     scorer = Scorer(model, str(params.data.path))
-    features = {name: modality.input.features for name, modality in model.modalities.items()}
-    scan = scan_cohort(cohort, listed, params, scorer.add, model_features=features)
+    scan = scan_cohort(cohort, listed, params, scorer.add)
     scorer.finish()
     findings = [
         *scorer.findings(scan.samples["person_id"].nunique()),
