@@ -114,7 +114,9 @@ def _trained_column(subjects: pd.DataFrame, params: Params) -> str:
     columns = attribute_columns(subjects)
     if trained := find_column(columns, params.data.attribute):
         return trained
-    candidates = [it for it in columns if 2 <= subjects[it].nunique() <= MOST_GROUPS or _AGE.search(it)]
+    candidates = [
+        name for name in columns if 2 <= subjects[name].nunique() <= MOST_GROUPS or _AGE.search(name)
+    ]
     candidates.sort(key=lambda name: (not is_gender(name), not is_demographic(name)))
     raise ChoiceNeededError(
         f"`data.attribute` is {params.data.attribute!r}, but the attributes in the {params.data.source} "
@@ -203,7 +205,7 @@ def _edges(numbers: pd.Series, *, age: bool) -> list[float]:
     if age and np.bincount(np.digitize(numbers, _AGE_EDGES), minlength=3).min() >= len(numbers) / 10:
         return list(_AGE_EDGES)
     thirds = numbers.quantile([1 / 3, 2 / 3], interpolation="higher")
-    return sorted({float(round(it) if age else f"{it:.3g}") for it in thirds if it > numbers.min()})
+    return sorted({float(round(edge) if age else f"{edge:.3g}") for edge in thirds if edge > numbers.min()})
 
 
 def _in_bands(groups: pd.Series, edges: Sequence[float], column: str, account: Account) -> pd.Series:

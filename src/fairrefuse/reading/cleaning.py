@@ -8,20 +8,21 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 
 from fairrefuse.cohort.account import Account
 from fairrefuse.cohort.cohort import Cohort, Readings, UnreadableSampleError, unreadable_sample
 from fairrefuse.cohort.recording import Recording
-from fairrefuse.config import Params
+from fairrefuse.config import Params, ReadingSettings
 from fairrefuse.reading.codes import decide_codes
-from fairrefuse.reading.frames import Frames, without_padding
-from fairrefuse.reading.padding import ZeroRows, is_padded
+from fairrefuse.reading.frames import Frames, unpadded, without_padding
 from fairrefuse.reading.plan import ModalityPlan
 from fairrefuse.reading.planner import Planner
 
+PADDING = "zero_padding"
 _SURVEYED_CELLS = 10_000_000
 # Takes a sample's id. A tool's frames may still be `Frames`, which cleaning averages down.
 Read = Callable[[str], Mapping[str, Any]]
@@ -156,5 +157,56 @@ def _without_codes(recording: Recording | Frames, codes: Mapping[str, Sequence[f
     }
     for index, feature in enumerate(recording.features):
         if own := codes.get(feature) or any_case.get(feature.casefold()):
-            values[np.isin(values[:, index], np.float32(own)), index] = np.nan
+            values[np.isin(values[:, index], np.array(own, dtype=np.float32)), index] = np.nan
     return values
+
+
+class ZeroRows(NamedTuple):
+    """Where one recording has rows of zeros."""
+
+    frames: int
+    leading: int
+    trailing: int
+    longest_inner: int  # the longest run between other rows
+    counted: bool  # its values are whole numbers, among which 0 is ordinary
+
+    @classmethod
+    def of(cls, values: np.ndarray) -> Self:
+        filled = np.flatnonzero(values.any(axis=1))
+        if len(filled) in (0, len(values)):
+            return cls(len(values), 0, 0, 0, False)
+        inner, rows = int(np.diff(filled).max(initial=1)) - 1, unpadded(values)
+        whole = bool((np.nan_to_num(values, posinf=0, neginf=0) % 1 == 0).all())
+        return cls(len(values), int(rows.start), len(values) - int(rows.stop), inner, whole)
+
+
+def is_padded(modality: str, zeros: Sequence[ZeroRows], settings: ReadingSettings, account: Account) -> bool:
+    """Whether to trim the modality's recordings. Zeros that may be either padding or data stop the run."""
+    if not zeros or settings.trim_padding:
+        return bool(zeros)
+    table = pd.DataFrame(zeros)
+    ends, has_inner = table[["leading", "trailing"]].max(axis=1), table["longest_inner"] > 0
+    only_at_ends = (ends >= 2) & ~has_inner
+    if only_at_ends.sum() > has_inner.sum():
+        # Steps by the hour are 0 before and after the day, with no padding.
+        clear = not table["counted"][only_at_ends].all() or _at_one_end(table[only_at_ends])
+    else:
+        # Where zeros also lie inside, as for a lost face or a device that is off, padding is far longer.
+        longer = (ends > 3 * table["longest_inner"].quantile(0.9)) & (ends >= table["frames"] / 10)
+        if longer.mean() < 0.25 or table["frames"].nunique() > 1 or not _at_one_end(table[longer]):
+            return False
+        clear = not table["counted"][longer].all()
+    message = f"Recordings of {modality} start or end in rows of zeros that look like padding."
+    if not clear:
+        detail = "If they are, set `reading.trim_padding` (--trim-padding)."
+        account.stop(PADDING, message, detail=detail, trim_padding=True)
+    elif PADDING in settings.accept:
+        account.overridden(PADDING, f"{message} They are kept as measurements.", "reading.accept")
+    else:
+        account.note(PADDING, f"{message} They are cut off; `--accept {PADDING}` keeps them.")
+        return True
+    return False
+
+
+def _at_one_end(table: pd.DataFrame) -> bool:
+    return bool(min((table["leading"] >= 2).mean(), (table["trailing"] >= 2).mean()) < 0.25)

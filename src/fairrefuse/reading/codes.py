@@ -201,7 +201,7 @@ def _spikes(column: _Distribution) -> list[float]:
     """Nines that are ten times as common as any of their neighbours."""
     found = []
     for place in np.flatnonzero(np.isin(column.values, _NINES)) if len(column.values) > 10 else ():
-        around = np.delete(column.counts[max(place - 5, 0) : place + 6], min(place, 5))
+        around = np.delete(column.counts[max(place - 5, 0) : place + 6], min(int(place), 5))
         if column.counts[place] >= _LEAST_SPIKE * around.max():
             found.append(float(column.values[place]))
     return found

@@ -68,9 +68,11 @@ def normalise_groups(
 
 def _letters_are_english(values: set[str]) -> bool:
     """M is a woman in Spanish, beside H. Without an English word for women, nothing says that it is not."""
-    others = [it for it in values if name_key(it) not in _GENDERS and not _OTHER_GENDERS.fullmatch(it)]
-    others = [it for it in others if any(map(str.isalpha, it))]
-    if any(len(it) == 1 or it in ("hombre", "mujer", "homem", "mulher") for it in others):
+    others = [
+        value for value in values if name_key(value) not in _GENDERS and not _OTHER_GENDERS.fullmatch(value)
+    ]
+    others = [value for value in others if any(map(str.isalpha, value))]
+    if any(len(value) == 1 or value in ("hombre", "mujer", "homem", "mulher") for value in others):
         return False
     return not others or FEMALE in map(_gender, values)
 
@@ -79,7 +81,7 @@ def unnamed_codes(groups: pd.Series, attribute: str) -> list[str]:
     """The groups that a reader of the report could not tell: numbers and, among genders, single letters."""
     values = sorted(groups.dropna().unique())
     letters = is_gender(attribute) and not _letters_are_english(set(values))
-    return [it for it in values if re.fullmatch(r"-?[0-9]+", it) or (letters and len(it) == 1)]
+    return [value for value in values if re.fullmatch(r"-?[0-9]+", value) or (letters and len(value) == 1)]
 
 
 def _gender(word: str) -> str:

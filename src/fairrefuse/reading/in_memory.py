@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -17,7 +18,7 @@ from fairrefuse.reading.sample_files import open_sample_files
 from fairrefuse.reading.table import Table
 
 # A table of many samples with a column `sample_id`, or each sample's frames by its id.
-Tables = pd.DataFrame | Mapping[str, pd.DataFrame]
+Tables: TypeAlias = pd.DataFrame | Mapping[str, pd.DataFrame]
 
 
 def open_frames(

@@ -62,7 +62,9 @@ class Layout:
 
     def no_people_table(self, chosen: str | None) -> FairReFuseError:
         tables = [path.name for own in self.entries.values() for path in own if path.is_file()]
-        tables.sort(key=lambda name: not re.search("|".join(it[:-1] for it in PEOPLE_TABLES), name.lower()))
+        tables.sort(
+            key=lambda name: not re.search("|".join(usual[:-1] for usual in PEOPLE_TABLES), name.lower())
+        )
         start = f"{self.folder} has no {chosen or 'subjects.csv'}."
         if not tables:
             return FairReFuseError(f"{start} Add it, with sample_id, label and gender, as {FORMATS}.")
@@ -166,11 +168,15 @@ def files_by_sample(folder: Path, settings: ReadingSettings, account: Account) -
         require_alike(own, settings.encoding, account)
     account.set_aside("file", len(ignored), "as you asked", "reading.ignore")
     others = sorted(set(entries) - set(chosen.values()) - ignored)
-    for kind, number in Counter("folders" if it.is_dir() else it.suffix.lower() for it in others).items():
+    for kind, number in Counter(
+        "folders" if entry.is_dir() else entry.suffix.lower() for entry in others
+    ).items():
         account.set_aside("file", number, f"holds no features that are read ({kind or 'no suffix'})")
     # A tool's input or log lies beside its output. Anything else may be a sample that is being lost.
     lost = [
-        it.name for it in others if not _DOCUMENT.fullmatch(it.name) and not _parts(it.name) & chosen.keys()
+        entry.name
+        for entry in others
+        if not _DOCUMENT.fullmatch(entry.name) and not _parts(entry.name) & chosen.keys()
     ]
     if lost:
         message = (

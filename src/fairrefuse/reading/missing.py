@@ -14,7 +14,9 @@ class MissingCodes:
     """`reading.missing`: each entry is a code for every column, or `COLUMN=CODE` for one."""
 
     def __init__(self, entries: Sequence[str], account: Account) -> None:
-        self._codes = [(name_key(column), code) for column, _, code in (it.rpartition("=") for it in entries)]
+        self._codes = [
+            (name_key(column), code) for column, _, code in (entry.rpartition("=") for entry in entries)
+        ]
         self._entries, self._account = entries, account
         self.emptied = 0  # cells, so far
 

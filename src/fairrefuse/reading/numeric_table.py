@@ -140,7 +140,9 @@ def to_numbers(table: Delimited, cells: pd.DataFrame, decimal: Decimal) -> np.nd
     if cells.empty:
         return np.empty(cells.shape)
     if _has_points(table, decimal):
-        columns = list(takewhile(lambda it: it is not None, (plain_numbers(cells[name]) for name in cells)))
+        columns = list(
+            takewhile(lambda numbers: numbers is not None, (plain_numbers(cells[name]) for name in cells))
+        )
         if len(columns) == cells.shape[1]:
             return np.array(columns).T
 

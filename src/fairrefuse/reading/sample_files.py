@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -32,7 +33,7 @@ from fairrefuse.reading.times import are_dates, has_open_order
 
 _ANCHORS = ("time", "timestamp", "confidence", *opensmile.ANCHORS)
 # One sample's rows, as they were given.
-SampleRows = File | pd.DataFrame
+SampleRows: TypeAlias = File | pd.DataFrame
 
 
 def sample_suffix(name: str) -> str:

@@ -26,8 +26,8 @@ from fairrefuse.reading.columns import (
 from fairrefuse.reading.delimited import refuse_repeats
 from fairrefuse.reading.features import describing_columns
 from fairrefuse.reading.files import File
-from fairrefuse.reading.label_column import find_label_column, read_labels
 from fairrefuse.reading.label_dates import label_dates
+from fairrefuse.reading.labels import find_label_column, read_labels
 from fairrefuse.reading.missing import MissingCodes
 from fairrefuse.reading.numbers import is_missing
 from fairrefuse.reading.plan import SubjectsPlan

@@ -203,7 +203,7 @@ def value_labels(file: File, column: str) -> Mapping[Any, str]:
     return dict(labels.get(find_column(labels, column), {}))
 
 
-def _read_labelled(file: File, suffix: str, **options: bool) -> tuple[pd.DataFrame, Any]:
+def _read_labelled(file: File, suffix: str, **options: Any) -> tuple[pd.DataFrame, Any]:
     import pyreadstat
 
     read = pyreadstat.read_dta if suffix == ".dta" else pyreadstat.read_sav

@@ -59,7 +59,7 @@ class UserTable:
         """`missing` is as `reading.missing`."""
         codes = MissingCodes(missing, Account())
         return type(self)(
-            self.cells.assign(**{it: codes.in_text(self.cells[it]) for it in self.cells}), self.where
+            self.cells.assign(**{name: codes.in_text(self.cells[name]) for name in self.cells}), self.where
         )
 
     def find(self, *names: str) -> pd.Series | None:

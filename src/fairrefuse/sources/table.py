@@ -72,12 +72,14 @@ def refine(params: Params) -> dict[str, Any]:
     read_groups(subjects.table, params, Account())
     # Written down, so that another cohort gets the same bands.
     bands = {
-        it: edges
-        for it, edges in choose_bands(subjects.table, params).items()
-        if not find_column(params.reading.bands, it)
+        column: edges
+        for column, edges in choose_bands(subjects.table, params).items()
+        if not find_column(params.reading.bands, column)
     }
     unwanted = [*people, *ignored_entries(listing(layout.folder), params.reading.ignore)]
-    modalities = [it for it in params.modalities if _is_modality(it, layout, unwanted, params, subjects)]
+    modalities = [
+        name for name in params.modalities if _is_modality(name, layout, unwanted, params, subjects)
+    ]
     return {
         "modalities": modalities or params.modalities,
         "attribute": attribute,
@@ -211,12 +213,22 @@ def _shown(path: Path) -> str:
 
 def _extracted_from(folder: Path, extractions: Mapping[str, Any]) -> list[Path]:
     """The folder's entries that the extract stage reads."""
-    places = {it.place.relative_to(folder) for it in extractions.values() if it.place.is_relative_to(folder)}
-    places |= {Path(it.settings.segments) for it in extractions.values() if it.settings.segments}
+    places = {
+        extraction.place.relative_to(folder)
+        for extraction in extractions.values()
+        if extraction.place.is_relative_to(folder)
+    }
+    places |= {
+        Path(extraction.settings.segments)
+        for extraction in extractions.values()
+        if extraction.settings.segments
+    }
     entries = [folder / place.parts[0] for place in places if place.parts]
     if Path() in places:
         media = {suffix for suffixes in SUFFIXES.values() for suffix in suffixes}
-        entries += [it for it in listing(folder) if it.is_dir() or it.suffix.lower() in media - set(PLAIN)]
+        entries += [
+            entry for entry in listing(folder) if entry.is_dir() or entry.suffix.lower() in media - set(PLAIN)
+        ]
     return entries
 
 
