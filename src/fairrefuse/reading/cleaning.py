@@ -73,6 +73,25 @@ def _clean(
     return recording.slowed_to(params.reading.rate) if isinstance(recording, Frames) else recording
 
 
+class ZeroRows(NamedTuple):
+    """Where one recording has rows of zeros."""
+
+    frames: int
+    leading: int
+    trailing: int
+    longest_inner: int  # the longest run between other rows
+    counted: bool  # its values are whole numbers, among which 0 is ordinary
+
+    @classmethod
+    def of(cls, values: np.ndarray) -> Self:
+        filled = np.flatnonzero(values.any(axis=1))
+        if len(filled) in (0, len(values)):
+            return cls(len(values), 0, 0, 0, False)
+        inner, rows = int(np.diff(filled).max(initial=1)) - 1, unpadded(values)
+        whole = bool((np.nan_to_num(values, posinf=0, neginf=0) % 1 == 0).all())
+        return cls(len(values), int(rows.start), len(values) - int(rows.stop), inner, whole)
+
+
 @dataclass
 class _Survey:
     """What one modality's recordings hold."""
@@ -159,25 +178,6 @@ def _without_codes(recording: Recording | Frames, codes: Mapping[str, Sequence[f
         if own := codes.get(feature) or any_case.get(feature.casefold()):
             values[np.isin(values[:, index], np.array(own, dtype=np.float32)), index] = np.nan
     return values
-
-
-class ZeroRows(NamedTuple):
-    """Where one recording has rows of zeros."""
-
-    frames: int
-    leading: int
-    trailing: int
-    longest_inner: int  # the longest run between other rows
-    counted: bool  # its values are whole numbers, among which 0 is ordinary
-
-    @classmethod
-    def of(cls, values: np.ndarray) -> Self:
-        filled = np.flatnonzero(values.any(axis=1))
-        if len(filled) in (0, len(values)):
-            return cls(len(values), 0, 0, 0, False)
-        inner, rows = int(np.diff(filled).max(initial=1)) - 1, unpadded(values)
-        whole = bool((np.nan_to_num(values, posinf=0, neginf=0) % 1 == 0).all())
-        return cls(len(values), int(rows.start), len(values) - int(rows.stop), inner, whole)
 
 
 def is_padded(modality: str, zeros: Sequence[ZeroRows], settings: ReadingSettings, account: Account) -> bool:
