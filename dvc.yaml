@@ -27,7 +27,7 @@ stages:
     cmd: sh stages/run ingest
     params: [modalities, folds, fold_by, split_seed, data.source, data.path, data.attribute, reading, extract, simulated,
       plugins.sources, plugins.extractors]
-    deps: ["${data.path}", data/plan/sources, data/extracted, stages/ingest.py, stages/run,
+    deps: ["${data.path}", reading.yaml, data/plan/sources, data/extracted, stages/ingest.py, stages/run,
       "${code}/base", "${code}/config", "${code}/cohort", "${code}/reading", "${code}/recordings", "${code}/sources",
       "${code}/steps"]
     outs:

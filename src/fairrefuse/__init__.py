@@ -3,6 +3,8 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from fairrefuse.base.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from fairrefuse.base.errors import FairReFuseError
     from fairrefuse.classifier import FairReFuseClassifier
@@ -11,7 +13,6 @@ if TYPE_CHECKING:
     from fairrefuse.steps.audit import audit
     from fairrefuse.steps.evaluate.cohort import evaluate
 
-__version__ = "0.3.0"
 __all__ = ["CID", "FairReFuseClassifier", "FairReFuseError", "RefNet", "audit", "evaluate"]
 
 # Imported on first use, so that a stage or command pays only for what it needs.

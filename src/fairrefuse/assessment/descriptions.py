@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from fairrefuse import __version__
 from fairrefuse.assessment.plain import INLINE, OPTIONAL
+from fairrefuse.base.version import __version__
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from fairrefuse import __version__
 from fairrefuse.base.errors import exit_on_error
+from fairrefuse.base.version import __version__
 from fairrefuse.cli.audit import audit
 from fairrefuse.cli.check import check
 from fairrefuse.cli.evaluate import evaluate

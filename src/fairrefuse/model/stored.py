@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from fairrefuse import __version__
 from fairrefuse.base import paths, registry
 from fairrefuse.base.errors import FairReFuseError, warn
 from fairrefuse.base.migrations import ModelFiles, migrate_model
@@ -22,6 +21,7 @@ from fairrefuse.base.storage import (
     write_arrays,
     write_json,
 )
+from fairrefuse.base.version import __version__
 from fairrefuse.config import Count, Name, View, parse_params
 from fairrefuse.fusion.consistency import NeighbourBank
 from fairrefuse.fusion.methods import needs_group

@@ -6,12 +6,12 @@ import re
 from pathlib import Path
 from typing import Any
 
-from fairrefuse import __version__
 from fairrefuse.base import paths
 from fairrefuse.base.errors import warn
 from fairrefuse.base.ignoring import add_rules
 from fairrefuse.base.library import PACKAGE, digest, files_in, package_hash
 from fairrefuse.base.migrations import NEWEST_FORMAT
+from fairrefuse.base.version import __version__
 
 _WHEEL_COPY = PACKAGE.with_name("fairrefuse_template")
 ROOT = _WHEEL_COPY if _WHEEL_COPY.is_dir() else PACKAGE.parents[1]

@@ -9,6 +9,7 @@ from fairrefuse.base import paths
 from fairrefuse.base.errors import FairReFuseError, warn
 from fairrefuse.base.storage import atomically
 from fairrefuse.config import load_params
+from fairrefuse.reading.plan import ReadPlan, write_plan
 from fairrefuse.study import template
 from fairrefuse.study.create import record_installation
 from fairrefuse.study.moving_results import changes_since, keep_results
@@ -46,6 +47,9 @@ def upgrade_study(folder: Path) -> Upgrade:
         }
         require_no_user_files(Path(), files[str(paths.PIPELINE)])
         changed = add_missing_keys(paths.PARAMS) + template.add_ignore_rules(Path())
+        if not paths.READ_PLAN.exists():  # with nothing decided, ingest infers it all
+            write_plan(ReadPlan(), paths.READ_PLAN)
+            changed += 1
         moving = changes_since(record["version"], load_params())
         other_code = record.get("installed") != template.installed_digest()
         kept = keep_results(KEPT_EDITS, record["version"]) if other_code else None
