@@ -60,7 +60,9 @@ class Cache:
             arrays, details = read_arrays(self._folder / f"{key}.safetensors")
         except (FairReFuseError, OSError):
             return None
-        recording = Recording(tuple(details["features"]), **arrays) if arrays else None
+        recording = (
+            Recording(tuple(details["features"]), arrays["values"], arrays.get("times")) if arrays else None
+        )
         turns = tuple(Turn(*turn) for turn in details["turns"])
         return Outcome(recording, turns, details["quality"], details["error"])
 
