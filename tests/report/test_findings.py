@@ -85,7 +85,7 @@ def test_a_feature_that_carries_both_is_named_as_a_possible_proxy(found):
 
 def test_metrics_validation_holds_the_chosen_keys_and_results_hold_them_all(tmp_path):
     root = write_study(tmp_path, cohort())
-    every = report(root)["validation"]["stacking"]
+    every = report(root, report={"validation": None})["validation"]["stacking"]
     brief = report(root, report={"validation": ["auc", "equalised_odds"]})["validation"]["stacking"]
     assert len(every) == 12
     assert brief == {name: every[name] for name in ("auc", "equalised_odds")}

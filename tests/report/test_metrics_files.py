@@ -73,7 +73,7 @@ def test_a_reference_that_names_no_group_is_refused(tmp_path):
 def test_the_stage_writes_the_same_bytes_in_another_process_without_torch_or_dvc(tmp_path):
     here, there = (write_study(tmp_path / name, cohort(), seeds=(0, 1)) for name in "ab")
     report(here, page=True)
-    (there / paths.PARAMS).write_text("format: 1\n")
+    (there / paths.PARAMS).write_text("format: 3\n")
     run = subprocess.run(
         [sys.executable, "-X", "importtime", STAGE], cwd=there, capture_output=True, text=True, check=True
     )
