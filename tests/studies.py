@@ -25,6 +25,7 @@ ROOT = Path(__file__).parents[1]
 TEMPLATE = [
     "dvc.yaml",
     "params.yaml",
+    "reading.yaml",
     ".gitignore",
     ".gitattributes",
     ".dvcignore",

@@ -86,6 +86,7 @@ def run_watched(study, call, answer):
         del sys.modules[name]
     read = set()
     record_reading(read)
+    study.figures = call[0] not in ("report", "evaluate")  # leaving them blank loads the report
     study.stage(*call)
     packages = {name.split(".")[1] for name in sys.modules if name.startswith("fairrefuse.")}
     answer.write_text(json.dumps({"packages": sorted(packages - {"pipeline"}), "keys": sorted(read)}))
