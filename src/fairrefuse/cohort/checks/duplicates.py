@@ -75,7 +75,7 @@ def _copies_in(name: str, scan: Scan, account: Account) -> list[tuple[int, int]]
             "like no activity, or a failed extraction. They stay in the study as they are.",
             same,
         )
-    return list(component[component.isin(distinct.index[one_person])].items())  # type: ignore[arg-type]
+    return list(component[component.isin(distinct.index[one_person])].items())
 
 
 def _components(edges: np.ndarray, size: int) -> np.ndarray:
@@ -105,7 +105,8 @@ def _rank_points(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     Two people with the usual answers are equal without being copies, and the second figure says so.
     """
     values = values[:, :: -(-values.shape[1] // max(_DIMENSIONS // 4, 4_000_000 // len(values)))]
-    ranks, blur = np.full(values.shape, 0.5, dtype=np.float32), np.zeros(len(values), dtype=np.float32)
+    ranks: np.ndarray = np.full(values.shape, 0.5, dtype=np.float32)
+    blur = np.zeros(len(values), dtype=np.float32)
     for index, column in enumerate(values.T):
         distinct, own, counts = np.unique(column, return_inverse=True, return_counts=True)
         known = np.isfinite(distinct)
