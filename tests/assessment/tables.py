@@ -12,7 +12,9 @@ from fairrefuse.assessment.predictions import Predictions
 def measure(table, *, reference=None, neighbours=None):
     """One method's metrics as results.json has them, but unrounded and however small a group."""
     grouping = Grouping.of(table, reference=reference).require_reference("the reference")
-    return as_json(assess_method(Predictions.of(table), {"group": grouping}, neighbours=neighbours))
+    metrics = as_json(assess_method(Predictions.of(table), {"group": grouping}, neighbours=neighbours))
+    del metrics["details"]
+    return metrics
 
 
 def from_counts(**groups):

@@ -7,10 +7,11 @@ from scipy.special import expit, logit
 from scipy.stats import t
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
+from fairrefuse.assessment.assess import assess
 from fairrefuse.assessment.calibration import calibration_line
 from fairrefuse.assessment.clinical import at_prevalence, by_person, clinical_metrics, net_benefit
 from fairrefuse.assessment.predictions import Predictions
-from fairrefuse.assessment.severity import band_rates, extra_severity, severity_bands
+from fairrefuse.assessment.severity import extra_severity, severity_bands
 
 # 30 found, 10 missed, 32 false alarms and 128 cleared.
 SCREENED = Predictions.of(from_counts(a=(30, 10, 32, 128)))
@@ -132,8 +133,10 @@ def test_severity_bands_never_span_the_cutoff(scores, cutoff, bands):
 
 
 def test_a_bands_errors_are_counted():
-    found = band_rates(SCREENED, SCREENED.label)
-    assert (found["flagged"].value, found["errors"].value) == (0.75, 0.25)
+    table = from_counts(a=(9, 3, 2, 18))
+    samples = table.assign(severity=12.0 * table["label"])
+    bands = [row for row in assess(table, samples).severity.bands if not row.attribute]
+    assert [(row.flagged.value, row.errors.value) for row in bands] == [(0.1, 0.1), (0.75, 0.25)]
 
 
 def screened_by_severity(people, handicap, slope=0.3, flatter=0):

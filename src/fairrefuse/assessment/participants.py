@@ -89,7 +89,7 @@ def _characteristics(
         for level in grouping.names:
             yield share(name, level, levels == level, by_label=True)
         if (rest := ~levels.isin(grouping.names)).any():
-            level = "withheld or unknown" if grouping.groups_withheld else "unknown"
+            level = "withheld or unknown" if levels[rest].notna().any() else "unknown"
             yield share(name, level, rest, by_label=is_large(rest))
     if SEVERITY in samples:
         medians = (_median(rows.groupby("person_id")[SEVERITY].mean()) for rows in columns)

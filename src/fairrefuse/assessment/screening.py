@@ -4,8 +4,9 @@ A total and its parts are both published, so withholding one small part would hi
 smallest part is withheld with it, or its few people are left out of the totals too.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations, product
 
 import numpy as np
@@ -42,7 +43,7 @@ def screen(samples: pd.DataFrame, attributes: Mapping[str, Grouping], *, pairs: 
     kept = ~(with_group | with_label)
     rows, sample_ids = everyone.take(kept), samples["sample_id"][kept]
     partitions = {name: _partition(rows, codes[name][kept], attributes[name]) for name in attributes}
-    groupings = {}
+    groupings: dict[str, Grouping] = {}
     for name, grouping in attributes.items():
         # A group that lost its few people of one label is still as large as it was.
         lost = np.unique(codes[name][with_label]) if not groupings else ()
@@ -161,9 +162,12 @@ def _partition(rows: _Rows, codes: np.ndarray, grouping: Grouping) -> _Partition
         order = sorted(parts, key=lambda name: (name == grouping.reference, rows.people(parts[name])))
         return {name: parts[name] for name in order}
 
+    def too_small(cover: np.ndarray, is_small: Callable[[np.ndarray], bool], mask: np.ndarray) -> bool:
+        return bool(mask.any()) and is_small(mask | cover)
+
     small = [name for name, group in groups.items() if rows.people(group) < FEWEST_IN_A_GROUP]
     withheld = parts_to_withhold(
-        least_missed_first(groups), lambda mask: mask.any() and rows.small_group(mask | unknown), small
+        least_missed_first(groups), partial(too_small, unknown, rows.small_group), small
     )
     without_rate = {}
     for label in LABELS:
@@ -171,7 +175,7 @@ def _partition(rows: _Rows, codes: np.ndarray, grouping: Grouping) -> _Partition
         cells = least_missed_first({name: group & side for name, group in groups.items()})
         without_rate[label] = parts_to_withhold(
             cells,
-            lambda mask, cover=unknown & side: mask.any() and rows.small_rate(mask | cover),  # type: ignore[misc]
+            partial(too_small, unknown & side, rows.small_rate),
             [*withheld, *(name for name, cell in cells.items() if rows.small_rate(cell))],
         )
     shown = {name: group for name, group in groups.items() if name not in withheld}

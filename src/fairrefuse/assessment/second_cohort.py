@@ -8,8 +8,8 @@ import pandas as pd
 
 from fairrefuse.assessment.assess import Context, Questions, assess
 from fairrefuse.assessment.attributes import groupings, other_attributes
-from fairrefuse.assessment.describe import Stored, describe_data, describe_model, people_left_out
 from fairrefuse.assessment.descriptions import MethodDetails
+from fairrefuse.assessment.from_stages import Stored, describe_data, describe_model, people_left_out
 from fairrefuse.assessment.groups import Grouping
 from fairrefuse.assessment.plain import rounded
 from fairrefuse.assessment.results import Assessment, ShiftRow

@@ -10,13 +10,6 @@ import pandas as pd
 
 from fairrefuse.assessment.assess import Context, Questions, assess, values_for_selection
 from fairrefuse.assessment.attributes import groupings, other_attributes
-from fairrefuse.assessment.describe import (
-    Stored,
-    describe_data,
-    describe_method,
-    describe_model,
-    people_left_out,
-)
 from fairrefuse.assessment.descriptions import (
     DataDescription,
     Decision,
@@ -26,6 +19,13 @@ from fairrefuse.assessment.descriptions import (
     StudyRecord,
 )
 from fairrefuse.assessment.evaluated import Inputs
+from fairrefuse.assessment.from_stages import (
+    Stored,
+    describe_data,
+    describe_method,
+    describe_model,
+    people_left_out,
+)
 from fairrefuse.assessment.groups import Grouping
 from fairrefuse.assessment.paper import compare_with_paper
 from fairrefuse.assessment.plain import rounded
