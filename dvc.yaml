@@ -8,7 +8,7 @@ stages:
     params:
       - params.yaml:
     deps: [plugins, .gitignore, stages/validate.py, stages/run,
-      "${code}/base", "${code}/config", "${code}/cohort", "${code}/fusion", "${code}/steps"]
+      "${code}/base", "${code}/config", "${code}/cohort", "${code}/networks", "${code}/fusion", "${code}/steps"]
     outs: [data/plan, data/extracted/extractors.txt]
 
   extract:
