@@ -140,6 +140,7 @@ def test_each_stage_depends_on_the_packages_that_it_loads(seen):
     }
     # validate also hashes the entries of registries, without loading them.
     assert seen["validate"]["packages"] <= listed.pop("validate")
+    listed["extract"].remove("sources")  # loaded only for a corpus with its own layout of recordings
     assert listed == {stage: seen[stage]["packages"] for stage in listed}
 
 
