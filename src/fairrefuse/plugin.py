@@ -9,7 +9,8 @@ from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.config import Section
 
 if TYPE_CHECKING:
-    from fairrefuse.cohort.cohort import Cohort, Finding
+    from fairrefuse.cohort.cohort import Cohort
+from fairrefuse.cohort.finding import Finding
     from fairrefuse.cohort.fold import Targets
     from fairrefuse.cohort.recording import Recording
     from fairrefuse.fusion.evidence import Evidence

@@ -8,7 +8,7 @@ import pandas as pd
 
 from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.base.wording import abridge, count
-from fairrefuse.cohort.cohort import Finding
+from fairrefuse.cohort.finding import Finding
 from fairrefuse.cohort.recording import Recording, Sample
 from fairrefuse.fusion.consistency import points_of
 from fairrefuse.model.frame_rate import Pace

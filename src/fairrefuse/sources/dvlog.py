@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairrefuse.cohort.cohort import Cohort, Finding, unreadable_sample
+from fairrefuse.cohort.cohort import Cohort, unreadable_sample
+from fairrefuse.cohort.finding import Finding
 from fairrefuse.cohort.ids import loose_id
 from fairrefuse.cohort.recording import Recording
 from fairrefuse.config import Params

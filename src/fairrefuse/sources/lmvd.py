@@ -8,7 +8,8 @@ import pandas as pd
 
 from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.base.names import find_column
-from fairrefuse.cohort.cohort import Cohort, Finding, Readings, read_each, unreadable_sample
+from fairrefuse.cohort.cohort import Cohort, Readings, read_each, unreadable_sample
+from fairrefuse.cohort.finding import Finding
 from fairrefuse.cohort.ids import loose_id
 from fairrefuse.cohort.recording import Recording
 from fairrefuse.config import Params, ReadingSettings

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from fairrefuse.base.errors import FairReFuseError
-from fairrefuse.cohort.cohort import Cohort, Finding
+from fairrefuse.cohort.cohort import Cohort
+from fairrefuse.cohort.finding import Finding
 from fairrefuse.cohort.recording import Recording
 from fairrefuse.config import Params, SimulatedSettings
 

@@ -10,7 +10,7 @@ from fairrefuse.base.errors import FairReFuseError, warn
 from fairrefuse.base.spreadsheet import write_csv
 from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.choices import require_settled
-from fairrefuse.cohort.cohort import Finding
+from fairrefuse.cohort.finding import Finding
 from fairrefuse.cohort.samples import REASONS, explain_losses, left_out
 from fairrefuse.cohort.stream import read_samples
 from fairrefuse.model.new_people import open_model, reading_params

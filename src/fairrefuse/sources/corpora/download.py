@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from fairrefuse.base.errors import FairReFuseError
-from fairrefuse.cohort.cohort import Finding
+from fairrefuse.cohort.finding import Finding
 from fairrefuse.reading.archives import in_tar, in_zip
 from fairrefuse.reading.files import File, on_disk, walk
 

@@ -7,7 +7,8 @@ import pandas as pd
 from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.base.names import find_column
 from fairrefuse.base.wording import abridge
-from fairrefuse.cohort.cohort import Finding, Severity
+from fairrefuse.cohort.cohort import Severity
+from fairrefuse.cohort.finding import Finding
 from fairrefuse.cohort.ids import loose_id
 from fairrefuse.config import ReadingSettings
 from fairrefuse.reading.delimited import open_delimited

@@ -8,8 +8,8 @@ from fairrefuse.assessment.composition import PEOPLE, shares_of
 from fairrefuse.assessment.results import ShiftRow
 from fairrefuse.assessment.shift import Shift, feature_shifts, share_shifts
 from fairrefuse.base.wording import abridge, count
-from fairrefuse.cohort.cohort import Finding
 from fairrefuse.cohort.disclosure import FEWEST_IN_A_GROUP
+from fairrefuse.cohort.finding import Finding
 from fairrefuse.model.stored import Model
 from fairrefuse.steps.evaluate.scored import ScoredCohort
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from fairrefuse.assessment.groups import Grouping
 from fairrefuse.base.errors import FairReFuseError
-from fairrefuse.cohort.cohort import Finding
+from fairrefuse.cohort.finding import Finding
 from fairrefuse.cohort.scan import Scan, scan_cohort
 from fairrefuse.config import Params
 from fairrefuse.model.scorer import Scorer

@@ -12,7 +12,7 @@ from fairrefuse.assessment.overlap import match_training_samples
 from fairrefuse.base import paths
 from fairrefuse.base.storage import read_table
 from fairrefuse.base.wording import count
-from fairrefuse.cohort.cohort import Finding
+from fairrefuse.cohort.finding import Finding
 from fairrefuse.cohort.ids import loose_id
 from fairrefuse.cohort.pooled import Pooled
 from fairrefuse.model.new_people import study_of
