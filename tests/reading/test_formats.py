@@ -125,7 +125,7 @@ def test_many_more_combinations_give_the_same_tables(seed, spelling):
 
 def test_spss_labels_name_the_groups_and_its_missing_values_are_missing(tmp_path):
     table = subjects(gender=1 + N % 4 // 2, label=np.where(N == 3, 9, N % 2))
-    names = {"gender": {1: "Woman", 2: "Man"}, "label": {0: "gesund", 1: "krank"}}
+    names = {"gender": {1: "Woman", 2: "Man"}, "label": {0: "gesund", 1: "depressiv"}}
     content = spss(table, variable_value_labels=names, missing_ranges={"label": [9]})
     outputs = ingested("table", folder(subjects=None) | {"subjects.sav": content}, tmp_path)
     assert outputs.samples.loc[["p1", "p2"], ["label", "group"]].to_numpy().tolist() == [
@@ -166,8 +166,9 @@ def test_tables_by_person_are_joined_to_the_samples(tmp_path):
 
 def test_every_file_sheet_and_column_is_used_or_named_and_no_id_is_shown(tmp_path):
     table = labs(seen="2024-05-01", dose=[f"{n} mg" for n in N], lot=N, Label=N % 2)
-    files = folder(subjects=subjects(days=N % 9, name=[f"Ann {n}" for n in N]), labs=None)
-    files |= {"labs.xlsx": excel(table, p7=pd.DataFrame({"a": [1]})), "subjects.xlsx": "older"}
+    people = subjects(days=N % 9, name=[f"Ann {n}" for n in N])
+    files = folder(subjects=people, labs=None)
+    files |= {"labs.xlsx": excel(table, p7=pd.DataFrame({"a": [1]})), "subjects.xlsx": excel(people)}
     files |= {"README.md": "", "scan.mat": "", "p3_scan.nii": "", "old.zip": "", "gait/p1.npz": ""}
     files |= {f"eeg/{it}.npy": npy(np.ones(2)) for it in [*IDS[1:], "p99"]} | {"eeg/p0.mat": ""}
     outputs = ingested("table", files, tmp_path, reading={"ignore": ["old.*", "LOT"]})

@@ -20,6 +20,7 @@ from fairrefuse.reading.instruments import is_item
 from fairrefuse.reading.plan import ReadPlan
 from fairrefuse.reading.planner import Planner
 from fairrefuse.sources import open_source
+from fairrefuse.steps.check import check_source
 
 NAN = np.nan
 
@@ -30,10 +31,12 @@ def read(tmp_path):
 
 
 @pytest.fixture
-def asked(read):
+def asked(tmp_path_factory):
     def suggestion(files, **reading):
         with pytest.raises(ChoiceNeededError) as stop:
-            read(files, **reading)
+            check_source(
+                params_for("table", write_files(tmp_path_factory.mktemp("lab"), files), reading=reading)
+            )
         return stop.value.suggested
 
     return suggestion

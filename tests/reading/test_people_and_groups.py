@@ -21,7 +21,9 @@ def described(attribute="gender", reading=None, **columns):
     table = {"sample_id": MANY.astype(str), "gender": np.where(PERSON % 2, "f", "m")} | columns
     cohort = Cohort(pd.DataFrame(table).astype("str").assign(label=MANY % 2), dict)
     params = Params.model_validate({"data": {"attribute": attribute}, "reading": reading or {}})
-    return build_samples(cohort, params), {it.kind: it.message for it in cohort.findings}
+    return build_samples(cohort, params), {
+        found.kind: found.message for found in cohort.findings if found.warning
+    }
 
 
 @pytest.mark.parametrize(("column", "reading"), [("Patient ID", {}), ("who", {"person_column": "who"})])
