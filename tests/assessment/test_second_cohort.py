@@ -18,7 +18,6 @@ from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.cli import app
 from fairrefuse.cohort.scaling import Scaler
 from fairrefuse.steps.evaluate import cohort as command
-from fairrefuse.steps.evaluate import scored
 from fairrefuse.steps.predict import predict_files
 
 pytestmark = pytest.mark.xdist_group("second_cohort")
@@ -89,7 +88,7 @@ def test_the_command_prints_audits_keys_and_writes_a_report_without_ids(model, o
 
 def test_batches_change_nothing(model, other, evaluate, monkeypatch):
     whole = evaluate(model, other)
-    monkeypatch.setattr(scored, "CELLS_AT_ONCE", 1500)
+    monkeypatch.setattr("fairrefuse.model.scorer.CELLS_AT_ONCE", 1500)
     assert evaluate(model, other)["groups"] == whole["groups"]
 
 
