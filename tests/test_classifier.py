@@ -93,7 +93,7 @@ def test_scikit_learn_can_clone_and_cross_validate_it():
         ({"sensitive_features": ["F"]}, "one value for each of 100"),
         ({"X": {"a": np.ones((100, 2)), "b": np.ones((9, 2))}}, "one entry per sample"),
         ({"X": np.full((100, 2), "x")}, "table of numbers. could not convert"),
-        ({"X": pd.DataFrame({"seen": pd.date_range("2020", periods=100)})}, "dates or durations, in seen"),
+        ({"X": pd.DataFrame({"seen": pd.date_range("2020", periods=100)})}, "no feature columns among seen"),
         ({"X": np.insert(np.eye(99), 7, np.nan, axis=0)}, "no value in any modality: 7"),
         ({"y": pd.Series(np.arange(100) % 2)[::-1]}, "same index in different orders"),
         ({"sensitive_features": np.arange(100) / 7}, "has 100 values"),
@@ -298,6 +298,8 @@ def test_settings_that_are_left_out_suit_the_cohort(fitted):
 
 def test_a_cut_recording_is_a_warning():
     features, labels, genders = draw()
-    classifier = FairReFuseClassifier("stacking", settings={"epochs": 1, "encoder": {"max_frames": 4}})
+    classifier = FairReFuseClassifier(
+        "stacking", settings={"epochs": 1, "encoder": {"max_frames": 4, "long_sequences": "cut"}}
+    )
     with pytest.warns(UserWarning, match="long_sequences"):
         classifier.fit(features, labels, sensitive_features=genders)

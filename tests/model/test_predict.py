@@ -160,7 +160,8 @@ def test_other_units_stop_with_a_command_that_runs(model, newcomers, tmp_path):
 
 def test_the_training_where_chooses_among_each_persons_own_rows(model, newcomers):
     expected = predict_files(model, newcomers).set_index("sample_id")[["score"]]
-    Model.load(model).described(reading={"where": {"visit": "1"}}).save(model)
+    loaded = Model.load(model)
+    loaded.described(plan=loaded.description.plan | {"preferred_rows": {"visit": "1"}}).save(model)
     edit(
         newcomers,
         "survey",
