@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import shortcuts
 from studies import ROOT, Study, write_cohort
 from typer.testing import CliRunner
 
@@ -51,8 +52,8 @@ def other(cohort):
 def evaluate(tmp_path, monkeypatch):
     """Without drawing the figures, which takes most of the time."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("fairrefuse.steps.report.write_page", lambda *_, **__: None)
-    return fairrefuse.evaluate
+    with shortcuts.blank_figures():
+        yield fairrefuse.evaluate
 
 
 def edit(folder, name, change):
@@ -78,7 +79,7 @@ def test_the_command_prints_audits_keys_and_writes_a_report_without_ids(model, o
     found = json.loads(CliRunner().invoke(app, ["evaluate", str(model), str(other), "--json"]).stdout)
     assert_counted_by_hand(found, model, other)
     table = predict_files(model, other).merge(pd.read_csv(other / "subjects.csv"))
-    audited = fairrefuse.audit(table, group="gender")
+    audited = fairrefuse.audit(table.drop(columns="split"), group="gender")
     assert audited.keys() <= found.keys()
     assert (found["groups"], found["performance"]) == (audited["groups"], audited["performance"])
     assert warnings_of(found, "overlap") == warnings_of(found, "cohort_shift") == []
@@ -285,7 +286,7 @@ def test_a_features_shift_is_in_training_standard_deviations_of_the_tamed_values
 
 def test_shares_count_people_and_hide_small_groups():
     samples = pd.DataFrame({"person_id": [0] * 9 + list(range(13)), "group": ["a"] * 19 + ["b"] * 3})
-    shares = shares_of(samples.assign(label=(samples["person_id"] < 2) * 1))
+    shares = shares_of(samples.assign(sample_id=range(22), label=(samples["person_id"] < 2) * 1))
     assert shares == {"positive labels": 0.154, "people (a)": 0.769, "positive labels (a)": 0.2}
     [shift] = share_shifts({"positive labels": 0.25}, {"positive labels": 0.5}, 100, 100)
     assert (shift.standardised_difference, shift.shifted) == (pytest.approx(np.pi / 6), True)

@@ -69,5 +69,5 @@ def in_other_units(
         offset &= [not _AGE.search(name) for name in features]
     return {
         features[column]: (float(training.median[column]), float(median[column]))
-        for column in np.flatnonzero(comparable & (scaled | stretched | offset))
+        for column in np.flatnonzero(comparable & (scaled | stretched | offset)).tolist()
     }

@@ -53,9 +53,10 @@ def people_in(features: Features) -> np.ndarray | None:
     """Each sample's person, if a column such as `participant_id` names them all."""
     for modality in by_modality(features).values():
         if not isinstance(modality, pd.DataFrame):
-            if not all(isinstance(table, pd.DataFrame) and len(table) for table in modality):
+            firsts = [table[:1] for table in modality if isinstance(table, pd.DataFrame) and len(table)]
+            if len(firsts) < len(modality):
                 continue
-            modality = pd.concat([table[:1] for table in modality], ignore_index=True)
+            modality = pd.concat(firsts, ignore_index=True)
         names = named([name for name in modality if isinstance(name, str)], ID_COLUMNS)
         if (column := person_column(modality[names].astype("str"))) and modality[column].notna().all():
             return modality[column].to_numpy()
