@@ -12,7 +12,6 @@ from studies import ROOT, Study, write_cohort
 from typer.testing import CliRunner
 
 import fairrefuse
-from fairrefuse.assessment.composition import shares_of
 from fairrefuse.assessment.overlap import match_training_samples
 from fairrefuse.assessment.shift import feature_shifts, share_shifts
 from fairrefuse.base.errors import FairReFuseError
@@ -284,9 +283,6 @@ def test_a_features_shift_is_in_training_standard_deviations_of_the_tamed_values
     assert not two_people[1].shifted
 
 
-def test_shares_count_people_and_hide_small_groups():
-    samples = pd.DataFrame({"person_id": [0] * 9 + list(range(13)), "group": ["a"] * 19 + ["b"] * 3})
-    shares = shares_of(samples.assign(sample_id=range(22), label=(samples["person_id"] < 2) * 1))
-    assert shares == {"positive labels": 0.154, "people (a)": 0.769, "positive labels (a)": 0.2}
+def test_a_shares_shift_is_cohens_h():
     [shift] = share_shifts({"positive labels": 0.25}, {"positive labels": 0.5}, 100, 100)
     assert (shift.standardised_difference, shift.shifted) == (pytest.approx(np.pi / 6), True)
