@@ -10,7 +10,7 @@ from fairrefuse.config import Section
 
 if TYPE_CHECKING:
     from fairrefuse.cohort.cohort import Cohort
-from fairrefuse.cohort.finding import Finding
+    from fairrefuse.cohort.finding import Finding
     from fairrefuse.cohort.fold import Targets
     from fairrefuse.cohort.recording import Recording
     from fairrefuse.fusion.evidence import Evidence
@@ -39,7 +39,7 @@ __all__ = [
 _HOMES = {
     "Cohort": "cohort.cohort",
     "Evidence": "fusion.evidence",
-    "Finding": "cohort.cohort",
+    "Finding": "cohort.finding",
     "Head": "networks.debiasing.head",
     "Media": "recordings.media",
     "MediaError": "recordings.decoding",
