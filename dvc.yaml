@@ -101,6 +101,7 @@ stages:
       - data/fusion: {push: false}
       - data/predictions.parquet: {push: false}
       - data/evaluation/without_modality.parquet: {push: false}
+      - data/evaluation/with_attribute.parquet: {push: false}
       - data/evaluation/methods.json
 
   probe:

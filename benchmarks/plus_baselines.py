@@ -1,4 +1,4 @@
-"""What a user could do without fairrefuse: scikit-learn on summaries, then fairlearn or OxonFair.
+"""What a user could do without fairrefuse: scikit-learn on the same inputs, then fairlearn or OxonFair.
 
 Each model is tuned by cross-validation among a fold's training and validation people. The corrections
 are fitted on the same out-of-fold scores, for equalised odds and balanced accuracy.
@@ -13,7 +13,7 @@ import pandas as pd
 from oxonfair import group_metrics
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.metrics import log_loss
 from sklearn.model_selection import StratifiedGroupKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
@@ -22,13 +22,16 @@ from sklearn.utils.class_weight import compute_sample_weight
 
 from fairrefuse.base import paths
 from fairrefuse.base.storage import read_table
-from fairrefuse.cohort.fold import load_runs
+from fairrefuse.cohort.fold import Targets
+from fairrefuse.cohort.pooled import Pooled
 from fairrefuse.fusion.rules import threshold_optimizer
 
 INNER_FOLDS = 3
 BINS = 32
 FEWEST_CELLS = 8  # boosting cannot bin a column that an inner fold lacks
 STRENGTHS = np.logspace(-4, 0, 9)  # scikit-learn's C
+RIDGES = np.logspace(0, 5, 11)
+LIMIT = 6  # standard deviations, as for fairrefuse_plus
 DEPTHS, ROUNDS = (1, 3), 100
 # OxonFair takes a bound on the mean gap of the two rates.
 EQUALISED_ODDS_BOUND = 0.02
@@ -36,58 +39,62 @@ EQUALISED_ODDS_BOUND = 0.02
 Splits = list[tuple[np.ndarray, np.ndarray]]
 
 
-def baseline_predictions(study: Path, seed: int) -> Iterator[pd.DataFrame]:
-    samples = read_table(study / paths.SAMPLES)
-    summaries = _summaries(study, samples["sample_id"])
-    for run, fold in load_runs([seed], study):
-        rows, test = fold.rows("train", "validation"), fold.rows("test")
-        targets, seen = fold.targets(rows, balanced=False), pd.DataFrame(summaries[rows])
-        inputs = summaries[:, (seen.nunique() > 1) & (seen.count() >= FEWEST_CELLS)]
-        scaled = make_pipeline(SimpleImputer(), StandardScaler()).fit(inputs[rows]).transform(inputs)
+def baseline_predictions(
+    study: Path, splits: Splits, seed: int, *, corrected: bool
+) -> Iterator[pd.DataFrame]:
+    """Each baseline's scores of the tested rows. With `corrected`, also fairlearn's and OxonFair's."""
+    samples, columns = read_table(study / paths.SAMPLES), _pooled_columns(study)
+    groups, people = samples["group"].factorize(sort=True)[0], samples["person_id"].factorize()[0]
+    for fold, (rows, test) in enumerate(splits):
+        labels, seen = samples["label"].to_numpy(int)[rows], pd.DataFrame(columns[rows])
+        inputs = columns[:, (seen.nunique() > 1) & (seen.count() >= FEWEST_CELLS)]
+        scaler = make_pipeline(SimpleImputer(add_indicator=True), StandardScaler()).fit(inputs[rows])
+        scaled = scaler.transform(inputs).clip(-LIMIT, LIMIT)
         inner = StratifiedGroupKFold(INNER_FOLDS, shuffle=True, random_state=seed)
-        splits = list(inner.split(rows, targets.labels, targets.people))
-        test_groups = pd.Index(fold.group_names).get_indexer(samples["group"].iloc[test])
-        guesser = LogisticRegression(C=0.1, max_iter=1000)
-        guessed = cross_val_predict(guesser, scaled[rows], targets.groups, cv=splits, method="predict_proba")
-        test_guessed = guesser.fit(scaled[rows], targets.groups).predict_proba(scaled[test])
+        inner_splits = list(inner.split(rows, labels, people[rows]))
+        tested = samples.iloc[test][["sample_id"]].assign(fold=fold)
+        if "severity" in samples:
+            ridge = RidgeCV(alphas=RIDGES).fit(scaled[rows], samples["severity"].iloc[rows])
+            yield tested.assign(method="ridge on the score", score=ridge.predict(scaled[test]))
         for name, tune, features in (
             ("logistic", _logistic, scaled),
             ("boosting", _boosting, _binned(inputs, rows)),
         ):
-            model, held_out = tune(features[rows], targets.labels, splits)
+            model, held_out = tune(features[rows], labels, inner_splits)
             scores = model.predict_proba(features[test])[:, 1]
-            cuts = threshold_optimizer.fit_cuts(held_out, targets)  # fairlearn's ThresholdOptimizer
-            draws = np.random.default_rng([seed, run.fold]).random(len(test))
-            data = oxonfair.DataDict(targets.labels, np.c_[1 - held_out, held_out, guessed], targets.groups)
-            fair = oxonfair.FairPredictor(
-                lambda x: x[:, :2].copy(), data, inferred_groups=lambda x: x[:, 2:].copy()
-            )
-            fair.fit(group_metrics.balanced_accuracy, group_metrics.equalized_odds, EQUALISED_ODDS_BOUND)
-            decisions = {
-                name: scores >= 0.5,
-                f"{name} + fairlearn": draws < threshold_optimizer.decide(cuts, scores, test_groups),
-                f"{name} + OxonFair": fair.predict({"data": np.c_[1 - scores, scores, test_guessed]}),
-            }
-            for method, said in decisions.items():
-                yield samples.iloc[test][["sample_id"]].assign(
-                    method=method,
-                    fold=run.fold,
-                    score=scores if method == name else np.nan,
-                    prediction=np.asarray(said, dtype=np.int8),
+            yield tested.assign(method=name, score=scores, prediction=1.0 * (scores >= 0.5))
+            if corrected and name == "logistic":
+                draws = np.random.default_rng([seed, fold]).random(len(test))
+                ones = np.ones(len(rows))
+                membership = 1.0 * (groups[rows, None] == np.arange(groups.max() + 1))
+                cuts = threshold_optimizer.fit_cuts(
+                    held_out, Targets(labels, membership, people[rows], ones, ones)
                 )
+                said = draws < threshold_optimizer.decide(cuts, scores, groups[test])
+                yield tested.assign(method=f"{name} + fairlearn", prediction=1.0 * said)
+                guesser = LogisticRegression(C=0.1, max_iter=1000)
+                guessed = cross_val_predict(
+                    guesser, scaled[rows], groups[rows], cv=inner_splits, method="predict_proba"
+                )
+                test_guessed = guesser.fit(scaled[rows], groups[rows]).predict_proba(scaled[test])
+                said = _oxonfair(np.c_[held_out, guessed], labels, groups[rows], np.c_[scores, test_guessed])
+                yield tested.assign(method=f"{name} + OxonFair", prediction=1.0 * said)
 
 
-def _summaries(study: Path, sample_ids: pd.Series) -> np.ndarray:
-    """A sequence gives each feature's mean, deviation, extremes and quartiles."""
-    tables = []
-    for file in sorted((study / paths.FEATURES).glob("*.parquet")):
-        table = read_table(file).set_index("sample_id")
-        if "time" in table:
-            frames = table.drop(columns="time").groupby("sample_id")
-            quartiles = frames.quantile([0.25, 0.5, 0.75]).unstack()
-            table = pd.concat([frames.mean(), frames.std(), frames.min(), frames.max(), quartiles], axis=1)
-        tables.append(table.reindex(sample_ids).to_numpy(float))
-    return np.hstack(tables)
+def _oxonfair(held_out: np.ndarray, labels: np.ndarray, groups: np.ndarray, tested: np.ndarray) -> np.ndarray:
+    """`held_out` and `tested` have the score, and then each group's inferred chance."""
+    data = oxonfair.DataDict(labels, np.c_[1 - held_out[:, 0], held_out], groups)
+    fair = oxonfair.FairPredictor(lambda x: x[:, :2].copy(), data, inferred_groups=lambda x: x[:, 2:].copy())
+    fair.fit(group_metrics.balanced_accuracy, group_metrics.equalized_odds, EQUALISED_ODDS_BOUND)
+    return np.asarray(fair.predict({"data": np.c_[1 - tested[:, 0], tested]}))
+
+
+def _pooled_columns(study: Path) -> np.ndarray:
+    """The means and summaries that fairrefuse_plus reads."""
+    pooled = [Pooled.load(file) for file in sorted((study / paths.POOLED).glob("*.parquet"))]
+    return np.hstack(
+        [part for modality in pooled for part in (modality.means, modality.summaries)], dtype=float
+    )
 
 
 def _binned(inputs: np.ndarray, rows: np.ndarray) -> np.ndarray:

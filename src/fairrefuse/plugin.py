@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from fairrefuse.cohort.fold import Targets
     from fairrefuse.cohort.recording import Recording
     from fairrefuse.fusion.evidence import Evidence
+    from fairrefuse.fusion.plus.inputs import Inputs
     from fairrefuse.networks.debiasing.head import Head, StepTargets
     from fairrefuse.recordings.averaging import average_frames
     from fairrefuse.recordings.decoding import MediaError
@@ -26,6 +27,7 @@ __all__ = [
     "Field",
     "Finding",
     "Head",
+    "Inputs",
     "Media",
     "MediaError",
     "Recording",
@@ -41,6 +43,7 @@ _HOMES = {
     "Evidence": "fusion.evidence",
     "Finding": "cohort.finding",
     "Head": "networks.debiasing.head",
+    "Inputs": "fusion.plus.inputs",
     "Media": "recordings.media",
     "MediaError": "recordings.decoding",
     "Recording": "cohort.recording",

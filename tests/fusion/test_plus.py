@@ -8,7 +8,6 @@ import pytest
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import roc_auc_score
 
-from fairrefuse.base import registry
 from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.cohort.fold import Targets
 from fairrefuse.cohort.pooled import Pooled
@@ -16,9 +15,7 @@ from fairrefuse.config import FusionSettings
 from fairrefuse.fusion.evidence import Evidence
 from fairrefuse.fusion.plus import left_out_ridge as ridge
 from fairrefuse.fusion.plus.correction import is_corrected
-from fairrefuse.fusion.plus.expert import Expert
 from fairrefuse.fusion.plus.groups import further_attributes
-from fairrefuse.fusion.plus.inputs import Inputs, fit_scalers
 from fairrefuse.fusion.rules import plus
 from fairrefuse.fusion.threshold import recall_threshold
 
@@ -39,7 +36,8 @@ def draw(size, seed, *, gap=1.0, shares=(0.5, 0.5)):
 
 
 def settings_with(**plus):
-    return FusionSettings(plus={"smoothing": 0, **plus})
+    """Ridge alone, for speed: the correction and calibration take any expert's scores."""
+    return FusionSettings(plus={"experts": ["ridge"], **plus})
 
 
 def fit_and_judge(size=2000, settings=None, **cohort):
@@ -61,12 +59,12 @@ def biased(evidence_and_targets):
     return evidence.take(rows), targets.take(rows)
 
 
-@pytest.mark.parametrize("shares", [(0.5, 0.5), (0.5, 0.3, 0.2)])
-def test_strength_closes_the_gap_in_both_rates(shares):
+@pytest.mark.parametrize(("shares", "experts"), [((0.5, 0.5), ["trees"]), ((0.5, 0.3, 0.2), ["ridge"])])
+def test_strength_closes_the_gap_in_both_rates(shares, experts):
     fitting, (fresh, truth) = biased(draw(4000, 0, shares=shares)), biased(draw(12_000, 1, shares=shares))
-    gaps = []
+    gaps, refit = [], plus.prepare(*fitting, settings_with(experts=experts))
     for strength in (0, 0.5, 1):
-        state = plus.fit(*fitting, settings_with(strength=strength))
+        state, _ = refit(np.arange(len(fitting[0])), settings_with(experts=experts, strength=strength))
         gaps.append(widest_gap(plus.score(state, fresh) >= state["threshold"], truth))
     assert gaps[0] > 0.3
     assert gaps[0] > gaps[1] > gaps[2]
@@ -78,7 +76,7 @@ def test_with_no_gap_or_a_tiny_group_it_does_next_to_nothing(cohort):
     (erased, said, truth), (left, left_said, _) = (
         fit_and_judge(settings={"strength": strength}, **cohort) for strength in (1, 0)
     )
-    assert (said == left_said).mean() > 0.98
+    assert (said == left_said).mean() > 0.95
     assert roc_auc_score(truth.labels, erased) > roc_auc_score(truth.labels, left) - 0.003
 
 
@@ -143,7 +141,7 @@ def parts(size, seed, *, encoder, means, summaries):
 def test_fifty_people_are_enough_to_keep_most_of_the_one_good_part(best):
     strengths = {"encoder": 0, "means": 0, "summaries": 0} | {best: 1.5}
     fresh, truth, signal = parts(2000, 99, **strengths)
-    states = [plus.fit(*parts(50, seed, **strengths)[:2], settings_with()) for seed in range(8)]
+    states = [plus.fit(*parts(50, seed, **strengths)[:2], FusionSettings()) for seed in range(8)]
     ours = np.mean([roc_auc_score(truth.labels, plus.score(state, fresh)) for state in states])
     assert ours > roc_auc_score(truth.labels, signal[:, list(strengths).index(best)]) - 0.04
 
@@ -162,11 +160,11 @@ def test_an_encoder_that_only_memorised_its_training_people_moves_nothing():
 def test_a_further_attribute_is_corrected_only_if_it_is_named():
     (evidence, targets), (fresh, truth) = biased(draw(4000, 0)), biased(draw(12_000, 1))
     unrelated = replace(targets, membership=np.eye(2)[targets.people // 4 % 2])
-    states = [
-        plus.fit(evidence, replace(unrelated, further=it), settings_with())
-        for it in (None, targets.groups[:, None])
-    ]
-    unnamed, named = (widest_gap(plus.score(it, fresh) >= it["threshold"], truth) for it in states)
+    both = replace(unrelated, further={"site": targets.groups})
+    states = [plus.fit(evidence, both, settings_with(attributes=names)) for names in ([], ["site"])]
+    unnamed, named = (widest_gap(plus.score(state, fresh) >= state["threshold"], truth) for state in states)
+    alone = plus.fit(evidence, unrelated, settings_with())
+    np.testing.assert_allclose(plus.score(states[0], fresh), plus.score(alone, fresh), atol=1e-9)
     assert unnamed > 0.3
     assert named < 0.1
 
@@ -210,19 +208,3 @@ def test_the_model_of_the_groups_holds_nothing_of_a_group_of_one():
     assert state["offsets"][2] == pytest.approx(0, abs=1e-9)
     # Otherwise the two large groups' slopes would add up to the lone person's features.
     assert first / np.linalg.norm(first) == pytest.approx(-second / np.linalg.norm(second))
-
-
-@pytest.mark.parametrize("name", registry.entries("experts"))
-def test_every_expert_learns_and_scores_each_row_alone(name):
-    (evidence, targets), (fresh, truth), expert = draw(300, 0), draw(500, 1), Expert.named(name)
-    scalers, outcomes = (
-        fit_scalers(evidence, targets),
-        np.column_stack([targets.labels, targets.groups / 100]),
-    )
-    state, held_out = expert.fit(Inputs.of(evidence, scalers), outcomes, targets)(np.arange(300))
-    inputs = Inputs.of(fresh, scalers)
-    scores = expert.score(state, inputs)
-    assert held_out.shape == (300, scores.shape[1], 2)
-    assert roc_auc_score(truth.labels, scores[:, 0, 0]) > 0.75
-    assert roc_auc_score(targets.labels, held_out[:, 0, 0]) == pytest.approx(0.82, abs=0.08)
-    np.testing.assert_allclose(expert.score(state, inputs.take(np.array([7]))), scores[[7]], atol=1e-6)

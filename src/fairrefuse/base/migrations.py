@@ -91,16 +91,18 @@ def _plus_as_experts(arrays: dict[str, Any]) -> dict[str, Any]:
     """Before format 3, `plus` stored one vector of coefficients, and one blend of it with the networks."""
     arrays = dict(arrays)
     linear, (*networks, weight, bias) = arrays.pop("state/label_model"), arrays.pop("state/blend")
-    shortcut = arrays.get("state/shortcut", np.zeros_like(linear))
+    # The shortcut was subtracted after smoothing, which keeps only a share of the logit.
+    smoothing = arrays["state/smoothing"] = np.minimum(arrays.get("state/smoothing", 0.0), 1 - 1e-9)
+    linear = weight * linear.ravel() - arrays.pop("state/shortcut", 0.0) / (1 - smoothing)
     if "state/summary_scaler0/gain" not in arrays:  # format 1
         arrays["state/means_only"] = np.array(True)
     arrays["state/experts/networks/centres"] = arrays.pop("state/centres")
     return arrays | {
-        "state/experts/ridge/coefficients": np.column_stack([weight * linear, shortcut])[:, None],
+        "state/experts/ridge/coefficients": linear[:, None],
         "state/blend/weights/ridge": np.ones(1),
         "state/blend/weights/networks": np.array(networks),
         "state/blend/bias": np.array(bias),
-        "state/shortcut": np.array(float(shortcut.any())),
+        "state/holds_rows": np.array("state/bank_points" in arrays),
     }
 
 

@@ -1,7 +1,7 @@
 """Runs, their folds, and the labels and groups that fitting code may see."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -42,20 +42,28 @@ class Targets:
     people: np.ndarray  # [row], integer codes
     shares: np.ndarray  # [row], summing to 1 within each person
     weights: np.ndarray  # [row], the weight in a loss
-    further: np.ndarray | None = None  # [row, attribute], group codes of other attributes, or UNKNOWN
+    further: Mapping[str, np.ndarray] = field(default_factory=dict)  # other attributes' codes, or UNKNOWN
+    severity: np.ndarray | None = None  # [row], the score behind the label. NaN where there is none
 
     @property
     def memberships(self) -> list[np.ndarray]:
         """`membership`, then the same for each further attribute."""
-        further = () if self.further is None else self.further.T
-        return [self.membership, *(_one_hot(codes, codes.max(initial=0) + 1) for codes in further)]
+        further = (_one_hot(codes, codes.max(initial=0) + 1) for codes in self.further.values())
+        return [self.membership, *further]
 
     @property
     def groups(self) -> np.ndarray:
         return (self.membership @ np.arange(1, self.membership.shape[1] + 1)).astype(np.int64) + UNKNOWN
 
     def take(self, rows: np.ndarray) -> Self:
-        return type(self)(**{name: array[rows] for name, array in vars(self).items() if array is not None})
+        columns = (self.labels, self.membership, self.people, self.shares, self.weights)
+        further = {name: codes[rows] for name, codes in self.further.items()}
+        severity = None if self.severity is None else self.severity[rows]
+        return type(self)(*(column[rows] for column in columns), further=further, severity=severity)
+
+    def with_further(self, names: Sequence[str]) -> Self:
+        """With only these further attributes."""
+        return replace(self, further={name: codes for name, codes in self.further.items() if name in names})
 
     def balanced(self) -> Self:
         """Weights under which the classes count equally."""
@@ -80,7 +88,7 @@ class Targets:
 class Fold:
     """One fold, in the order of the samples table.
 
-    Test people's labels and groups are blanked on the way in, so nothing fitted can depend on them.
+    Test people's labels, scores and groups are blanked on the way in, so nothing fitted can depend on them.
     """
 
     sample_ids: list[str]
@@ -91,7 +99,8 @@ class Fold:
     split: np.ndarray
     part: np.ndarray  # 0 for validation, from 1 for the parts of train, UNKNOWN for test
     sample_weights: np.ndarray | None = None
-    further: np.ndarray | None = None  # [sample, attribute], group codes of other attributes
+    further: Mapping[str, np.ndarray] = field(default_factory=dict)  # other attributes' group codes
+    severity: np.ndarray | None = None  # NaN for test people, and where there is no score
 
     @classmethod
     def of(cls, samples: "pd.DataFrame", fold_splits: "pd.DataFrame", attributes: Sequence[str] = ()) -> Self:
@@ -99,7 +108,6 @@ class Fold:
         split = roles["split"].fillna("").to_numpy(dtype=str)
         known = np.isin(split, ["train", "validation"])
         groups, names = samples["group"].where(known).factorize(sort=True)
-        further = [samples[name].where(known).factorize(sort=True)[0] for name in attributes]
         return cls(
             sample_ids=samples["sample_id"].tolist(),
             people=samples["person_id"].factorize()[0],
@@ -109,7 +117,8 @@ class Fold:
             split=split,
             part=roles["part"].fillna(UNKNOWN).to_numpy(dtype=np.int64),
             sample_weights=samples[SAMPLE_WEIGHT].to_numpy() if SAMPLE_WEIGHT in samples else None,
-            further=np.column_stack(further) if further else None,
+            further={name: samples[name].where(known).factorize(sort=True)[0] for name in attributes},
+            severity=samples["severity"].where(known).to_numpy(float) if "severity" in samples else None,
         )
 
     def rows(self, *splits: str) -> np.ndarray:
@@ -121,8 +130,11 @@ class Fold:
         given = 1 if self.sample_weights is None else self.sample_weights[rows]
         shares = given / np.bincount(people)[people]
         membership = _one_hot(self.groups[rows], max(1, len(self.group_names)))
-        further = None if self.further is None else self.further[rows]
-        targets = Targets(labels, membership, people, shares, weights=shares, further=further)
+        further = {name: codes[rows] for name, codes in self.further.items()}
+        severity = None if self.severity is None else self.severity[rows]
+        targets = Targets(
+            labels, membership, people, shares, weights=shares, further=further, severity=severity
+        )
         return targets.balanced() if balanced else targets
 
 

@@ -1,4 +1,4 @@
-"""The sources, extractors, encoders, variants and rules that a study's parameters name."""
+"""The sources, extractors, encoders, variants, rules and experts that a study's parameters name."""
 
 from collections.abc import Iterator
 
@@ -22,6 +22,8 @@ def entries_in_use(params: Params) -> Iterator[tuple[str, registry.Kind, str]]:
         yield "methods", "variants", variant
         for rule in rules:
             yield f"methods.{variant}", "rules", rule
+    for expert in params.fusion.plus.experts:
+        yield "fusion.plus.experts", "experts", expert
 
 
 def require_entries(params: Params, origin: str) -> None:
@@ -40,7 +42,7 @@ def plugin_parameters(params: Params, origin: str) -> dict[tuple[registry.Kind, 
     for _, kind, name in _named(params):
         plugin = registry.is_plugin(kind, name) and registry.load(kind, name)
         schema = (plugin and registry.parameter_schema(plugin)) or Section
-        given = getattr(params.plugins, kind).get(name, {})
+        given = getattr(params.plugins, kind, {}).get(name, {})
         found[kind, name] = parse_params(schema, given, origin=origin, under=f"plugins.{kind}.{name}")
     return found
 

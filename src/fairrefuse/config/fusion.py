@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from fairrefuse.config.types import Amount, Count, Distinct, Settings, Share
+from fairrefuse.config.types import Amount, Count, Distinct, Name, Settings, Share
 
 Baseline = Literal["logistic", "length"]
 Rows = Literal["validation", "train", "cross_fit"]
@@ -26,6 +26,8 @@ class ConsistencySettings(Settings):
 
 
 class PlusSettings(Settings):
+    experts: Annotated[Distinct[Name], Field(min_length=1)] = ["ridge", "plain_ridge", "trees"]
+    """The learners that are blended with the encoders: ridge, plain_ridge, trees, or plugins."""
     strength: Strength = 1.0
     """0 leaves the groups' gap, 1 closes it, and up to 2 overshoots."""
     frontier: Distinct[Strength] = [0.0, 0.5, 1.5]

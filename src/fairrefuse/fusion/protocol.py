@@ -40,6 +40,11 @@ class Fusion:
             return (draws < self.rule.module.decide(self.state, scores, groups)).astype(np.int8)
         return (scores >= self.threshold).astype(np.int8)
 
+    def estimate_severity(self, scores: np.ndarray) -> dict[str, np.ndarray]:
+        """`severity_estimate`, `severity_low` and `severity_high` for these scores, or {} if it has none."""
+        estimate = getattr(self.rule.module, "estimate_severity", None)
+        return estimate(self.state, scores) if estimate else {}
+
     def arrays(self) -> Arrays:
         trend = nest("network_trend", self.network_trend.arrays()) if self.network_trend else {}
         return {**nest("state", self.state), **trend, "threshold": np.array(self.threshold)}
@@ -71,7 +76,7 @@ def fit_and_predict(
     groups: np.ndarray | None = None,
     draws: np.ndarray | None = None,
 ) -> Iterator[Predicted]:
-    """Fit a rule on a fold with each of `settings`, which may differ only in `plus.strength`.
+    """Fit a rule on a fold with each of `settings`, which may differ only in `plus`'s correction.
 
     Users choose between experiments on validation figures. So where validation people fitted the
     rule, each of them is scored by a refit that left them out. `groups` and `draws` are for `Fusion.decide`.

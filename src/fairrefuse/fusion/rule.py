@@ -12,6 +12,7 @@ on the other rows. Optionally:
     CALIBRATED = True                # its scores are risks, at the fitting people's prevalence
     READS_CONSISTENCY = False        # its exported model then needs no bank of training samples
     READS_LENGTH = True              # it is a control, so `fusion.balance_lengths` leaves it alone
+    estimate_severity(state, scores)    # the columns severity_estimate, severity_low and severity_high, or {}
     prepare(evidence, targets, settings) -> Refit    # if it can score left-out people without fitting again
 """
 

@@ -61,9 +61,10 @@ def fuse(model: Model, outputs: Mapping[str, ModalityOutputs]) -> tuple[np.ndarr
 
 
 def score_table(model: Model, sample_ids: list[str], outputs: Mapping[str, ModalityOutputs]) -> pd.DataFrame:
-    """A row for each sample: its score and prediction, each modality's part in them, and two flags."""
+    """A row for each sample: its score, prediction and severity, each modality's part, and two flags."""
     scores, predictions = fuse(model, outputs)
     columns = {"sample_id": sample_ids, "score": scores, "prediction": predictions}
+    columns |= model.fusion.estimate_severity(scores)
     for name, output in outputs.items():
         columns[f"{name}_probability"] = output.embedded.probabilities
         if output.consistency is not None:

@@ -118,8 +118,8 @@ class Model:
 
     @property
     def holds_rows(self) -> bool:
-        """Whether it keeps a row for each training sample, for consistency or for smoothing."""
-        return "bank_points" in self.fusion.state or any(
+        """Whether it keeps a row for each training sample, for consistency, smoothing or an expert."""
+        return bool(self.fusion.state.get("holds_rows")) or any(
             modality.bank for modality in self.modalities.values()
         )
 
@@ -164,7 +164,7 @@ class Model:
                 )
         manifest, files = migrate_model(stored, {name: read_arrays(folder / name) for name in found})
         description = parse_params(Description, manifest, origin=str(folder / MANIFEST))
-        description.require_plugins("encoders", "variants", "rules")
+        description.require_plugins("encoders", "variants", "rules", "experts")
         if needs_group(description.rule):
             warn(
                 f"{folder} predicts by its threshold, not by `decide`, so it differs from its study's report."

@@ -54,12 +54,14 @@ def gather_model(params: Params, root: Path = Path(), run: Run | None = None) ->
         "encoders": [own.checkpoints[0].spec.encoder_name(name) for name, own in modalities.items()],
         "variants": [str(method.variant)],
         "rules": [method.rule],
+        "experts": params.fusion.plus.experts if method.rule == "plus" else [],
     }
     settings = params.model_dump(mode="json", include=set(MODEL_SETTINGS), exclude=_SWEEPS)  # type: ignore[arg-type]
     settings["extract"] = {name: block.model_dump(mode="json") for name, block in extract.items()}
     settings["plugins"] = {
         kind: {name: values for name, values in settings["plugins"][kind].items() if name in names}
         for kind, names in used.items()
+        if kind in settings["plugins"]
     }
     samples = read_table(root / paths.SAMPLES)
     state = read_arrays(run.file(root / paths.FUSION / method.name))[0]

@@ -25,18 +25,19 @@ from fairrefuse.base.workers import fan_out
 from fairrefuse.cohort.fold import Fold, Run, load_runs
 from fairrefuse.cohort.length_balance import telling_lengths
 from fairrefuse.cohort.pooled import Pooled
-from fairrefuse.config import Params
+from fairrefuse.config import FusionSettings, Params
 from fairrefuse.fusion.consistency import scores_key
 from fairrefuse.fusion.evidence import Evidence
 from fairrefuse.fusion.methods import CROSS_ATTENTION, Method, plan_methods
 from fairrefuse.fusion.plus.correction import is_corrected
-from fairrefuse.fusion.plus.groups import further_attributes
+from fairrefuse.fusion.plus.groups import further_attributes, priced_attributes
 from fairrefuse.fusion.protocol import Fusion, fit_and_predict
 from fairrefuse.fusion.rule import Rule
 from fairrefuse.networks.embedded import Embedded
 
 FEW_POSITIVES = 20
 WITHHELD_COLUMNS = ["method", "modality", "seed", "fold", "sample_id", "score", "prediction"]
+PRICED_COLUMNS = ["method", "attribute", "seed", "fold", "sample_id", "score", "prediction"]
 
 
 @dataclass(frozen=True)
@@ -46,19 +47,21 @@ class _Fitted:
     fusion: Fusion
     scores: np.ndarray
     predictions: np.ndarray
-    withheld: list[pd.DataFrame]
+    withheld: list[pd.DataFrame]  # the test people, without each modality
+    priced: list[pd.DataFrame]  # the test people, with each further attribute corrected too
 
 
 def fuse_runs(params: Params, root: Path = Path(), *, in_process: bool = False) -> int:
     """Write the fitted rules and predictions. Returns the fewest positive people that fitted a rule."""
     samples, methods = read_table(root / paths.SAMPLES), plan_methods(params)
     further = further_attributes(params.fusion.plus.attributes, samples)
-    runs = list(load_runs(params.seeds, root, further))
+    priced = priced_attributes(further, samples) if params.fusion.plus.strength else []
+    runs = list(load_runs(params.seeds, root, further + priced))
     for method in methods:  # now, so that workers inherit the imports and the limit on BLAS reaches them
         registry.load("rules", method.rule, params.plugins.rules.get(method.rule))
-    work = partial(_fuse_run, params, samples["group"], root.resolve())
+    work = partial(_fuse_run, params, further, priced, samples["group"], root.resolve())
     results = dict(fan_out(work, runs, threads=1, in_process=in_process))
-    tables, withheld = [], []
+    tables, withheld, prices = [], [], []
     with atomically(root / paths.FUSION) as draft:
         for (run, fold), method in product(runs, methods):
             fitted = results[run][method.name]
@@ -67,14 +70,16 @@ def fuse_runs(params: Params, root: Path = Path(), *, in_process: bool = False) 
             people = {
                 **samples[["sample_id", "person_id"]],
                 "split": fold.split,
-                **samples[["label", "group"]],
+                **samples.filter(["label", "group", "severity"]),
             }
             table = pd.DataFrame({**keys, **people, "score": fitted.scores, "prediction": fitted.predictions})
+            table = table.assign(**fitted.fusion.estimate_severity(fitted.scores))
             tables.append(table[fold.split != ""])
             withheld += [without.assign(**keys) for without in fitted.withheld]
+            prices += [corrected.assign(**keys) for corrected in fitted.priced]
     write_table(pd.concat(tables, ignore_index=True), root / paths.PREDICTIONS)
-    without = pd.concat(withheld, ignore_index=True) if withheld else pd.DataFrame(columns=WITHHELD_COLUMNS)
-    write_table(without[WITHHELD_COLUMNS], root / paths.EVALUATION / "without_modality.parquet")
+    _write_stacked(withheld, WITHHELD_COLUMNS, root / paths.EVALUATION / "without_modality.parquet")
+    _write_stacked(prices, PRICED_COLUMNS, root / paths.EVALUATION / "with_attribute.parquet")
 
     folds, pooled = [fold for _, fold in runs], _load_pooled(params, root)
     tells = np.any([telling_lengths(pooled, fold) for fold in folds], axis=0)
@@ -95,7 +100,13 @@ def fuse_runs(params: Params, root: Path = Path(), *, in_process: bool = False) 
 
 
 def _fuse_run(
-    params: Params, group_names: pd.Series, root: Path, task: tuple[Run, Fold], threads: int
+    params: Params,
+    further: list[str],
+    priced: list[str],
+    group_names: pd.Series,
+    root: Path,
+    task: tuple[Run, Fold],
+    threads: int,
 ) -> tuple[Run, dict[str, _Fitted]]:
     (run, fold), pooled = task, _load_pooled(params, root)
     groups = pd.Index(fold.group_names, dtype="str").get_indexer(group_names)
@@ -105,14 +116,37 @@ def _fuse_run(
     for _, alike in groupby(plan_methods(params), lambda method: replace(method, name="", strength=None)):
         first, *_ = methods = list(alike)
         rule = Rule(first.rule, params.plugins.rules.get(first.rule))
-        settings = [method.settings(params.fusion) for method in methods]
+        settings = [_correcting(method.settings(params.fusion), further) for method in methods]
+        attributes = priced if first.name == "fairrefuse_plus" else []
+        settings += [_correcting(params.fusion, [*further, name]) for name in attributes]
         evidence = load_evidence(first, run, pooled, root)
-        outcomes = fit_and_predict(rule, evidence, fold, settings, groups, draws)
-        for method, (fusion, scores, predictions) in zip(methods, outcomes, strict=True):
+        outcomes = list(fit_and_predict(rule, evidence, fold, settings, groups, draws))
+        prices = [
+            _tested(fold, *outcome[1:]).assign(attribute=name)
+            for name, outcome in zip(attributes, outcomes[len(methods) :], strict=True)
+        ]
+        for method, (fusion, scores, predictions) in zip(methods, outcomes, strict=False):
             fuses = len(method.networks) > 1 and not method.is_sweep and not rule.needs_group
             withheld = list(_without_each_modality(fusion, evidence, fold)) if fuses else []
-            fitted[method.name] = _Fitted(fusion, scores, predictions, withheld)
+            fitted[method.name] = _Fitted(
+                fusion, scores, predictions, withheld, prices if method is first else []
+            )
     return run, fitted
+
+
+def _correcting(settings: FusionSettings, attributes: list[str]) -> FusionSettings:
+    return settings.model_copy(update={"plus": settings.plus.model_copy(update={"attributes": attributes})})
+
+
+def _tested(fold: Fold, scores: np.ndarray, predictions: np.ndarray) -> pd.DataFrame:
+    table = pd.DataFrame({"sample_id": fold.sample_ids, "score": scores, "prediction": predictions})
+    return table.iloc[fold.rows("test")]
+
+
+def _write_stacked(tables: list[pd.DataFrame], columns: list[str], path: Path) -> None:
+    write_table(
+        pd.concat(tables, ignore_index=True)[columns] if tables else pd.DataFrame(columns=columns), path
+    )
 
 
 def _load_pooled(params: Params, root: Path) -> dict[str, Pooled]:
@@ -171,6 +205,7 @@ def _describe(method: Method, folds: list[Fold], telling: list[str], params: Par
         "sweep": method.is_sweep,
         "needs_group": rule.needs_group,
         "calibrated": rule.calibrated,
+        "experts": params.fusion.plus.experts if method.rule == "plus" else [],
         "length_adjusted": telling if balanced else [],
         "fitting_positives": min(map(positives, folds)) if method.variant else None,
     }

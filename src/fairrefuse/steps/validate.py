@@ -42,7 +42,8 @@ def validate(params: Params) -> None:
 def _write_plan(params: Params) -> None:
     files: dict[str, str] = {}
     for kind, name in sorted({(kind, name) for _, kind, name in entries_in_use(params)}):
-        file = f"{kind}/{name}" if kind == "variants" else kind
+        # Experts are part of a rule, and run in its stage.
+        file = {"variants": f"variants/{name}", "experts": "rules"}.get(kind, kind)
         files[file] = files.get(file, "") + f"{registry.file_digest(kind, name)} {name}\n"
     # A dependency cannot be optional, so this file makes data/extracted exist in a study of tables too.
     write_text(files.pop("extractors", "none\n"), paths.EXTRACTED / "extractors.txt")

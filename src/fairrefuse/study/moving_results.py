@@ -39,6 +39,12 @@ CHANGES = (
         "Intervals, and the verdicts that follow from them: they now allow for the people whom folds share.",
         lambda params: params.cross_validated,
     ),
+    Change(
+        "0.3.0",
+        "All metrics of fairrefuse_plus: it learns from the score behind the label, blends in trees, and "
+        "corrects small cohorts further.",
+        _has_plus,
+    ),
     Change("0.3.0", "Ratios and verdicts, if a group has under 10 people: it is no longer judged or shown."),
     Change(
         "0.3.0",
@@ -46,7 +52,10 @@ CHANGES = (
         "or padding: these are now set aside, or stop the run. `fairrefuse check` shows whether they do.",
         lambda params: params.data.source != "simulated",
     ),
-    Change("0.3.0", "All metrics, if a modality is a sequence: its length no longer reaches the summaries."),
+    Change(
+        "0.3.0",
+        "All metrics, if a modality is a sequence: where its length predicts the label, that is weighted away.",
+    ),
     Change(
         "0.3.0",
         "All metrics, if a text model has a pooling of its own or Whisper met silence: both were misread.",

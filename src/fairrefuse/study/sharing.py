@@ -9,6 +9,7 @@ from fairrefuse.base.storage import read_json, write_text
 from fairrefuse.base.yaml_limits import checked_yaml
 from fairrefuse.config import load_params
 from fairrefuse.fusion.methods import choose_method, needs_bank
+from fairrefuse.fusion.rules import plus
 from fairrefuse.model.card import describe_holdings
 
 _MODEL_OUTPUT = re.compile(rf"(- {paths.MODEL.as_posix()}:\s+\{{?push: )(true|false)")
@@ -42,8 +43,8 @@ def describe_shared(study: Path) -> str:
         return describe_holdings(holds_rows=details.get("holds_rows", True), variant=details["variant"])
     params = load_params(study / paths.PARAMS)
     method = choose_method(params, params.model.method)
-    smoothed = method.rule == "plus" and params.fusion.plus.smoothing > 0
-    return describe_holdings(holds_rows=needs_bank(method.rule) or smoothed, variant=str(method.variant))
+    in_plus = method.rule == "plus" and plus.holds_rows(params.fusion.plus)
+    return describe_holdings(holds_rows=needs_bank(method.rule) or in_plus, variant=str(method.variant))
 
 
 def _pipeline(study: Path) -> str:

@@ -6,26 +6,19 @@ from scipy.special import expit
 
 from fairrefuse.base.storage import Arrays
 from fairrefuse.cohort.fold import Targets
-from fairrefuse.fusion.plus.groups import beyond_chance
 
 # In standard deviations of the logit within a label. A decision is a sigmoid about the threshold,
 # which is wider in a small cohort, as a kernel's bandwidth is: few people lie near the threshold there.
-SOFTNESS, LEAST_SOFTNESS = 2.0, 0.2
+SOFTNESS, LEAST_SOFTNESS = 1.5, 0.1
 PRIOR_SPREAD = 1.5
 # A gap of this share of a rate counts as one standard error, however many people there are. So no
 # accuracy is spent on the last of a gap, and the lower rate, whose ratio moves more, counts for more.
-TOLERANCE = 0.03
+TOLERANCE = 0.02
 
 
 def is_corrected(state: Arrays) -> bool:
     """Whether a fitted `plus` applies any correction."""
-    return bool(state["offsets"].any() or state["shortcut"].any())
-
-
-def shortcut_share(logits: np.ndarray, targets: Targets) -> float:
-    """How much of the shortcut in `logits` remains as a gap among people of one label: 1 - R^2."""
-    moments = np.cov(logits, targets.labels, aweights=targets.shares, ddof=0)
-    return 1 - max(moments[0, 1], 0) ** 2 / max(moments.diagonal().prod(), 1e-12)
+    return bool(state["offsets"].any())
 
 
 def fit_offsets(logits: np.ndarray, inferred: np.ndarray, targets: Targets, cut: float) -> np.ndarray:
@@ -33,8 +26,7 @@ def fit_offsets(logits: np.ndarray, inferred: np.ndarray, targets: Targets, cut:
 
     `inferred` is [row, group], the centred chance of each group of each attribute. The groups' gaps,
     counted in standard errors, are minimised against a normal prior on b. So a tiny group, or one
-    that the features do not reveal, gets little offset. The offsets are then shrunk by how much
-    of the gain chance could explain, which leaves nothing where there is no gap.
+    that the features do not reveal, gets little offset.
     """
     groups = inferred.shape[1]
     means = np.bincount(targets.labels, targets.shares * logits, 2) / np.bincount(
@@ -67,8 +59,7 @@ def fit_offsets(logits: np.ndarray, inferred: np.ndarray, targets: Targets, cut:
         return np.vstack([slopes, np.eye(groups) / PRIOR_SPREAD])
 
     solution = least_squares(residuals, np.zeros(groups), jacobian, method="lm")
-    gain = np.square(residuals(np.zeros(groups))).sum() - 2 * solution.cost
-    return scale * solution.x * beyond_chance(gain, targets)
+    return scale * solution.x
 
 
 def _contrasts(passed: np.ndarray, membership: np.ndarray, label: int, targets: Targets) -> np.ndarray:

@@ -1,7 +1,8 @@
-"""The groups that `fairrefuse_plus` corrects for: who is in them, their base rates, and how to infer them."""
+"""The groups that `fairrefuse_plus` corrects for: who is in them, and how to infer them."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -11,12 +12,13 @@ from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.cohort.disclosure import FEWEST_IN_A_GROUP
 from fairrefuse.cohort.fold import UNKNOWN, Targets
 from fairrefuse.cohort.samples import attributes_of
-from fairrefuse.fusion.plus.blend import fit_near_prior
+from fairrefuse.fusion.plus.calibration import fit_near_prior
 from fairrefuse.fusion.plus.inputs import Inputs
 from fairrefuse.fusion.plus.left_out_ridge import fit_ridges
 
-# James and Stein's rule would take all of the gain that chance gives. Half leaves less of a real gap.
-SHRINKAGE = 0.5
+MAIN = ""  # stands for `data.attribute`
+# Each further attribute whose correction is priced costs a little time in every run.
+MOST_PRICED, MOST_GROUPS = 6, 12
 
 
 def further_attributes(wanted: Sequence[str], samples: pd.DataFrame) -> list[str]:
@@ -32,6 +34,13 @@ def further_attributes(wanted: Sequence[str], samples: pd.DataFrame) -> list[str
     return [column for column in named if not samples[column].equals(samples["group"])]
 
 
+def priced_attributes(corrected: Sequence[str], samples: pd.DataFrame) -> list[str]:
+    """The attributes that are not corrected but could be, so that the report can say at what price."""
+    others = [name for name in attributes_of(samples) if name not in corrected]
+    suitable = [name for name in others if 2 <= samples[name].nunique() <= MOST_GROUPS]
+    return further_attributes(suitable, samples)[:MOST_PRICED]
+
+
 def without_small_groups(targets: Targets) -> Targets:
     """The same rows, where a group of under 10 people counts as unknown.
 
@@ -42,11 +51,11 @@ def without_small_groups(targets: Targets) -> Targets:
         groups, sizes = np.unique(np.unique([codes, targets.people], axis=1)[0], return_counts=True)
         return np.isin(codes, groups[sizes >= FEWEST_IN_A_GROUP])
 
-    targets = replace(targets, membership=targets.membership * in_large_group(targets.groups)[:, None])
-    if targets.further is None:
-        return targets
-    further = [np.where(in_large_group(codes), codes, UNKNOWN) for codes in targets.further.T]
-    return replace(targets, further=np.column_stack(further))
+    membership = targets.membership * in_large_group(targets.groups)[:, None]
+    further = {
+        name: np.where(in_large_group(codes), codes, UNKNOWN) for name, codes in targets.further.items()
+    }
+    return replace(targets, membership=membership, further=further)
 
 
 def expected_membership(targets: Targets) -> np.ndarray:
@@ -61,38 +70,39 @@ def expected_membership(targets: Targets) -> np.ndarray:
     return np.hstack(blocks)
 
 
-def base_rates(targets: Targets) -> np.ndarray:
-    """How much likelier each row's groups make the label: the shortcut that a model can learn."""
-    weights = targets.shares / targets.shares.mean()
-    groups = expected_membership(targets)
-    groups -= np.average(groups, axis=0, weights=weights)
-    labels = targets.labels - np.average(targets.labels, weights=weights)
-    gram = groups.T * weights @ groups + np.eye(groups.shape[1])  # the ridge holds a tiny group near 0
-    explained = groups @ np.linalg.solve(gram, groups.T @ (weights * labels))
-    gain = weights @ (explained * labels) / max(np.average(labels**2, weights=weights), 1e-12)
-    return explained * beyond_chance(gain, targets)
+@dataclass(frozen=True)
+class GroupModel:
+    """Ridge regressions that infer each group of each attribute from the features."""
 
+    attributes: np.ndarray  # [group], the name of its attribute, or MAIN
+    coefficients: np.ndarray  # [column + 1, group], of the log odds
+    held_out: np.ndarray  # [row, group], the chances from fits without the row's person
 
-def beyond_chance(chi_square: float, targets: Targets) -> float:
-    """The share to keep of a difference between groups, given how much of it chance could explain."""
-    freedom = sum(max(membership.any(axis=0).sum() - 1, 0) for membership in targets.memberships)
-    return 1 - SHRINKAGE * freedom / chi_square if chi_square > SHRINKAGE * freedom > 0 else 0.0
+    @classmethod
+    def fit(cls, inputs: Inputs, targets: Targets) -> Self:
+        membership, expected = np.hstack(targets.memberships), expected_membership(targets)
+        known = np.hstack(
+            [block.any(axis=1)[:, None].repeat(block.shape[1], 1) for block in targets.memberships]
+        )
+        slopes, unseen = fit_ridges(inputs.columns, expected, targets)
+        errors = targets.shares @ np.square(unseen - expected + np.average(expected, 0, targets.shares))
+        model, logits = np.zeros(slopes.shape[1:]), np.zeros(membership.shape)
+        for group, best in enumerate(errors.argmin(axis=0)):
+            # Least squares estimates a probability, whose log odds rise at least 4 times as fast.
+            scores, weights = 4 * unseen[best, :, group], targets.shares * known[:, group]
+            slope, bias = fit_near_prior(
+                scores[:, None], membership[:, group], weights, prior=[1.0], spread=2.0
+            )
+            model[:, group], logits[:, group] = 4 * slope * slopes[best, :, group], slope * scores + bias
+            model[-1, group] += bias
+        names = [MAIN, *targets.further]
+        attributes = np.repeat(names, [block.shape[1] for block in targets.memberships])
+        return cls(attributes, model, expit(logits))
 
-
-def fit_group_model(inputs: Inputs, targets: Targets) -> tuple[np.ndarray, np.ndarray]:
-    """Each group's log odds as [column + 1, group], and the chances that it gives each row when left out."""
-    membership, expected = np.hstack(targets.memberships), expected_membership(targets)
-    known = np.hstack([block.any(axis=1)[:, None].repeat(block.shape[1], 1) for block in targets.memberships])
-    slopes, unseen = fit_ridges(inputs.columns, expected, targets)
-    errors = targets.shares @ np.square(unseen - expected + np.average(expected, 0, targets.shares))
-    model, logits = np.zeros(slopes.shape[1:]), np.zeros(membership.shape)
-    for group, best in enumerate(errors.argmin(axis=0)):
-        # Least squares estimates a probability, whose log odds rise at least 4 times as fast.
-        scores, weights = 4 * unseen[best, :, group], targets.shares * known[:, group]
-        slope, bias = fit_near_prior(scores[:, None], membership[:, group], weights, prior=[1.0], spread=2.0)
-        model[:, group], logits[:, group] = 4 * slope * slopes[best, :, group], slope * scores + bias
-        model[-1, group] += bias
-    return model, expit(logits)
+    def of(self, further: Sequence[str]) -> Self:
+        """The part for the main attribute and those named, in the order of `Targets.with_further`."""
+        kept = np.isin(self.attributes, [MAIN, *further])
+        return type(self)(self.attributes[kept], self.coefficients[:, kept], self.held_out[:, kept])
 
 
 def infer_groups(group_model: np.ndarray, inputs: Inputs) -> np.ndarray:

@@ -7,8 +7,10 @@ from fairrefuse.cohort.fold import Targets
 from fairrefuse.fusion.plus.expert import Tune
 from fairrefuse.fusion.plus.inputs import Inputs
 
+HOLDS_ROWS = False
 
-def prepare(inputs: Inputs, outcomes: np.ndarray, targets: Targets) -> Tune:
+
+def prepare(inputs: Inputs, outcome: np.ndarray, targets: Targets) -> Tune:
     """The networks were trained in an earlier stage. Only their centres are fitted here."""
 
     def tune(rows: np.ndarray) -> tuple[Arrays, np.ndarray]:
@@ -23,6 +25,5 @@ def prepare(inputs: Inputs, outcomes: np.ndarray, targets: Targets) -> Tune:
 
 
 def score(state: Arrays, inputs: Inputs) -> np.ndarray:
-    """Each logit about its centre, so that a missing modality adds nothing. Their shortcut is not known."""
-    centred = np.nan_to_num(inputs.evidence.logits - state["centres"])
-    return np.stack([centred, np.zeros_like(centred)], axis=2)
+    """Each logit about its centre, so that a missing modality adds nothing."""
+    return np.nan_to_num(inputs.evidence.logits - state["centres"])

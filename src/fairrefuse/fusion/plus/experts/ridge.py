@@ -5,7 +5,7 @@ from scipy.special import softmax
 
 from fairrefuse.base.storage import Arrays
 from fairrefuse.cohort.fold import Targets
-from fairrefuse.fusion.plus.blend import informative_weights, standardise
+from fairrefuse.fusion.plus.blend import correlations_with, standardise
 from fairrefuse.fusion.plus.expert import Tune
 from fairrefuse.fusion.plus.inputs import Inputs
 from fairrefuse.fusion.plus.left_out_ridge import PENALTIES, fit_ridges
@@ -15,27 +15,35 @@ LIKELIEST_PENALTY, PENALTY_FACTOR = 16.0, 4.0
 # Scores of left-out people are not independent, so their likelihood counts by half.
 TEMPERING = 0.5
 
+HOLDS_ROWS = False
 
-def prepare(inputs: Inputs, outcomes: np.ndarray, targets: Targets) -> Tune:
-    subsets = _subsets(inputs)
-    coefficients = np.zeros((len(subsets), len(PENALTIES), inputs.columns.shape[1] + 1, outcomes.shape[1]))
-    held_out = np.zeros((len(subsets), len(PENALTIES), *outcomes.shape))
-    for part, subset in enumerate(subsets):
-        columns = inputs.columns if subset.all() else inputs.columns.compress(subset, axis=1)
-        coefficients[part][:, np.append(subset, True)], held_out[part] = fit_ridges(
-            columns, outcomes, targets
-        )
 
-    def tune(rows: np.ndarray) -> tuple[Arrays, np.ndarray]:
-        weights = np.array([_penalty_weights(scores[:, rows, 0], targets.take(rows)) for scores in held_out])
-        averaged = np.einsum("sp,spco->cso", weights, coefficients)
-        return {"coefficients": averaged}, np.einsum("sp,spro->rso", weights, held_out)
-
-    return tune
+def prepare(inputs: Inputs, outcome: np.ndarray, targets: Targets) -> Tune:
+    return prepare_ridges(inputs.columns, _subsets(inputs), outcome, targets)
 
 
 def score(state: Arrays, inputs: Inputs) -> np.ndarray:
-    return np.tensordot(inputs.columns, state["coefficients"][:-1], axes=1) + state["coefficients"][-1]
+    return inputs.columns @ state["coefficients"][:-1] + state["coefficients"][-1]
+
+
+def prepare_ridges(
+    columns: np.ndarray, subsets: list[np.ndarray], outcome: np.ndarray, targets: Targets
+) -> Tune:
+    """A part for each mask in `subsets`. The coefficients are [column + 1, part], with the bias last."""
+    coefficients = np.zeros((len(subsets), len(PENALTIES), columns.shape[1] + 1))
+    held_out = np.zeros((len(subsets), len(PENALTIES), len(outcome)))
+    for part, subset in enumerate(subsets):
+        chosen = columns if subset.all() else columns.compress(subset, axis=1)
+        slopes, scores = fit_ridges(chosen, outcome[:, None], targets)
+        coefficients[part][:, np.append(subset, True)], held_out[part] = slopes[..., 0], scores[..., 0]
+
+    def tune(rows: np.ndarray) -> tuple[Arrays, np.ndarray]:
+        tuning = outcome[rows], targets.take(rows)
+        weights = np.array([_penalty_weights(scores[:, rows].T, *tuning) for scores in held_out])
+        averaged = np.einsum("sp,spc->cs", weights, coefficients)
+        return {"coefficients": averaged}, np.einsum("sp,spr->rs", weights, held_out)
+
+    return tune
 
 
 def _subsets(inputs: Inputs) -> list[np.ndarray]:
@@ -45,10 +53,10 @@ def _subsets(inputs: Inputs) -> list[np.ndarray]:
     return list({mask.tobytes(): mask for mask in [np.ones_like(inputs.is_summary), *masks]}.values())
 
 
-def _penalty_weights(held_out: np.ndarray, targets: Targets) -> np.ndarray:
-    """Weights for [penalty, row] scores, by their posterior. Picking one is noisier in a small cohort."""
-    gains, _, correlations = standardise(held_out.T, targets)
-    rows = informative_weights(held_out[correlations.argmax()], targets).sum()
-    likelihood = -rows / 2 * np.log1p(-np.square(correlations))
+def _penalty_weights(held_out: np.ndarray, outcome: np.ndarray, targets: Targets) -> np.ndarray:
+    """Weights for [row, penalty] scores, by their posterior. Picking one is noisier in a small cohort."""
+    standard, gains = standardise(held_out, targets)
+    correlations, weights = correlations_with(outcome, standard, targets)
+    likelihood = -weights.sum() / 2 * np.log1p(-np.square(correlations))
     prior = -np.square(np.log(PENALTIES / LIKELIEST_PENALTY) / np.log(PENALTY_FACTOR)) / 2
     return softmax(TEMPERING * likelihood + prior) * gains
