@@ -6,6 +6,8 @@ epochs: 30  # The most epochs to train for
 seeds: [0]  # The seeds of training
 folds: 0  # Folds by person
 fold_by: null  # A column, such as site, whose values are left out in turn
+split_by: person  # person asks about new people
+split_date: null  # The first day that a test window may hold, if `split_by` is time
 split_seed: 0  # The seed of the split
 modalities: [audio, visual]  # The modalities to use
 extract: {}  # The modalities that are made from recordings, each with its settings
@@ -108,6 +110,11 @@ reading:
   where: {}  # Keep only the rows with these values, as of one REDCap event
   time_column: null  # The column that orders a sample's rows
   time_format: null  # How times are written
+  label_time: null  # The column that says when each label was taken
+  window: null  # The stretch before its label that a sample sees
+  gap: null  # The time from a window's end to its label, as in `7d`
+  time_zone: null  # Where the study took place, as in `Europe/Berlin`
+  usual_level: false  # Add each feature's difference from that person's own earlier mean
   trim_padding: false  # Cut rows of zeros from both ends of every recording, also where they are not clearly padding
   encoding: utf-8  # The encoding of text tables, such as cp1252
   decimal: auto  # The decimal mark: auto, point or comma

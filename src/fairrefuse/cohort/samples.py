@@ -7,6 +7,8 @@ import pandas as pd
 from fairrefuse.base.errors import FairReFuseError, warn
 from fairrefuse.cohort.finding import Finding
 
+# On the study's own clock, where labels have dates. A window holds its start, and nothing after its end.
+TIME_COLUMNS = ("label_time", "window_start", "window_end")
 # Every other column is an attribute. `group` repeats the one that is trained on.
 FIXED_COLUMNS = (
     "sample_id",
@@ -15,8 +17,7 @@ FIXED_COLUMNS = (
     "group",
     "severity",
     "split",
-    "window_start",
-    "window_end",
+    *TIME_COLUMNS,
 )
 # The kinds of finding that leave a sample out.
 REASONS = {
@@ -24,6 +25,9 @@ REASONS = {
     "no_features": "no modality has a usable frame",
     "no_label": "the label is missing",
     "both_sides": "the same person is also in the source's validation or test set",
+    "no_label_time": "the label has no date",
+    "crosses_split": "the window crosses the split by time",
+    "only_later": "the person has no label before the split by time",
 }
 UNREADABLE_MODALITY = "unreadable_modality"
 _MOST_EXPLAINED = 20

@@ -21,10 +21,12 @@ from fairrefuse.cohort.splits import (
     has_official_split,
     make_splits,
     no_splits,
+    split_as_marked,
     split_without_test,
     uses_official_split,
 )
 from fairrefuse.cohort.stream import read_samples
+from fairrefuse.cohort.time_split import sides_by_time
 from fairrefuse.config import Params
 
 Keep = Callable[[str, str, Recording], None]  # modality, sample id, recording
@@ -79,8 +81,15 @@ def scan_cohort(
     """
     split = partial(make_splits, folds=params.folds, by=params.fold_by) if test else split_without_test
     split = no_splits if cohort.new_people else split
+    by_time = params.split_by == "time" and test and not cohort.new_people
+    listed = listed.drop(columns="split", errors="ignore") if by_time else listed
     losses = _unusable_samples(listed, params)
     samples = listed[~listed["sample_id"].isin(left_out(losses))]
+    if by_time:
+        samples, split = samples.assign(split=sides_by_time(samples, params)), split_as_marked
+        aside = samples[~samples["split"].isin(SIDES)]
+        losses += map(partial(leave_out, strict=False), aside["sample_id"], aside["split"])
+        samples = samples.drop(index=aside.index)
     # A cohort that cannot be split should fail now, not after an hour of reading.
     splits = split(samples, seed=params.split_seed)
 
@@ -118,7 +127,11 @@ def scan_cohort(
         samples.drop(columns="split", errors="ignore"),
         losses,
         splits,
-        "none" if not has_official_split(samples) else "dissolved" if params.cross_validated else "used",
+        "none"
+        if by_time or not has_official_split(samples)
+        else "dissolved"
+        if params.cross_validated
+        else "used",
         {name: Pooled.stack([rows[name].get(sample_id) for sample_id in sample_ids]) for name in found},
         {name: _table(stats[name], sample_ids) for name in found},
     )
@@ -135,9 +148,12 @@ def _unusable_samples(samples: pd.DataFrame, params: Params) -> list[Finding]:
         unlabelled &= samples["split"] != "test"
         side = samples["split"].map(SIDES.index)
         leaking = side < side.mask(unlabelled).groupby(samples["person_id"]).transform("max")
+    undated = samples.get("window_end", samples["sample_id"]).isna()
+    reasons = {"no_label": unlabelled, "no_label_time": undated & ~unlabelled}
+    reasons["both_sides"] = leaking & ~unlabelled & ~undated
     return [
         leave_out(sample_id, reason, strict=params.reading.strict)
-        for reason, rows in (("no_label", unlabelled), ("both_sides", leaking & ~unlabelled))
+        for reason, rows in reasons.items()
         for sample_id in samples["sample_id"][rows]
     ]
 

@@ -50,6 +50,12 @@ def make_splits(samples: pd.DataFrame, *, folds: int, seed: int, by: str | None 
     return pd.concat(tables, ignore_index=True)
 
 
+def split_as_marked(samples: pd.DataFrame, *, seed: int) -> pd.DataFrame:
+    """The table of `make_splits` where `split` marks the test samples, whose people may also train."""
+    samples = samples.reset_index(drop=True)
+    return _fold(samples, 0, _train_and_validation_parts(samples[samples["split"] != "test"], f"{seed}/0"))
+
+
 def split_without_test(samples: pd.DataFrame, *, seed: int) -> pd.DataFrame:
     """The table of `make_splits` for fitting on everyone: a fifth of the people validate, the rest train."""
     samples = samples.reset_index(drop=True)

@@ -1,7 +1,8 @@
 """The whole of params.yaml: its top-level keys, and the rules that span its blocks."""
 
+from datetime import date
 from pathlib import Path
-from typing import Annotated, Any, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, field_validator, model_validator
 
@@ -67,6 +68,10 @@ class Params(Settings):
     """Folds by person. 0: the source's own split, or one seeded split."""
     fold_by: str | None = None
     """A column, such as site, whose values are left out in turn. It overrides `folds`."""
+    split_by: Literal["person", "time"] = "person"
+    """person asks about new people. time asks about the future of known people, and overrides the folds."""
+    split_date: date | None = None
+    """The first day that a test window may hold, if `split_by` is time. `null`: the last quarter tests."""
     split_seed: Natural = 0
     """The seed of the split."""
     modalities: OneOrMore[Name] = ["audio", "visual"]
@@ -100,7 +105,7 @@ class Params(Settings):
 
     @property
     def cross_validated(self) -> bool:
-        return bool(self.folds or self.fold_by)
+        return self.split_by == "person" and bool(self.folds or self.fold_by)
 
     @field_validator("format")
     @classmethod

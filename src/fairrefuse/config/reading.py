@@ -3,10 +3,11 @@
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Literal
+from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, Field
 
-from fairrefuse.config.types import Amount, Distinct, Name, Settings, Share, Word
+from fairrefuse.config.types import Amount, Distinct, Duration, Name, Settings, Share, Word, seconds_in
 
 
 def _increasing(numbers: list[float]) -> list[float]:
@@ -20,6 +21,20 @@ def _text_encoding(name: str) -> str:
         b"    ".decode(name, "ignore")
     except (LookupError, ValueError):
         raise ValueError("it should be a text encoding, such as utf-8, cp1252 or utf-16") from None
+    return name
+
+
+def _some_time(duration: str) -> str:
+    if not seconds_in(duration):
+        raise ValueError("a window needs some length")
+    return duration
+
+
+def _time_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValueError("it should be a time zone, such as Europe/Berlin or UTC") from None
     return name
 
 
@@ -68,6 +83,17 @@ class ReadingSettings(Settings):
     """The column that orders a sample's rows. `null`: one with a usual name."""
     time_format: str | None = None
     """How times are written. Give a `strptime` format such as `%d/%m/%Y %H:%M`, or days or seconds."""
+    label_time: str | None = None
+    """The column that says when each label was taken."""
+    window: Annotated[Duration, AfterValidator(_some_time)] | None = None
+    """The stretch before its label that a sample sees. With dates, `14d` is the label's day and the 13
+    before it."""
+    gap: Duration | None = None
+    """The time from a window's end to its label, as in `7d`. It makes the model a forecast."""
+    time_zone: Annotated[str, AfterValidator(_time_zone)] | None = None
+    """Where the study took place, as in `Europe/Berlin`. It lines up times in UTC with local ones."""
+    usual_level: bool = False
+    """Add each feature's difference from that person's own earlier mean."""
     trim_padding: bool = False
     """Cut rows of zeros from both ends of every recording, also where they are not clearly padding."""
     encoding: Annotated[str, AfterValidator(_text_encoding)] = "utf-8"

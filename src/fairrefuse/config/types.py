@@ -1,5 +1,6 @@
 """The kinds of block and of value that the schema is built from."""
 
+import re
 from collections.abc import Sequence
 from typing import Annotated, Any, TypeVar
 
@@ -43,6 +44,23 @@ def _flag_as_word(value: Any) -> Any:
     return str(value).lower() if isinstance(value, bool) else value
 
 
+_SECONDS = {"s": 1, "min": 60, "h": 3600, "d": 86400, "w": 604800}
+
+
+def seconds_in(duration: str) -> float:
+    """The length of a duration such as 14d."""
+    found = re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?(s|min|h|d|w)(?:ours?|ays?|eeks?)?", duration.strip().lower())
+    if not found or float(found[1]) * _SECONDS[found[2]] > 100 * 365 * 86400:
+        raise ValueError("write a number and one of s, min, h, d or w, as in 14d, of at most 100 years")
+    return float(found[1]) * _SECONDS[found[2]]
+
+
+def _duration(text: str) -> str:
+    seconds_in(text)
+    return text
+
+
+Duration = Annotated[str, AfterValidator(_duration)]
 Count = Annotated[int, BeforeValidator(_not_a_flag), Field(ge=1)]
 Natural = Annotated[int, BeforeValidator(_not_a_flag), Field(ge=0, lt=2**32)]
 Amount = Annotated[float, BeforeValidator(_not_a_flag), Field(ge=0)]

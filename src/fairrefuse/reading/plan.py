@@ -28,11 +28,13 @@ class SubjectsPlan(Section):
         id: The column of the samples' ids.
         person: The column that says whose each sample is.
         label: The column of labels or scores.
+        date_order: Whether the labels' dates start with the day or the month.
     """
 
     id: Word | None = None
     person: Word | None = None
     label: Word | None = None
+    date_order: str | None = None
 
 
 class ModalityPlan(Section):
@@ -47,6 +49,7 @@ class ModalityPlan(Section):
         unused: The other columns, each with its reason.
         missing: Each feature's codes for a missing value.
         padded: Whether rows of zeros are cut from the ends of recordings.
+        least_coverage: The share of a window's days, or hours, that must have data. With less it is missing.
     """
 
     id: Word | None = None
@@ -57,6 +60,7 @@ class ModalityPlan(Section):
     unused: dict[Word, str] = {}
     missing: dict[Word, list[float]] | None = None
     padded: bool | None = None
+    least_coverage: float | None = None
 
     def with_(self, **decisions: Any) -> Self:
         return self.model_copy(update=decisions)

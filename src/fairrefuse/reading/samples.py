@@ -6,6 +6,7 @@ from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.cohort.account import Account
 from fairrefuse.cohort.cohort import Cohort
 from fairrefuse.cohort.ids import loose_id
+from fairrefuse.cohort.samples import TIME_COLUMNS
 from fairrefuse.cohort.splits import SIDES
 from fairrefuse.config import Params
 from fairrefuse.reading.attributes import read_groups, warn_of_absent_columns
@@ -35,7 +36,8 @@ def build_samples(cohort: Cohort, params: Params) -> pd.DataFrame:
     if cohort.severity is not None:
         columns["severity"] = subjects["sample_id"].map(cohort.severity.scores).astype(float)
     samples = pd.DataFrame(columns | attributes | official)
-    return samples.assign(person_id=find_people(samples, subjects, params, account))
+    times = {name: subjects[name] for name in TIME_COLUMNS if name in subjects}
+    return samples.assign(person_id=find_people(samples, subjects, params, account), **times)
 
 
 def person_ids(subjects: pd.DataFrame) -> pd.Series:

@@ -91,6 +91,10 @@ def gather_findings(scan: Scan) -> dict[str, Any]:
         "format": FORMAT_VERSION,
         "source": scan.params.data.source,
         "official_split": scan.official_split,
+        "over_time": {
+            "split_by": scan.params.split_by if scan.training else "person",
+            **scan.params.reading.model_dump(include={"window", "gap", "usual_level"}),
+        },
         "excluded": len(left_out(scan.losses)),
         "flow": flow(scan),
         "account": [line.to_json() for line in account_of(scan)],
