@@ -1,0 +1,101 @@
+"""The baselines that a reviewer asks for, alone and together with the model, on the study's own folds."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairrefuse.assessment.attributes import other_attributes
+from fairrefuse.base import paths
+from fairrefuse.base.storage import read_json, write_table
+from fairrefuse.cohort.fold import Fold, Run
+from fairrefuse.cohort.pooled import Pooled
+from fairrefuse.config import Params
+from fairrefuse.fusion import already_known
+from fairrefuse.fusion.already_known import Known
+from fairrefuse.fusion.evidence import Evidence
+from fairrefuse.fusion.protocol import Predicted, fit_and_predict
+from fairrefuse.fusion.rule import Rule
+from fairrefuse.fusion.together import score_together
+
+TOGETHER_COLUMNS = ["method", "baseline", "seed", "fold", "sample_id", "score"]
+
+
+@dataclass(frozen=True)
+class Baselines:
+    """Each is the `logistic` baseline on other inputs, so it has the same people and the same tuning."""
+
+    inputs: dict[str, Known]
+    by_fold: dict[tuple[str, int], Predicted]  # they do not depend on the seed
+
+    def predictions(self, samples: pd.DataFrame, runs: Sequence[tuple[Run, Fold]]) -> list[pd.DataFrame]:
+        """Their rows of predictions.parquet."""
+        people = samples[["sample_id", "person_id", "label", "group"]]
+        return [
+            people.assign(
+                method=name,
+                seed=run.seed,
+                fold=run.fold,
+                split=fold.split,
+                score=self.by_fold[name, run.fold].scores,
+                prediction=self.by_fold[name, run.fold].predictions,
+            )[fold.split != ""]
+            for name in self.inputs
+            for run, fold in runs
+        ]
+
+    def descriptions(self) -> dict[str, dict[str, Any]]:
+        """Their entries of methods.json."""
+        return {name: {"variant": None, "rule": name, "inputs": known.described} for name, known in self.inputs.items()}
+
+
+def fit_baselines(
+    params: Params, samples: pd.DataFrame, pooled: Mapping[str, Pooled], runs: Sequence[tuple[Run, Fold]], root: Path
+) -> Baselines:
+    """Fit those that `baselines` lists and the data allow."""
+    builders = {
+        "demographics": lambda: already_known.demographics(samples, _audited(params, samples, root)),
+        "last_score": lambda: already_known.last_score(samples),
+        "conditions": lambda: already_known.conditions(samples, pooled),
+    }
+    inputs = {name: known for name, build in builders.items() if name in params.baselines and (known := build())}
+    folds, by_fold = {run.fold: fold for run, fold in runs}, {}
+    for name, known in inputs.items():
+        evidence = Evidence.of({}, {}, {name: known.as_modality()})
+        for number, fold in folds.items():
+            by_fold[name, number] = next(fit_and_predict(Rule("logistic"), evidence, fold, [params.fusion]))
+    return Baselines(inputs, by_fold)
+
+
+def _audited(params: Params, samples: pd.DataFrame, root: Path) -> list[str]:
+    """Those audited by default. `report.attributes` is left to the report, so that changing it fits nothing."""
+    findings = read_json(root / paths.FINDINGS) if (root / paths.FINDINGS).is_file() else {}
+    return [params.data.attribute, *other_attributes(samples, None, findings.get("attributes"))]
+
+
+def write_together(
+    baselines: Baselines,
+    method: str,
+    scores: Mapping[Run, np.ndarray],
+    runs: Sequence[tuple[Run, Fold]],
+    fitting_splits: Sequence[str],
+    root: Path,
+) -> None:
+    """Write the test samples' scores from each baseline together with `method`, where the baseline applies.
+
+    `fitting_splits` are those whose samples the method scored without having been fitted on them.
+    """
+    tables = []
+    for name, known in baselines.inputs.items():
+        for run, fold in runs:
+            rows, tested = (found[known.applies[found]] for found in (fold.rows(*fitting_splits), fold.rows("test")))
+            together = alone = baselines.by_fold[name, run.fold].scores
+            if len(set(fold.labels[rows])) > 1:
+                together = score_together(alone, scores[run], rows, fold.targets(rows, balanced=True))
+            keys = {"method": method, "baseline": name, "seed": run.seed, "fold": run.fold}
+            tables.append(pd.DataFrame({**keys, "sample_id": np.take(fold.sample_ids, tested), "score": together[tested]}))
+    table = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=TOGETHER_COLUMNS)
+    write_table(table, root / paths.EVALUATION / "together.parquet")
