@@ -29,7 +29,11 @@ def added_values(
     for baseline, joint in together[together["method"] == method].groupby("baseline", sort=False):
         judged = samples[samples["sample_id"].isin(joint["sample_id"].unique()) & samples["label"].notna()]
         by_label = judged.groupby("label")["person_id"].nunique()
-        if len(by_label) < 2 or by_label.min() < FEWEST_IN_A_RATE or judged["person_id"].nunique() < FEWEST_IN_A_GROUP:
+        if (
+            len(by_label) < 2
+            or by_label.min() < FEWEST_IN_A_RATE
+            or judged["person_id"].nunique() < FEWEST_IN_A_GROUP
+        ):
             continue
         tables = {
             "alone": predictions[predictions["method"] == baseline],

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fairrefuse.assessment import diagnostics
+from fairrefuse.assessment.added_value import added_values
 from fairrefuse.assessment.clinical import assess_clinical_use
 from fairrefuse.assessment.comparisons import EXPLORED, Comparison, Difference, compare
 from fairrefuse.assessment.descriptions import FlowStep, MethodDetails, Participants, controls
@@ -47,6 +48,7 @@ class Context:
     parts: Mapping[str, pd.DataFrame] | None = None  # the samples of each analysis, for the flow
     left_out: Sequence[FlowStep] = ()  # before the samples table
     present: Mapping[str, np.ndarray] = field(default_factory=dict)  # by modality, the samples that have it
+    together: pd.DataFrame | None = None  # scores of a method together with each baseline
     probe: pd.DataFrame | None = None  # scores for each group, by variant and modality
     without_modality: pd.DataFrame | None = None  # predictions with each modality withheld
 
@@ -103,6 +105,7 @@ def assess(
         withheld=describe_withheld(screened),
         severity=assess_severity(judged, screened.attributes, samples, context.instrument, context.cutoff),
         comparisons=_differences(evaluated, questions.comparisons, exploratory),
+        added_value=added_values(context.together, predictions, screened.samples, main),
         probe=diagnostics.probe(context.probe, evaluated),
         without_modality=diagnostics.without_modality(context.without_modality, evaluated),
         participants=participants,

@@ -6,12 +6,11 @@ import pandas as pd
 
 from fairrefuse.assessment.groups import Grouping
 from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.cohort.attributes import default_attributes
 from fairrefuse.cohort.samples import attributes_of
 
 SEVERITY = "severity"
 MOST_GROUPS = 50
-# Without `report.attributes`: the first few columns that look like categories.
-MOST_FOUND_ATTRIBUTES, MOST_FOUND_GROUPS = 3, 12
 
 
 def other_attributes(
@@ -20,13 +19,7 @@ def other_attributes(
     """The columns to audit beside the main attribute: those `named`, or the first suitable `candidates`."""
     columns = attributes_of(samples)
     if named is None:
-        # A copy of the label, or of the trained attribute under another spelling, adds nothing.
-        return [
-            name
-            for name in (columns if candidates is None else candidates)
-            if 2 <= samples[name].nunique() <= MOST_FOUND_GROUPS
-            and samples.groupby(name)[["group", "label"]].nunique().max().min() > 1
-        ][:MOST_FOUND_ATTRIBUTES]
+        return default_attributes(samples, candidates)
     for name in named:
         if name not in columns:
             raise FairReFuseError(

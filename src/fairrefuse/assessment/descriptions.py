@@ -30,6 +30,9 @@ class MethodDetails:
     sweep: bool = False
     needs_group: bool = False
     calibrated: bool | None = field(default=None, metadata=OPTIONAL)
+    inputs: list[str] | None = field(
+        default=None, metadata=OPTIONAL
+    )  # of a baseline without features, in words
     fitting_positives: int | None = None
     correction: Correction | None = None
     length_adjusted: list[str] = field(default_factory=list)  # the modalities whose length was balanced out

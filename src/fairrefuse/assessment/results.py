@@ -188,6 +188,19 @@ class Importance:
 
 
 @dataclass(frozen=True)
+class AddedValue:
+    """A baseline, the main method and the two together, on the samples that the baseline applies to."""
+
+    baseline: str
+    people: int
+    samples: int
+    baseline_auc: Estimate
+    model_auc: Estimate
+    together_auc: Estimate
+    added: Estimate  # together minus the baseline alone, paired
+
+
+@dataclass(frozen=True)
 class Probe:
     """How well a linear probe of an embedding tells the `target` group from the rest."""
 
@@ -256,6 +269,7 @@ class Assessment:
     importance: Importance = field(default_factory=Importance)
     shift: list[ShiftRow] = field(default_factory=list)
     comparisons: list[Difference]
+    added_value: list[AddedValue] = field(default_factory=list)  # the strongest baseline first
     probe: list[Probe] = field(default_factory=list)
     without_modality: list[WithoutModality] = field(default_factory=list)
     validation: dict[str, dict[str, float | None]] = field(default_factory=dict)  # by method, then metric

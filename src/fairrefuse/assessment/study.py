@@ -115,6 +115,7 @@ def assess_study(params: Params, root: Path = Path()) -> Assessment:
         parts=_parts(study, predictions),
         left_out=people_left_out(study.findings),
         present={name: pooled.present for name, pooled in study.pooled.items()},
+        together=_diagnostic(root, "together") if split == "test" else None,
         probe=_diagnostic(root, "probe"),
         without_modality=_diagnostic(root, "without_modality") if split == "test" else None,
     )

@@ -14,7 +14,10 @@ _EQUIPMENT = re.compile(
     r"(^|[\W_])(site|cent(re|er)|clinic|hospital|device|phone|platform|os|microphone|camera|scanner|watch)($|[\W_])",
     re.IGNORECASE,
 )
-_VISIT = re.compile(r"(^|[\W_])(visit|wave|session|time_?point|week|round|occasion|event)(_?(no|num|number|id))?$", re.IGNORECASE)
+_VISIT = re.compile(
+    r"(^|[\W_])(visit|wave|session|time_?point|week|round|occasion|event)(_?(no|num|number|id))?$",
+    re.IGNORECASE,
+)
 _VISIT_IN_ID = r"(?i)(?:(?<![a-z])(?:v|visit|w|wave|t|ses|session|week|day)[-_ ]?(\d+))$"
 
 
@@ -49,9 +52,13 @@ def conditions(samples: pd.DataFrame, pooled: Mapping[str, Pooled]) -> Known | N
         lengths[name] = np.log(frames)
         missing[name] = ~modality.present
         missing[f"{name} frames"] = 1 - modality.observed / frames
-        missing[f"{name} features"] = np.where(modality.present, np.isnan(modality.means).mean(axis=1), np.nan)
+        missing[f"{name} features"] = np.where(
+            modality.present, np.isnan(modality.means).mean(axis=1), np.nan
+        )
     columns = {"length": pd.DataFrame(lengths), "missing data": pd.DataFrame(missing)}
-    columns |= {name: _indicators(samples[name]) for name in attributes_of(samples) if _EQUIPMENT.search(name)}
+    columns |= {
+        name: _indicators(samples[name]) for name in attributes_of(samples) if _EQUIPMENT.search(name)
+    }
     return _varying(columns)
 
 
@@ -88,8 +95,12 @@ def _order_of_visits(samples: pd.DataFrame) -> pd.Series | None:
     """The labels' times, or the number in a column of visits, or that at the end of each id."""
     if "label_time" in samples:
         return samples["label_time"]
-    visits = [samples[name].astype("str").str.lower() for name in attributes_of(samples) if _VISIT.search(name)]
-    candidates = [cells.mask(cells.str.startswith("baseline"), "0").str.extract(r"(\d+)")[0] for cells in visits]
+    visits = [
+        samples[name].astype("str").str.lower() for name in attributes_of(samples) if _VISIT.search(name)
+    ]
+    candidates = [
+        cells.mask(cells.str.startswith("baseline"), "0").str.extract(r"(\d+)")[0] for cells in visits
+    ]
     candidates.append(samples["sample_id"].str.extract(_VISIT_IN_ID)[0])
     return next((numbers.astype(float) for numbers in candidates if numbers.notna().all()), None)
 
@@ -99,7 +110,9 @@ def _indicators(groups: pd.Series) -> pd.DataFrame:
 
 
 def _varying(parts: Mapping[str, pd.DataFrame]) -> Known | None:
-    varying = {name: table.loc[:, table.nunique() > 1].reset_index(drop=True) for name, table in parts.items()}
+    varying = {
+        name: table.loc[:, table.nunique() > 1].reset_index(drop=True) for name, table in parts.items()
+    }
     if not (varying := {name: table for name, table in varying.items() if not table.empty}):
         return None
     columns = pd.concat(varying, axis=1).astype(float)

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from fairrefuse.assessment.bootstrap import RESAMPLES
-from fairrefuse.assessment.descriptions import FlowStep
+from fairrefuse.assessment.descriptions import FlowStep, MethodDetails
 from fairrefuse.assessment.ratios import RATIOS
 from fairrefuse.assessment.results import Assessment
 from fairrefuse.assessment.verdicts import BAND
-from fairrefuse.report import claims, fairness, model_text
+from fairrefuse.report import added_value, claims, fairness, model_text
 from fairrefuse.report.selection import main_methods, single_attributes
 from fairrefuse.report.wording import counted, listed, people
 
@@ -114,12 +114,19 @@ def _evaluation(assessment: Assessment) -> Iterator[str]:
             "cross-validated estimates."
         )
     rivals = [
-        f"{name} ({_BASELINES[rule]})" if (rule := method.details.rule) in _BASELINES else name
+        _rival(name, method.details)
         for name, method in main_methods(assessment).items()
         if name != assessment.main
     ]
     if rivals:
         yield f"On the same people, we also evaluated {listed(rivals, most=len(rivals))}."
+    yield from added_value.how_it_was_measured(assessment)
+
+
+def _rival(name: str, details: MethodDetails) -> str:
+    if details.inputs:
+        return f"{name} (tuned logistic regression on {listed(details.inputs, most=len(details.inputs))})"
+    return f"{name} ({_BASELINES[details.rule]})" if details.rule in _BASELINES else name
 
 
 def _statistics(assessment: Assessment) -> Iterator[str]:

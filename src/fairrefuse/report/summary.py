@@ -6,12 +6,12 @@ from itertools import chain
 from fairrefuse.assessment.estimate import Estimate
 from fairrefuse.assessment.reliance import at_chance, input_name, ranked_inputs, relied_on
 from fairrefuse.assessment.results import Assessment, InputImportance
-from fairrefuse.report import cautions, claims, fairness
+from fairrefuse.report import added_value, cautions, claims, fairness
 from fairrefuse.report.wording import counted, listed, number, percent, with_interval
 
 # These open the page. The other topics open their own sections.
 LEADING = (
-    *("Accuracy", "Baseline", "Relies on", "Whom it fails", "Fairness", "Not decided"),
+    *("Accuracy", "Baseline", "What it adds", "Relies on", "Whom it fails", "Fairness", "Not decided"),
     *("Overrides", "Set aside", "Warnings", "Caution"),
 )
 
@@ -21,6 +21,7 @@ def summarise(assessment: Assessment) -> dict[str, str]:
     topics = {
         "Accuracy": _accuracy(assessment),
         "Baseline": claims.against_baseline(assessment),
+        "What it adds": added_value.what_it_adds(assessment),
         "Relies on": _reliance(assessment),
         "Whom it fails": fairness.failures(assessment),
         "Fairness": fairness.verdicts(assessment),

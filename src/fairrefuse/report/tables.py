@@ -185,6 +185,9 @@ def _of_main(assessment: Assessment) -> dict[str, Table]:
             "Extra points needed to be flagged", rows_of(severity.gaps if severity else []), 1
         ),
         "importance": importance_table(assessment.importance.rows),
+        "added_value": Table(
+            "What the model adds to each baseline", rows_of(assessment.added_value), 2, {"added": 3}
+        ),
         "shift": Table("Shift from the training cohort", rows_of(assessment.shift)),
         "flow": Table("Flow of participants", rows_of(participants.flow)),
         "characteristics": Table("The cohort", rows_of(participants.characteristics)),

@@ -9,6 +9,9 @@ UNDEFINED = "undefined"
 _TITLES = {
     "auc": "AUC",
     "auc_within_groups": "AUC within groups",
+    "baseline_auc": "its AUC",
+    "model_auc": "the model's AUC",
+    "together_auc": "AUC together",
     "ppv": "PPV",
     "npv": "NPV",
     "missed_per_1000": "missed per 1,000",

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairrefuse.assessment.attributes import other_attributes
 from fairrefuse.base import paths
 from fairrefuse.base.storage import read_json, write_table
+from fairrefuse.cohort.attributes import default_attributes
 from fairrefuse.cohort.fold import Fold, Run
 from fairrefuse.cohort.pooled import Pooled
 from fairrefuse.config import Params
@@ -49,11 +49,18 @@ class Baselines:
 
     def descriptions(self) -> dict[str, dict[str, Any]]:
         """Their entries of methods.json."""
-        return {name: {"variant": None, "rule": name, "inputs": known.described} for name, known in self.inputs.items()}
+        return {
+            name: {"variant": None, "rule": name, "inputs": known.described}
+            for name, known in self.inputs.items()
+        }
 
 
 def fit_baselines(
-    params: Params, samples: pd.DataFrame, pooled: Mapping[str, Pooled], runs: Sequence[tuple[Run, Fold]], root: Path
+    params: Params,
+    samples: pd.DataFrame,
+    pooled: Mapping[str, Pooled],
+    runs: Sequence[tuple[Run, Fold]],
+    root: Path,
 ) -> Baselines:
     """Fit those that `baselines` lists and the data allow."""
     builders = {
@@ -61,7 +68,9 @@ def fit_baselines(
         "last_score": lambda: already_known.last_score(samples),
         "conditions": lambda: already_known.conditions(samples, pooled),
     }
-    inputs = {name: known for name, build in builders.items() if name in params.baselines and (known := build())}
+    inputs = {
+        name: known for name, build in builders.items() if name in params.baselines and (known := build())
+    }
     folds, by_fold = {run.fold: fold for run, fold in runs}, {}
     for name, known in inputs.items():
         evidence = Evidence.of({}, {}, {name: known.as_modality()})
@@ -73,7 +82,7 @@ def fit_baselines(
 def _audited(params: Params, samples: pd.DataFrame, root: Path) -> list[str]:
     """Those audited by default. `report.attributes` is left to the report, so that changing it fits nothing."""
     findings = read_json(root / paths.FINDINGS) if (root / paths.FINDINGS).is_file() else {}
-    return [params.data.attribute, *other_attributes(samples, None, findings.get("attributes"))]
+    return [params.data.attribute, *default_attributes(samples, findings.get("attributes"))]
 
 
 def write_together(
@@ -91,11 +100,17 @@ def write_together(
     tables = []
     for name, known in baselines.inputs.items():
         for run, fold in runs:
-            rows, tested = (found[known.applies[found]] for found in (fold.rows(*fitting_splits), fold.rows("test")))
+            rows, tested = (
+                found[known.applies[found]] for found in (fold.rows(*fitting_splits), fold.rows("test"))
+            )
             together = alone = baselines.by_fold[name, run.fold].scores
             if len(set(fold.labels[rows])) > 1:
                 together = score_together(alone, scores[run], rows, fold.targets(rows, balanced=True))
             keys = {"method": method, "baseline": name, "seed": run.seed, "fold": run.fold}
-            tables.append(pd.DataFrame({**keys, "sample_id": np.take(fold.sample_ids, tested), "score": together[tested]}))
+            tables.append(
+                pd.DataFrame(
+                    {**keys, "sample_id": np.take(fold.sample_ids, tested), "score": together[tested]}
+                )
+            )
     table = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=TOGETHER_COLUMNS)
     write_table(table, root / paths.EVALUATION / "together.parquet")
