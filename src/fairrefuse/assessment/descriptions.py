@@ -30,6 +30,7 @@ class MethodDetails:
     sweep: bool = False
     needs_group: bool = False
     calibrated: bool | None = field(default=None, metadata=OPTIONAL)
+    experts: list[str] = field(default_factory=list)  # the learners that `plus` blends
     inputs: list[str] | None = field(
         default=None, metadata=OPTIONAL
     )  # of a baseline without features, in words

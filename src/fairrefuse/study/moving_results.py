@@ -54,7 +54,7 @@ CHANGES = (
     ),
     Change(
         "0.3.0",
-        "All metrics, if a modality is a sequence: where its length predicts the label, that is weighted away.",
+        "All metrics, if a modality is a sequence: a length that predicts the label is weighted away.",
     ),
     Change(
         "0.3.0",
