@@ -93,14 +93,16 @@ stages:
 
   refnet:
     cmd: sh stages/run refnet
-    params: [seeds, modalities, methods, cross_attention, baselines, consistency.sweep, fusion, plugins.rules]
-    deps: [data/samples.parquet, data/splits.parquet, data/pooled, data/embeddings, data/consistency, data/plan/rules,
-      stages/refnet.py, stages/run,
+    params: [seeds, modalities, methods, cross_attention, baselines, consistency.sweep, fusion, train.cross_fit,
+      data.attribute, plugins.rules]
+    deps: [data/samples.parquet, data/splits.parquet, data/findings.json, data/pooled, data/embeddings, data/consistency,
+      data/plan/rules, stages/refnet.py, stages/run,
       "${code}/base", "${code}/config", "${code}/cohort", "${code}/networks", "${code}/fusion", "${code}/steps"]
     outs:
       - data/fusion: {push: false}
       - data/predictions.parquet: {push: false}
       - data/evaluation/without_modality.parquet: {push: false}
+      - data/evaluation/together.parquet: {push: false}
       - data/evaluation/with_attribute.parquet: {push: false}
       - data/evaluation/methods.json
 

@@ -22,7 +22,7 @@ methods:  # Each debiasing variant, with the fusion rules to join it to
   plain: [stacking, ensemble, plus]
   cid: [refnet]
 cross_attention: []  # Variants of the model that reads all modalities at once
-baselines: [logistic]  # logistic and length
+baselines: [logistic, demographics, last_score, conditions]  # logistic, length, and, where the data allow, demographics, last_score and conditions
 
 encoder:
   sequences: transformer  # The encoder of frames: transformer, summaries or a plugin

@@ -15,7 +15,7 @@ from fairrefuse.cohort.disclosure import FEWEST_IN_A_GROUP, FEWEST_IN_A_RATE
 def added_values(
     together: pd.DataFrame | None, predictions: pd.DataFrame, samples: pd.DataFrame, method: str
 ) -> list[AddedValue]:
-    """Each baseline's AUC alone and with the model, on the samples that it applies to. The strongest is first.
+    """Each baseline's AUC alone and with the model, on the samples that it applies to, strongest first.
 
     Args:
         together: Held-out rows of `method`, `baseline`, `seed`, `fold`, `sample_id` and their joint `score`.

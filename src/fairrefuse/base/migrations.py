@@ -26,7 +26,12 @@ def migrate_params(content: Any) -> Any:
     """The content of a params.yaml, with its meaning written out. What is invalid is left for the schema."""
     if not isinstance(content, Mapping) or content.get("format", 1) not in (1, 2):
         return content
-    return _with_defaults(content, _EARLIER_DEFAULTS) | {"format": NEWEST_FORMAT}
+    migrated = _with_defaults(content, _EARLIER_DEFAULTS) | {"format": NEWEST_FORMAT}
+    # A study that has the usual baseline gets those that are now usual too. They change no other result.
+    if isinstance(baselines := migrated.get("baselines"), list) and "logistic" in baselines:
+        added = [name for name in ("demographics", "last_score", "conditions") if name not in baselines]
+        migrated["baselines"] = [*baselines, *added]
+    return migrated
 
 
 def migrate_checkpoint(details: dict[str, Any]) -> dict[str, Any]:

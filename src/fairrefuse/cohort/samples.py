@@ -9,6 +9,7 @@ from fairrefuse.cohort.finding import Finding
 
 # On the study's own clock, where labels have dates. A window holds its start, and nothing after its end.
 TIME_COLUMNS = ("label_time", "window_start", "window_end")
+AGE = "age_as_number"  # beside its bands, for the baseline of demographics
 # Every other column is an attribute. `group` repeats the one that is trained on.
 FIXED_COLUMNS = (
     "sample_id",
@@ -17,6 +18,7 @@ FIXED_COLUMNS = (
     "group",
     "severity",
     "split",
+    AGE,
     *TIME_COLUMNS,
 )
 # The kinds of finding that leave a sample out.

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from fairrefuse.config.types import Amount, Count, Distinct, Name, Settings, Share
 
-Baseline = Literal["logistic", "length"]
+Baseline = Literal["logistic", "length", "demographics", "last_score", "conditions"]
 Rows = Literal["validation", "train", "cross_fit"]
 NeighbourCount = Annotated[Count, Field(le=1000)]
 Strength = Annotated[Amount, Field(le=2)]

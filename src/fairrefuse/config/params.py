@@ -87,8 +87,9 @@ class Params(Settings):
     with plus is `fairrefuse_plus`."""
     cross_attention: Distinct[Name] = []
     """Variants of the model that reads all modalities at once."""
-    baselines: Distinct[Baseline] = ["logistic"]
-    """logistic and length. `constant` always runs."""
+    baselines: Distinct[Baseline] = ["logistic", "demographics", "last_score", "conditions"]
+    """logistic, length, and, where the data allow, demographics, last_score and conditions. `constant` always
+    runs."""
     encoder: EncoderSettings = EncoderSettings()
     train: TrainSettings = TrainSettings()
     consistency: ConsistencySettings = ConsistencySettings()

@@ -1,4 +1,4 @@
-"""What was known of a sample without its measurements: the inputs of the baselines that a reviewer asks for."""
+"""What is known of a sample without its measurements: the inputs of a reviewer's baselines."""
 
 import re
 from collections.abc import Mapping, Sequence

@@ -11,6 +11,8 @@ from fairrefuse.fusion.rule import Rule
 
 CROSS_ATTENTION = "cross_attention"
 ALONE = "alone"  # the rule that gives one method for each modality
+# They are not rules, as they read what no rule may see. `already_known` gives their inputs.
+WITHOUT_FEATURES = ("demographics", "last_score", "conditions")
 _OWN_NAMES = {("cid", "refnet"): "fairrefuse", ("plain", "plus"): "fairrefuse_plus"}
 
 
@@ -47,7 +49,8 @@ def plan_methods(params: Params) -> list[Method]:
         Method(_name(variant, CROSS_ATTENTION), variant, ALONE, (CROSS_ATTENTION,))
         for variant in params.cross_attention
     ]
-    return [*fused, *joint, *(Method(rule, None, rule) for rule in [*params.baselines, "constant"])]
+    baselines = [name for name in [*params.baselines, "constant"] if name not in WITHOUT_FEATURES]
+    return [*fused, *joint, *(Method(rule, None, rule) for rule in baselines)]
 
 
 def needs_group(rule: str) -> bool:

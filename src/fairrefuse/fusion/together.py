@@ -21,13 +21,11 @@ def score_together(baseline: np.ndarray, model: np.ndarray, rows: np.ndarray, ta
         baseline: Every sample's probability from the baseline.
         model: The same from the model.
         rows: The samples to fit on. Both must have scored them without having been fitted on them.
-        targets: Those samples' labels and weights.
+        targets: Those samples' weights and labels, of which there must be both.
 
     Returns:
         Every sample's probability.
     """
-    if len(set(targets.labels)) < 2:
-        return baseline
     known, measured = logit(np.clip([baseline, model], MARGIN, 1 - MARGIN))
     weights = targets.weights
     known_centred, measured = (part - np.average(part[rows], weights=weights) for part in (known, measured))

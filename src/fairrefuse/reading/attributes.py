@@ -14,7 +14,7 @@ from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.account import Account
 from fairrefuse.cohort.choices import ChoiceNeededError
 from fairrefuse.cohort.disclosure import FEWEST_IN_A_GROUP
-from fairrefuse.cohort.samples import TIME_COLUMNS
+from fairrefuse.cohort.samples import AGE, TIME_COLUMNS
 from fairrefuse.config import Params, ReadingSettings
 from fairrefuse.reading.codes import Verdict, is_usual_code, judge_values, record_verdicts
 from fairrefuse.reading.columns import is_remarks
@@ -22,7 +22,7 @@ from fairrefuse.reading.groups import is_gender, normalise_groups, unnamed_codes
 from fairrefuse.reading.numbers import is_missing
 
 MOST_GROUPS, MOST_TRAINED_GROUPS = 20, 50
-NOT_ATTRIBUTES = ("sample_id", "person_id", "label", "split", *TIME_COLUMNS)
+NOT_ATTRIBUTES = ("sample_id", "person_id", "label", "split", AGE, *TIME_COLUMNS)
 _AGE_EDGES, _OLDEST, _MOST_AGE_CODES = [40.0, 60.0], 120, 8
 _AGE = re.compile(r"(^|[\W_])(age|alter|edad|idade)($|[\W_])|^age(years|yrs|at)|ridageyr", re.IGNORECASE)
 _SOCIAL = re.compile(
@@ -76,6 +76,16 @@ def read_groups(subjects: pd.DataFrame, params: Params, account: Account) -> dic
             else:
                 account.set_aside("column", [column], "numbers, not groups", "report.attributes")
     return attributes
+
+
+def read_ages(subjects: pd.DataFrame, params: Params) -> pd.Series | None:
+    """The numbers behind the bands of age, if the cohort has any."""
+    if AGE in subjects:
+        return subjects[AGE].astype(float)
+    for column in filter(_AGE.search, choose_bands(subjects, params)):
+        ages = _numbers(without_unknown_codes(subjects[column], column, params.reading, Account()))
+        return ages.where(ages.between(0, _OLDEST)) if ages.median() <= _OLDEST else ages
+    return None
 
 
 def warn_of_absent_columns(subjects: pd.DataFrame, settings: ReadingSettings, account: Account) -> None:

@@ -6,10 +6,10 @@ from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.cohort.account import Account
 from fairrefuse.cohort.cohort import Cohort
 from fairrefuse.cohort.ids import loose_id
-from fairrefuse.cohort.samples import TIME_COLUMNS
+from fairrefuse.cohort.samples import AGE, TIME_COLUMNS
 from fairrefuse.cohort.splits import SIDES
 from fairrefuse.config import Params
-from fairrefuse.reading.attributes import read_groups, warn_of_absent_columns
+from fairrefuse.reading.attributes import read_ages, read_groups, warn_of_absent_columns
 from fairrefuse.reading.people import find_people
 
 
@@ -35,6 +35,8 @@ def build_samples(cohort: Cohort, params: Params) -> pd.DataFrame:
     official = {"split": subjects["split"].astype("str")} if "split" in subjects else {}
     if cohort.severity is not None:
         columns["severity"] = subjects["sample_id"].map(cohort.severity.scores).astype(float)
+    if (ages := read_ages(subjects, params)) is not None:
+        columns[AGE] = ages
     samples = pd.DataFrame(columns | attributes | official)
     times = {name: subjects[name] for name in TIME_COLUMNS if name in subjects}
     return samples.assign(person_id=find_people(samples, subjects, params, account), **times)

@@ -42,13 +42,14 @@ def how_it_was_measured(assessment: Assessment) -> Iterator[str]:
     """For the methods text."""
     if not assessment.added_value:
         return
+    baselines = [result.baseline for result in assessment.added_value]
     yield (
-        f"To measure what the model adds to {listed([result.baseline for result in assessment.added_value])}, "
+        f"To measure what the model adds to {listed(baselines)}, "
         "we added to each baseline's log odds a share of the model's, with one weight that could not be "
         "negative and was fitted without test samples. We compared the AUC of the two together with that of "
         "the baseline alone, by a paired bootstrap over people."
     )
-    if any(result.baseline == "last_score" for result in assessment.added_value):
+    if "last_score" in baselines:
         yield "For last_score, that comparison used only the samples that had an earlier one."
-    if len(assessment.added_value) > 1:
+    if len(baselines) > 1:
         yield "The strongest baseline was the one with the highest test AUC."

@@ -10,6 +10,7 @@ import pandas as pd
 from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.cohort.cohort import Cohort
 from fairrefuse.cohort.recording import Recording
+from fairrefuse.cohort.samples import AGE
 from fairrefuse.config import Params
 from fairrefuse.reading.labels import labels_from_scores, severity_of
 from fairrefuse.sources.corpora.presets import check_modalities
@@ -91,6 +92,7 @@ def open_cohort(params: Params, *, labelled: bool) -> Cohort:
             "label": labels_from_scores(scores, _CUTOFF),
             "gender": survey["Gender"],
             "age_band": ages.astype("str"),
+            AGE: survey["AgeInYearsAtScreening"],
             "ethnicity": survey["RacehispanicOriginWNhAsian"].map(_ETHNICITIES),
         }
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fairrefuse.base import paths
-from fairrefuse.base.storage import read_json, write_table
+from fairrefuse.base.storage import read_json
 from fairrefuse.cohort.attributes import default_attributes
 from fairrefuse.cohort.fold import Fold, Run
 from fairrefuse.cohort.pooled import Pooled
@@ -54,6 +55,27 @@ class Baselines:
             for name, known in self.inputs.items()
         }
 
+    def together(
+        self, scores: Mapping[tuple[str, Run], np.ndarray], folds: Mapping[Run, Fold], *, cross_fitted: bool
+    ) -> list[pd.DataFrame]:
+        """The test samples' scores from each baseline together with each model, where the baseline applies.
+
+        `scores` are the models', by method and run. Those of training samples are held out only if
+        the encoders were `cross_fitted`.
+        """
+        tables, held_out = [], ("train", "validation") if cross_fitted else ("validation",)
+        for (name, known), (method, run) in product(self.inputs.items(), scores):
+            fold = folds[run]
+            rows, tested = (part[known.applies[part]] for part in (fold.rows(*held_out), fold.rows("test")))
+            joint = self.by_fold[name, run.fold].scores
+            if len(set(fold.labels[rows])) > 1:
+                joint = score_together(joint, scores[method, run], rows, fold.targets(rows, balanced=True))
+            table = pd.DataFrame(
+                {"sample_id": [fold.sample_ids[row] for row in tested], "score": joint[tested]}
+            )
+            tables.append(table.assign(method=method, baseline=name, seed=run.seed, fold=run.fold))
+        return tables
+
 
 def fit_baselines(
     params: Params,
@@ -80,37 +102,6 @@ def fit_baselines(
 
 
 def _audited(params: Params, samples: pd.DataFrame, root: Path) -> list[str]:
-    """Those audited by default. `report.attributes` is left to the report, so that changing it fits nothing."""
+    """Those audited by default, so that a change of `report.attributes` fits nothing again."""
     findings = read_json(root / paths.FINDINGS) if (root / paths.FINDINGS).is_file() else {}
     return [params.data.attribute, *default_attributes(samples, findings.get("attributes"))]
-
-
-def write_together(
-    baselines: Baselines,
-    method: str,
-    scores: Mapping[Run, np.ndarray],
-    runs: Sequence[tuple[Run, Fold]],
-    fitting_splits: Sequence[str],
-    root: Path,
-) -> None:
-    """Write the test samples' scores from each baseline together with `method`, where the baseline applies.
-
-    `fitting_splits` are those whose samples the method scored without having been fitted on them.
-    """
-    tables = []
-    for name, known in baselines.inputs.items():
-        for run, fold in runs:
-            rows, tested = (
-                found[known.applies[found]] for found in (fold.rows(*fitting_splits), fold.rows("test"))
-            )
-            together = alone = baselines.by_fold[name, run.fold].scores
-            if len(set(fold.labels[rows])) > 1:
-                together = score_together(alone, scores[run], rows, fold.targets(rows, balanced=True))
-            keys = {"method": method, "baseline": name, "seed": run.seed, "fold": run.fold}
-            tables.append(
-                pd.DataFrame(
-                    {**keys, "sample_id": np.take(fold.sample_ids, tested), "score": together[tested]}
-                )
-            )
-    table = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=TOGETHER_COLUMNS)
-    write_table(table, root / paths.EVALUATION / "together.parquet")

@@ -34,6 +34,7 @@ from fairrefuse.fusion.plus.groups import further_attributes, priced_attributes
 from fairrefuse.fusion.protocol import Fusion, fit_and_predict
 from fairrefuse.fusion.rule import Rule
 from fairrefuse.networks.embedded import Embedded
+from fairrefuse.steps.baselines import TOGETHER_COLUMNS, fit_baselines
 
 FEW_POSITIVES = 20
 WITHHELD_COLUMNS = ["method", "modality", "seed", "fold", "sample_id", "score", "prediction"]
@@ -77,11 +78,17 @@ def fuse_runs(params: Params, root: Path = Path(), *, in_process: bool = False) 
             tables.append(table[fold.split != ""])
             withheld += [without.assign(**keys) for without in fitted.withheld]
             prices += [corrected.assign(**keys) for corrected in fitted.priced]
+    folds, pooled = [fold for _, fold in runs], _load_pooled(params, root)
+    baselines = fit_baselines(params, samples, pooled, runs, root)
+    tables += baselines.predictions(samples, runs)
     write_table(pd.concat(tables, ignore_index=True), root / paths.PREDICTIONS)
+    models = [method.name for method in methods if method.variant and not method.is_sweep]
+    scores = {(name, run): results[run][name].scores for name in models for run, _ in runs}
+    together = baselines.together(scores, dict(runs), cross_fitted=params.train.cross_fit)
+    _write_stacked(together, TOGETHER_COLUMNS, root / paths.EVALUATION / "together.parquet")
     _write_stacked(withheld, WITHHELD_COLUMNS, root / paths.EVALUATION / "without_modality.parquet")
     _write_stacked(prices, PRICED_COLUMNS, root / paths.EVALUATION / "with_attribute.parquet")
 
-    folds, pooled = [fold for _, fold in runs], _load_pooled(params, root)
     tells = np.any([telling_lengths(pooled, fold) for fold in folds], axis=0)
     telling = list(compress(params.modalities, tells))
     described = {
@@ -91,7 +98,7 @@ def fuse_runs(params: Params, root: Path = Path(), *, in_process: bool = False) 
     }
     summary = {
         "format": FORMAT_VERSION,
-        "methods": described,
+        "methods": described | baselines.descriptions(),
         "refitted_on_everyone": len({run.fold for run, _ in runs}) > 1,
         "length_kept": [] if params.fusion.balance_lengths else telling,
     }

@@ -20,7 +20,7 @@ _EVERYTHING: dict[Key, Any] = {
         "adversary": ["stacking"],
     },
     ("cross_attention",): ["plain", "cid"],
-    ("baselines",): ["logistic", "length"],
+    ("baselines",): ["logistic", "length", "demographics", "last_score", "conditions"],
     ("consistency", "sweep"): [1, 3, 10, 20],
 }
 _AGAINST_CONTROL = {"method": "fairrefuse", "against": "cid_shuffled_refnet", "figure": "equalised_odds"}
