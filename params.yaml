@@ -95,6 +95,9 @@ reading:
   id_column: sample_id  # The column of the samples' ids
   person_column: null  # The column that says whose each sample is
   label_column: label  # The column of labels or scores
+  label_items: []  # A questionnaire's items, whose sum is the score, in place of `label_column`
+  reversed_items: []  # Those of the items that score in reverse
+  prorate: 0  # How many items may be unanswered
   positive_label: null  # The label that means depressed
   cutoff: null  # The lowest score that counts as depressed
   score_range: null  # The lowest and highest possible score

@@ -7,7 +7,17 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, Field
 
-from fairrefuse.config.types import Amount, Distinct, Duration, Name, Settings, Share, Word, seconds_in
+from fairrefuse.config.types import (
+    Amount,
+    Distinct,
+    Duration,
+    Name,
+    Natural,
+    Settings,
+    Share,
+    Word,
+    seconds_in,
+)
 
 
 def _increasing(numbers: list[float]) -> list[float]:
@@ -51,6 +61,13 @@ class ReadingSettings(Settings):
     """The column that says whose each sample is. `null`: one with a usual name."""
     label_column: str = "label"
     """The column of labels or scores."""
+    label_items: list[Word] = []
+    """A questionnaire's items, whose sum is the score, in place of `label_column`. Give names or shell
+    patterns, such as `phq[1-9]`."""
+    reversed_items: list[Word] = []
+    """Those of the items that score in reverse."""
+    prorate: Natural = 0
+    """How many items may be unanswered. The score is then scaled up from the others."""
     positive_label: Word | None = None
     """The label that means depressed."""
     cutoff: Amount | None = None

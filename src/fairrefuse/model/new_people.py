@@ -72,8 +72,8 @@ def reading_params(
 def _changed(trained: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     changes = {key: value for key, value in changes.items() if value is not None}
     reading = {**trained, "where": {}}  # the plan has the training data's, as rows to prefer
-    if "label_column" in changes:
-        reading |= {"cutoff": None, "positive_label": None}
+    if changes.keys() & {"label_column", "label_items"}:
+        reading |= {"cutoff": None, "positive_label": None, "label_items": [], "reversed_items": []}
     accepted = [kind for kind in trained.get("accept", []) if kind not in _OF_ONE_COHORT]
     return {
         **reading,

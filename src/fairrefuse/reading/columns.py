@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from itertools import takewhile
 
 import pandas as pd
 
@@ -23,8 +24,15 @@ _QUALTRICS = re.compile(
     "|external(data)?reference|location(latitude|longitude)|distributionchannel|userlanguage|qrecaptchascore"
 )
 _REDCAP = re.compile(
-    "(redcap)?(eventname|repeatinstrument|repeatinstance|surveyidentifier)|.*complete[0-9]*|.+timestamp[0-9]*"
+    "redcap.+|(eventname|repeatinstrument|repeatinstance|surveyidentifier)|.*complete[0-9]*|.+timestamp[0-9]*"
 )
+# A bare `weight` is a body's.
+_DESIGN = re.compile(
+    "(survey|sampl(e|ing)|design|final|person|analysis|poststrat[a-z]*|replicate|ip|p)(weights?|wgt|wt)[0-9]*"
+    "|(weight|wgt|wt)(final|survey|sample)|wt[a-z0-9]*[248]yr|wtdr(d1|2d)|wt(int|mec)prp|llcpwt|wtfa[as]?a?"
+    "|(sdmv|p)?psu|sdmvstra|ststr|strat(um|a)"
+)
+_UNITS = (("month", "mon", "mm"), ("day", "dd"), ("hour", "hh"), ("minute",), ("second",))
 
 
 def person_column(table: pd.DataFrame, other_than: Collection[str] = ()) -> str | None:
@@ -47,10 +55,30 @@ def is_qualtrics(columns: Collection[str]) -> bool:
 
 def is_redcap(columns: Collection[str]) -> bool:
     marks = ("record_id", "redcap_event_name", "redcap_repeat_instance", "repeat_instance", "Complete?")
-    return bool(find_column(columns, *marks))
+    return bool(find_column(columns, *marks)) or any(name.startswith("redcap_") for name in columns)
 
 
 def bookkeeping(columns: Collection[str]) -> list[str]:
-    """What a survey tool adds to its exports."""
+    """What a survey tool adds to its exports, and the weights and strata of a survey's design."""
     pattern = _QUALTRICS if is_qualtrics(columns) else _REDCAP if is_redcap(columns) else None
-    return [name for name in columns if pattern and pattern.fullmatch(name_key(name))]
+    return [
+        name
+        for name in columns
+        if _DESIGN.fullmatch(name_key(name)) or (pattern and pattern.fullmatch(name_key(name)))
+    ]
+
+
+def date_parts(columns: Collection[str]) -> list[str]:
+    """The columns of a year, a month and a day, then of any hour, minute and second. Empty without all three.
+
+    They may share a prefix or a suffix, as in `visit_year`. A date of birth is not a row's time.
+    """
+    for year in columns:
+        found = re.fullmatch(r"(|.*[\W_])(year|yr|yyyy)(|[\W_].*)", year, re.IGNORECASE)
+        if found and not re.search("birth|born|dob", year, re.IGNORECASE):
+            parts = (
+                find_column(columns, *(found[1] + name + found[3] for name in names)) for names in _UNITS
+            )
+            if len(rest := list(takewhile(bool, parts))) >= 2:
+                return [year, *filter(None, rest)]
+    return []

@@ -17,8 +17,10 @@ from fairrefuse.cohort.disclosure import FEWEST_IN_A_GROUP
 from fairrefuse.cohort.ids import loose_id
 from fairrefuse.config import Params
 from fairrefuse.reading import opensmile
-from fairrefuse.reading.columns import ID_COLUMNS, bookkeeping, is_remarks
+from fairrefuse.reading.columns import ID_COLUMNS, bookkeeping, date_parts, is_remarks
+from fairrefuse.reading.multiple_choice import INCLUDES, choices_in, is_multiple_choice
 from fairrefuse.reading.numbers import MISSING, NOT_A_NUMBER, YES_NO, is_missing
+from fairrefuse.reading.questionnaire import label_columns
 from fairrefuse.reading.table import Columns
 from fairrefuse.reading.times import are_dates
 
@@ -29,6 +31,11 @@ ASKED, DESCRIBES = "as you asked", "describes the person"
 DATES, FREE_TEXT, WITH_UNITS = "dates or durations", "free text", "numbers mixed with text"
 # The parameter that brings back a column that is unused for each reason.
 PARAMETERS = {ASKED: "reading.ignore", FREE_TEXT: "reading.categories"}
+# Spellings that no row's time is read from, such as 2024-01, 2024-W05, 20240131T0900 and 31JAN2024.
+_OTHER_DATES = (
+    r"^(?:19|20)[0-9]{2}(?:[-/][01][0-9]$|-?[wq][0-9]|[01][0-9][0-3][0-9][t_ ])|^[01]?[0-9]/20[0-9]{2}$"
+    r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}[^a-z]*(?:19|20)[0-9]{2}"
+)
 
 
 def describing_columns(params: Params) -> list[str]:
@@ -45,7 +52,9 @@ def unused_by_name(columns: Sequence[str], params: Params) -> dict[str, str]:
     reasons |= {name: "an id or a row's number" for name in columns if name_key(name) in ids}
     if opensmile.wrote(columns):
         reasons |= dict.fromkeys(opensmile.not_features(columns), "openSMILE's own")
+    reasons |= dict.fromkeys(date_parts(columns), DATES)
     reasons |= {name: DESCRIBES for name in columns if name_key(name) in describing}
+    reasons |= dict.fromkeys(label_columns(columns, params.reading), DESCRIBES)
     return reasons | dict.fromkeys(named(columns, params.reading.ignore), ASKED)
 
 
@@ -66,7 +75,9 @@ def infer_features(
             continue
         filled = text[name][~is_missing(text[name])]
         counts = filled.value_counts().rename(_level).groupby(level=0).sum()
-        if name in categories and len(counts):
+        if name not in categories and is_multiple_choice(filled):
+            counts = filled.map(choices_in).explode().map(_level).value_counts().add_prefix(INCLUDES)
+        elif name in categories and len(counts):
             _refuse_many_levels(name, len(counts))
         elif set(counts.index) <= YES_NO.keys() and (len(counts) != 1 or not is_remarks(name)):
             features.append(name)
@@ -91,7 +102,9 @@ def _refuse_many_levels(name: str, levels: int) -> None:
 
 
 def _why_no_category(name: str, filled: pd.Series, levels: int) -> str | None:
-    if are_dates(filled):
+    if are_dates(filled) or (
+        len(filled) and filled[:200].str.contains(_OTHER_DATES, case=False).mean() > 0.5
+    ):
         return DATES
     if is_remarks(name):
         return FREE_TEXT
@@ -162,17 +175,27 @@ class Encoding:
         return [
             name
             for name, levels in self.levels.items()
-            if set(map(_level, table.text[name].unique())) - MISSING - set(map(_level, levels))
+            if {level for cell in table.text[name].unique() for level in _levels_in(cell, levels)}
+            - MISSING
+            - set(map(_level, levels))
         ]
 
 
 def _indicators(cells: pd.Series, levels: Sequence[str]) -> dict[str, np.ndarray]:
     codes, spellings = pd.factorize(cells)
-    given = np.array([_level(cell) for cell in spellings], dtype=object)
-    absent = np.array([level in MISSING for level in given], dtype=bool)
+    given = [_levels_in(cell, levels) for cell in spellings]
+    absent = np.array([own <= MISSING for own in given], dtype=bool)
     return {
-        f"{cells.name}={level}": np.where(absent, np.nan, given == _level(level))[codes] for level in levels
+        f"{cells.name}={level}": np.where(absent, np.nan, [_level(level) in own for own in given])[codes]
+        for level in levels
     }
+
+
+def _levels_in(cell: str, levels: Sequence[str]) -> set[str]:
+    """A cell's level or, if `levels` are those of a multiple choice, one for each of its answers."""
+    if all(level.startswith(INCLUDES) for level in levels) and _level(cell) not in MISSING:
+        return {INCLUDES + _level(choice) for choice in choices_in(cell)}
+    return {_level(cell)}
 
 
 def _level(cell: str) -> str:

@@ -21,7 +21,10 @@ _UNKNOWN |= {"undisclosed", "declined", "refused", "prefer not to say", "prefer 
 _OTHER_GENDERS = re.compile(
     "[xodtu]|nb|none|.*(other|binary|trans|queer|diverse|fluid|inter|agender|self|male).*"
 )
+# Published variables whose codes are documented, here NHANES's.
+_DOCUMENTED_GENDERS = {"riagendr": {"1": MALE, "2": FEMALE}}
 _GENDER_NAMES = (
+    *_DOCUMENTED_GENDERS,
     "sexo",
     "sexe",
     "sesso",
@@ -49,6 +52,8 @@ def normalise_groups(
     `names` are the user's own, for some or all of the values.
     """
     text = cells.astype("str").map(_tidy, na_action="ignore").astype("str")
+    if female_code is None:
+        names = names or _DOCUMENTED_GENDERS.get(attribute.casefold())
     if names:
         given = {loose_id(_tidy(code)): name or "" for code, name in names.items()}
         text = text.map(lambda cell: given.get(loose_id(cell), cell), na_action="ignore").astype("str")

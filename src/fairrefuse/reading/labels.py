@@ -21,6 +21,7 @@ from fairrefuse.reading.groups import is_gender
 from fairrefuse.reading.instruments import instrument_of, is_item
 from fairrefuse.reading.missing import MissingCodes
 from fairrefuse.reading.numbers import MISSING, Decimal, is_missing, is_mostly_numbers, parse_numbers
+from fairrefuse.reading.questionnaire import proposed_items
 from fairrefuse.reading.value_labels import depressed_code
 
 _LIKELY = re.compile("label|depress|diagnos|mdd|outcome|target|phq|bdi|score|total|case|class", re.IGNORECASE)
@@ -122,6 +123,14 @@ def find_label_column(table: pd.DataFrame, id_column: str, where: str, settings:
     candidates.sort(key=lambda name: (not instrument_of(name), not _LIKELY.search(name), values[name] > 2))
     suggested: dict[str, Any] = {"label_column": next(iter(candidates), None)}
     fault = f"{where} has no column `{settings.label_column}`."
+    # A total with a known name is the study's own word on the score.
+    if not instrument_of(suggested["label_column"] or "") and (items := proposed_items(table)):
+        raise ChoiceNeededError(
+            f"{where} has a questionnaire's items, and no `{settings.label_column}` that is its total. Name "
+            f"the items to add up in `reading.label_items` (--label-items), and the lowest sum that counts "
+            f"as depressed in `reading.cutoff` (--cutoff).",
+            **(items | {"cutoff": settings.cutoff or items["cutoff"]}),
+        )
     if column:
         fault = (
             f"`{column}` in {where} is one item of a questionnaire, not its total. "

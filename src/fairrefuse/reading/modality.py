@@ -17,6 +17,7 @@ from fairrefuse.reading import features
 from fairrefuse.reading.features import Encoding
 from fairrefuse.reading.frames import Frames
 from fairrefuse.reading.missing import MissingCodes
+from fairrefuse.reading.multiple_choice import multiple_choice_columns
 from fairrefuse.reading.plan import ModalityPlan
 from fairrefuse.reading.planner import Planner
 from fairrefuse.reading.table import Columns, Table
@@ -125,7 +126,12 @@ class ModalityReader:
         categories: Collection[str] | None = None,
     ) -> Columns:
         """The `keys` and categories are read as text. The user's missing codes apply to `columns` alone."""
-        text = {*keys, *(named(columns, self.settings.categories) if categories is None else categories)}
+        if categories is None:  # there is no plan yet
+            choices = (
+                [] if self.settings.decimal == "comma" else multiple_choice_columns(table, list(columns))
+            )
+            categories = [*named(columns, self.settings.categories), *choices]
+        text = {*keys, *categories}
         text |= set(time) if is_pattern(self.settings.time_format) or len(time) > 1 else set()
         typed = table.read(
             list(dict.fromkeys([*keys, *columns, *time])), text, self.settings.decimal, self.missing

@@ -18,6 +18,7 @@ from fairrefuse.reading.missing import MissingCodes
 from fairrefuse.reading.numbers import Decimal, is_mostly_numbers, parse_numbers
 from fairrefuse.reading.numeric_table import plain_numbers, read_cells, read_if_regular, to_numbers
 from fairrefuse.reading.table_file import PARQUET, open_table, read_parquet, table_suffix
+from fairrefuse.reading.tidying import tidied
 from fairrefuse.reading.times import is_date
 
 
@@ -74,11 +75,11 @@ class Table:
     ) -> Self:
         """The table in a file. Its header names one of the `anchors`, or else one of the `usual` columns."""
         if table_suffix(file.name) in PARQUET:
-            return cls(file.where, read_parquet(file))
+            return cls(file.where, tidied(read_parquet(file), file.where, account))
         text = open_table(
             file, anchors, usual, encoding=settings.encoding, account=account, ignore=settings.ignore
         )
-        return cls(file.where, text)
+        return cls(file.where, tidied(text, file.where, account))
 
     @classmethod
     def of(cls, frame: pd.DataFrame, where: str) -> Self:
@@ -89,7 +90,7 @@ class Table:
             for name, (_, cells) in zip(names, frame.items(), strict=True)
             if name
         }
-        return cls(where, pa.table(columns))
+        return cls(where, tidied(pa.table(columns), where, Account()))
 
     @property
     def columns(self) -> list[str]:

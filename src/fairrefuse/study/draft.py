@@ -65,6 +65,8 @@ class Draft:
             attribute = given["attribute"]
             assign(self.document, ("data", "attribute"), attribute)
             assign(self.document, ("data", "reference"), None)  # it was a group of the other attribute
+        if "label_column" in given and "label_items" not in given:
+            assign(self.document, ("reading", "label_items"), [])  # which would overrule it
         for key, value in given.items():
             if key in ("groups", "bands"):  # those under the empty name are the attribute's
                 value = {column or attribute: own for column, own in value.items()}

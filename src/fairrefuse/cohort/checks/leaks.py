@@ -9,8 +9,9 @@ import pandas as pd
 from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.checks import Observations
 from fairrefuse.cohort.checks.item_sums import MOST_SUBSCALE_SCORES, find_items
-from fairrefuse.cohort.checks.scales import family_of, is_symptom_scale, names_a_scale
+from fairrefuse.cohort.checks.scales import family_of, is_symptom_scale, names_a_scale, with_symptom_answers
 from fairrefuse.cohort.checks.separation import by_person, separation
+from fairrefuse.cohort.checks.timestamps import is_timestamp
 from fairrefuse.cohort.finding import Finding
 from fairrefuse.cohort.scan import Scan
 
@@ -19,6 +20,7 @@ REASONS = {
     "label_copy": "a copy of the label or its score",
     "symptom_scale": "a symptom questionnaire, which measures much the same as the label",
     "attribute_copy": "a copy of the attribute",
+    "timestamp": "a date or a time, from which a model would learn when people enrolled",
 }
 # Each pair is for a code or a score, and for a measurement, which may simply be a strong feature.
 COPY_AUC, COPY_CORRELATION = (0.98, 0.995), (0.95, 0.98)
@@ -54,6 +56,12 @@ def find_leaks(scan: Scan) -> list[Leak]:
         found += [Leak("label_copy", name, column) for column in copies]
         found += [Leak("attribute_copy", name, column) for column in _group_copies(means, samples["group"])]
         found += _named_scales(name, tables[name], scan)
+        found += [Leak("symptom_scale", name, column) for column in with_symptom_answers(pooled.features)]
+        found += [
+            Leak("timestamp", name, column)
+            for column in means
+            if is_timestamp(column, means[column].to_numpy())
+        ]
     # A total beside its items would be the best sum by itself.
     totals = {(leak.modality, leak.column) for leak in found if leak.kind == "label_copy"}
     found += _items(tables, totals, target)

@@ -1,6 +1,7 @@
 """Symptom questionnaires among the features, recognised by their names."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -12,8 +13,10 @@ _SCALES = (
 # These also name measurements, such as the body adiposity index, so the values must be scores.
 _ALSO_OTHER_THINGS = (
     r"(?:gad(?!_?65)|bai|gds|pss|pcl|bsi|cdi|mdi|sds|k_?(?:6|10)_(?:tot|total|sum|score))(?:tot|total|sum|score)?"
+    r"|difficulty_these_problems|how_difficult"
     r"|depress(?:ion|ed|ive)|anxi(?:ety|ous)|suicid[a-z]*|(?:dep|anx)_(?:tot|total|sum|score)"
 )
+_OWN_ANSWERS = "several days|more than half the days|not difficult at all"
 _HIGHEST_SCORE = 200
 
 
@@ -40,6 +43,12 @@ def is_symptom_scale(name: str, values: np.ndarray) -> bool:
         return False
     known = values[np.isfinite(values)]
     return bool(len(known) and ((known % 1 == 0) & (known >= 0) & (known <= _HIGHEST_SCORE)).mean() >= 0.9)
+
+
+def with_symptom_answers(features: Sequence[str]) -> list[str]:
+    """The categories with the answers of the PHQ and the GAD-7, or of their follow-up question."""
+    levels = (feature.partition("=") for feature in features)
+    return list(dict.fromkeys(column for column, _, level in levels if re.search(_OWN_ANSWERS, level)))
 
 
 def family_of(name: str) -> str:
