@@ -20,7 +20,9 @@ from fairrefuse.assessment.plain import rounded
 from fairrefuse.assessment.ratios import RATIOS
 from fairrefuse.assessment.results import Assessment, MethodResult
 from fairrefuse.assessment.severity import assess_severity
+from fairrefuse.assessment.severity_estimates import assess_estimates
 from fairrefuse.assessment.withheld import describe_withheld
+from fairrefuse.assessment.within_people import assess_within_people
 
 PLAIN_BASELINE = "logistic"  # what a few lines of scikit-learn would give
 _FOR_SELECTION = (*HEADLINE, "auc_within_groups", *RATIOS, "consistency", "worst_group_recall")
@@ -63,8 +65,8 @@ def assess(
     """Measure how well some methods predict, and for whom.
 
     Args:
-        predictions: Held-out rows of `sample_id` and `prediction`, and optionally `method`, `score`, `seed`
-            and `fold`. Every method must hold the same samples.
+        predictions: Held-out rows of `sample_id` and `prediction`, and optionally `method`, `score`, `seed`,
+            `fold` and `severity_estimate` with its limits. Every method must hold the same samples.
         samples: One row a sample, with `sample_id`, `person_id`, `label`, and optionally `severity`.
         attributes: Each attribute's groups, the main one first. By default, the column `group`.
         questions: Which methods to feature and to compare.
@@ -103,7 +105,9 @@ def assess(
         methods=methods,
         clinical=assess_clinical_use(judged, screened.attributes, questions.prevalence),
         withheld=describe_withheld(screened),
-        severity=assess_severity(judged, screened.attributes, samples, context.instrument, context.cutoff),
+        severity=assess_severity(judged, screened.attributes, context.instrument, context.cutoff),
+        severity_estimates=assess_estimates(judged, screened.attributes),
+        within_people=assess_within_people(judged, screened.attributes, _times(samples)),
         comparisons=_differences(evaluated, questions.comparisons, exploratory),
         added_value=added_values(context.together, predictions, screened.samples, main),
         probe=diagnostics.probe(context.probe, evaluated),
@@ -124,6 +128,21 @@ def values_for_selection(
         metrics = assess_method(rows, main, neighbours=evaluated.neighbours).metrics()
         values[name] = {metric: metrics[metric].value for metric in _FOR_SELECTION}
     return rounded(values)
+
+
+def _times(samples: pd.DataFrame) -> pd.Series | None:
+    """What orders a person's samples: their time or, failing that, the number that ends each id."""
+    by_id = samples.set_index("sample_id")
+    for column in ("label_time", "window_end"):
+        if column in by_id and by_id[column].notna().any():
+            return by_id[column]
+    if not pd.api.types.is_string_dtype(by_id.index):
+        return None
+    numbers = by_id.index.to_series().str.extract(r"(\d+)$", expand=False).astype(float)
+    ordered = (
+        numbers.notna().all() and not by_id.assign(number=numbers).duplicated(["person_id", "number"]).any()
+    )
+    return numbers if ordered else None
 
 
 def _assess_methods(

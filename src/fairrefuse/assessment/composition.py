@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from fairrefuse.assessment.attributes import MOST_GROUPS
 from fairrefuse.assessment.groups import Grouping
 from fairrefuse.assessment.screening import screen
 
@@ -15,10 +14,7 @@ def shares_of(samples: pd.DataFrame) -> dict[str, float]:
     Each person counts once. No share describes too few people, even by subtraction from another.
     """
     samples = samples.dropna(subset="label").astype({"label": float})
-    # A report leaves out the small groups of other attributes too, and could be subtracted from these shares.
-    columns = [name for name in samples.select_dtypes("str") if 2 < samples[name].nunique() <= MOST_GROUPS]
-    attributes = {name: Grouping.of(samples, name) for name in ["group", *columns]}
-    screened = screen(samples, attributes, pairs=False)
+    screened = screen(samples, {"group": Grouping.of(samples)})
     samples, grouping = screened.samples, screened.attributes["group"]
 
     def positive(rows: pd.DataFrame) -> float:

@@ -14,7 +14,7 @@ from fairrefuse.assessment.screening import Screened, screen
 from fairrefuse.base.errors import FairReFuseError
 
 UNNAMED_METHOD = "the model"
-_FROM_SAMPLES = ["sample_id", "person_id", "label"]
+_FROM_SAMPLES = ("person_id", "label", "severity")
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,8 @@ class Evaluated:
 
 
 def with_labels(predictions: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame:
-    """The predictions for these samples, each with its person and label."""
-    return predictions.drop(columns=_FROM_SAMPLES[1:], errors="ignore").merge(
-        samples[_FROM_SAMPLES], on="sample_id"
+    """The predictions for these samples, each with its person, label and any true severity."""
+    columns = [name for name in _FROM_SAMPLES if name in samples]
+    return predictions.drop(columns=columns, errors="ignore").merge(
+        samples[["sample_id", *columns]], on="sample_id"
     )

@@ -36,6 +36,11 @@ def _noise_share(separation: float, positives: float, negatives: float) -> float
     people by z = signal / sqrt(signal + DIRECTIONS) standard errors. That is solved for the signal, at z's
     lower limit, so that a lucky result does not narrow its own interval.
     """
-    z = max(separation * math.sqrt(positives * negatives / (positives + negatives)) - Z, 0)
+    return noise_share_at(separation * math.sqrt(positives * negatives / (positives + negatives)))
+
+
+def noise_share_at(standard_errors: float) -> float:
+    """The same share, for any measure of skill that lies that many standard errors above chance."""
+    z = max(standard_errors - Z, 0)
     signal = z * (z + math.sqrt(z**2 + 4 * DIRECTIONS)) / 2
     return float(DIRECTIONS / (signal + DIRECTIONS))

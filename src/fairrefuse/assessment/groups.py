@@ -41,6 +41,7 @@ class Grouping:
     headcounts: Mapping[str, Headcount] = field(default_factory=dict)  # of groups that are partly left out
     groups_too_small: int = 0
     groups_withheld: int = 0  # those too small, and any that would give them away
+    stand_ins: int = 0  # people of the largest group who count with those, so as to hide them
 
     @classmethod
     def of(cls, cohort: pd.DataFrame, column: str = "group", reference: str | None = None) -> Self:

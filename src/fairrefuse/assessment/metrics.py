@@ -16,6 +16,7 @@ from fairrefuse.assessment.ranking import auc, auc_within_groups
 from fairrefuse.assessment.rates import decided_for_few, rates_of, worst_recall
 from fairrefuse.assessment.ratios import RATIOS, deciding_ratio, ratio_by_group
 from fairrefuse.assessment.results import AttributeResult, Curves, GroupResult, MethodResult
+from fairrefuse.assessment.severity_estimates import agreement
 
 _WITH_BASE_RATES = {**RATIOS, "base_rate_ratio": ("base_rate",)}
 
@@ -34,9 +35,9 @@ def assess_method(
     only if the attributes come from `screening.screen`.
     """
     grouping, size = next(iter(attributes.values())), predictions.size()
-    agreement = None
+    neighbours_agree = None
     if neighbours is not None:
-        agreement = (
+        neighbours_agree = (
             consistency(predictions, neighbours) if grouping.may_show(None) else Consistency(reason=WITHHELD)
         )
     return MethodResult(
@@ -45,9 +46,9 @@ def assess_method(
         samples=size.samples,
         positive_people=predictions.size(predictions.label).people,
         seeds=len(predictions.seeds),
-        performance=grouping.publishable(None, _performance(predictions)),
+        performance=grouping.publishable(None, _performance(predictions)) | agreement(predictions),
         by_attribute={name: _by_attribute(predictions, groups) for name, groups in attributes.items()},
-        consistency=agreement,
+        consistency=neighbours_agree,
         curves=_curves(predictions, grouping) if curves else None,
     )
 

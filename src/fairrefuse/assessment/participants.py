@@ -87,8 +87,8 @@ def _characteristics(
     for name, grouping in shown.items():
         levels = attributes[name].of_samples(samples["sample_id"])
         for level in grouping.names:
-            yield share(name, level, levels == level, by_label=True)
-        if (rest := ~levels.isin(grouping.names)).any():
+            yield share(name, level, levels == level, by_label=not grouping.stand_ins)
+        if (rest := ~levels.isin(grouping.names)).any() and not grouping.stand_ins:
             level = "withheld or unknown" if levels[rest].notna().any() else "unknown"
             yield share(name, level, rest, by_label=is_large(rest))
     if SEVERITY in samples:

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,9 @@ import pandas as pd
 from fairrefuse.assessment.effective_size import Size, person_errors, size_of
 from fairrefuse.assessment.folds import REPEATED_IN_A_RATE, noise_share_of_decisions
 from fairrefuse.base.errors import FairReFuseError
+
+# The columns that a model may give beside its decision.
+OUTPUTS = ("score", "severity_estimate", "severity_low", "severity_high")
 
 
 @dataclass(frozen=True)
@@ -29,10 +32,14 @@ class Predictions:
     score: np.ndarray | None  # [seed, row]
     # Of the whole cohort's decisions: see `folds`. It is 0 if none of these people trained another's model.
     noise_share: float = 0.0
+    severity: np.ndarray | None = None  # [row]: the true score behind the label, or NaN
+    severity_estimate: np.ndarray | None = None  # [seed, row], as are the limits of its interval
+    severity_low: np.ndarray | None = None
+    severity_high: np.ndarray | None = None
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> Self:
-        """Needs `sample_id`, `label` and `prediction`; reads `person_id`, `seed`, `fold` and `score` too."""
+        """Needs `sample_id`, `label` and `prediction`; reads `person_id`, `seed`, `fold` and the scores too."""
         table = table[table["label"].notna()]
         if table.empty:
             raise FairReFuseError("no prediction has a label, so there is nothing to evaluate.")
@@ -44,7 +51,10 @@ class Predictions:
             raise FairReFuseError("the seeds hold different samples. Give each seed the same samples.")
         order = order.reshape(len(seeds), -1)
         rows = order[0]
-        scored = "score" in table and table["score"].notna().all()
+        outputs: dict[str, Any] = {
+            name: table[name].to_numpy(float)[order] if name in table and table[name].notna().all() else None
+            for name in OUTPUTS
+        }
         pooled = cls(
             seeds=tuple(seeds.tolist()),
             sample_ids=sample_ids,
@@ -53,7 +63,10 @@ class Predictions:
             weight=1 / np.bincount(sample[rows])[sample[rows]],
             label=table["label"].to_numpy(bool)[rows],
             prediction=table["prediction"].to_numpy(bool)[order],
-            score=table["score"].to_numpy(float)[order] if scored else None,
+            severity=table["severity"].to_numpy(float, na_value=np.nan)[rows]
+            if "severity" in table
+            else None,
+            **outputs,
         )
         # Models that all score the same people, such as a second cohort, were trained on none of them.
         folds = pd.Series(table.get("fold", only)).nunique()
@@ -71,9 +84,11 @@ class Predictions:
         return replace(self, noise_share=noise_share_of_decisions(sum(recalls) / 2, *sizes))
 
     def take(self, rows: np.ndarray) -> Self:
-        by_row = {name: getattr(self, name)[rows] for name in ("sample", "person", "weight", "label")}
-        score = None if self.score is None else self.score[:, rows]
-        return replace(self, **by_row, prediction=self.prediction[:, rows], score=score)
+        by_row = ("sample", "person", "weight", "label", "prediction", "severity", *OUTPUTS)
+        arrays = {name: getattr(self, name) for name in by_row}
+        return replace(
+            self, **{name: array[..., rows] for name, array in arrays.items() if array is not None}
+        )
 
     def size(self, rows: np.ndarray | slice = slice(None), values: np.ndarray | None = None) -> Size:
         """The size of those rows. Give the `values` being averaged, so that repeated samples add to n.

@@ -166,6 +166,34 @@ class Severity:
 
 
 @dataclass(frozen=True)
+class SeverityEstimates:
+    """How close the main method's estimates are to the true scores."""
+
+    rows: list[GroupRow]  # everyone first, with `severity_estimates.METRICS`
+
+
+@dataclass(frozen=True)
+class CoursePoint:
+    """The means of some people at one stage of their own series of samples."""
+
+    course: str
+    stage: int
+    people: int
+    true: Estimate
+    estimated: Estimate
+
+
+@dataclass(frozen=True)
+class WithinPeople:
+    """Whether the main method follows each person's changes, beside whether it tells people apart."""
+
+    rows: list[GroupRow]  # everyone first, with the metrics of `within_people.within_and_between`
+    people_who_changed: int  # their label
+    courses: list[CoursePoint]
+    courses_of: Literal["severity", "label"]  # a label is estimated by the score
+
+
+@dataclass(frozen=True)
 class Withheld:
     people_left_out: int  # of every result, as subtraction would give theirs away
     notes: list[str]
@@ -266,6 +294,8 @@ class Assessment:
     clinical: Clinical
     withheld: Withheld
     severity: Severity | None
+    severity_estimates: SeverityEstimates | None = None
+    within_people: WithinPeople | None = None
     importance: Importance = field(default_factory=Importance)
     shift: list[ShiftRow] = field(default_factory=list)
     comparisons: list[Difference]
@@ -295,5 +325,7 @@ class Assessment:
             "attribute": self.attribute,
             **metrics,
             "intersections": [name for name in self.main_result.other_attributes if CROSS in name],
+            "severity_estimates": as_json(self.severity_estimates),
+            "within_people": as_json(self.within_people),
             "people_left_out": self.withheld.people_left_out,
         }

@@ -1,7 +1,9 @@
 """Which people, groups and rates a report may show. Every published statistic takes its groups from here.
 
-A total and its parts are both published, so withholding one small part would hide nothing. Either the next
-smallest part is withheld with it, or its few people are left out of the totals too.
+A total and its parts are both published, so withholding one small part would hide nothing. The next smallest
+part is withheld with it, unless that costs a comparison that a few people can save. For the main attribute,
+the small part is then left out of the totals too. For any other, some of its largest group stand in with it,
+so that the totals never depend on which attributes are audited.
 """
 
 from collections.abc import Callable, Mapping
@@ -20,6 +22,7 @@ from fairrefuse.cohort.disclosure import FEWEST_IN_A_GROUP, FEWEST_IN_A_RATE, pa
 LABELS = (False, True)
 # The share of people that may be left out to save an attribute's only comparison, and to save any other.
 MOST_LEFT_OUT, FEW_LEFT_OUT = 0.1, 0.01
+MOST_STAND_INS = 1 / 3  # of the largest group
 
 
 @dataclass(frozen=True)
@@ -39,14 +42,18 @@ def screen(samples: pd.DataFrame, attributes: Mapping[str, Grouping], *, pairs: 
         name: grouping.codes.reindex(samples["sample_id"], fill_value=UNKNOWN).to_numpy()
         for name, grouping in attributes.items()
     }
-    with_group, with_label = _rows_to_leave_out(everyone, list(codes.values()))
+    main = next(iter(attributes))
+    with_group, with_label = _rows_to_leave_out(everyone, codes[main])
     kept = ~(with_group | with_label)
     rows, sample_ids = everyone.take(kept), samples["sample_id"][kept]
-    partitions = {name: _partition(rows, codes[name][kept], attributes[name]) for name in attributes}
+    partitions = {
+        name: _partition(rows, codes[name][kept], attributes[name], stand_ins=name != main)
+        for name in attributes
+    }
     groupings: dict[str, Grouping] = {}
     for name, grouping in attributes.items():
         # A group that lost its few people of one label is still as large as it was.
-        lost = np.unique(codes[name][with_label]) if not groupings else ()
+        lost = np.unique(codes[name][with_label]) if name == main else ()
         headcounts = {
             grouping.names[code]: everyone.take(~with_group & (codes[name] == code)).headcount()
             for code in lost
@@ -84,23 +91,41 @@ class _Rows:
         return np.logical_or.reduce([np.zeros_like(self.label), *masks])
 
 
-def _rows_to_leave_out(rows: _Rows, attributes: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """The rows of small groups, and of the main attribute's small rates, that would cost a comparison."""
-    with_group, with_label = rows.union([]), rows.union([])
-    settled = False
-    while not settled:  # leaving people out can make another attribute's group too small
-        settled = True
-        for codes in attributes:
-            kept = ~with_group
-            groups = [kept & (codes == code) for code in np.unique(codes[kept & (codes != UNKNOWN)])]
-            small = [group for group in groups if rows.small_group(group)]
-            large, few = len(groups) - len(small), rows.union(small)
-            affordable = (MOST_LEFT_OUT if large == 2 else FEW_LEFT_OUT) * rows.people()
-            exposed = bool(small) and rows.small_group(few | (kept & (codes == UNKNOWN)))
-            if exposed and large >= 2 and rows.people(with_group | few) <= affordable:
-                with_group, settled = with_group | few, False
+def _exposed_rows(rows: _Rows, codes: np.ndarray) -> tuple[np.ndarray, int]:
+    """The rows of small groups, if subtraction would give them away, and how many groups are large."""
+    groups = [codes == code for code in np.unique(codes[codes != UNKNOWN])]
+    small = [group for group in groups if rows.small_group(group)]
+    few = rows.union(small)
+    return few & rows.small_group(few | (codes == UNKNOWN)), len(groups) - len(small)
 
-    codes = attributes[0]
+
+def _stand_ins(rows: _Rows, codes: np.ndarray) -> np.ndarray:
+    """Rows of the largest group that, withheld beside the small groups, leave nothing to subtraction.
+
+    People are drawn at random until the rest is large enough in each label. A fixed number of each label
+    would not do, as subtracting it would give the small groups' labels.
+    """
+    exposed, large = _exposed_rows(rows, codes)
+    if large < 2 or not exposed.any():
+        return rows.union([])
+    largest = max((codes == code for code in np.unique(codes[codes != UNKNOWN])), key=rows.people)
+    candidates = np.random.default_rng(0).permutation(np.unique(rows.person[largest]))
+    sides = [side for side in (rows.label, ~rows.label) if side.any()]
+    drawn = rows.union([])
+    for person in candidates[: int(MOST_STAND_INS * len(candidates))]:
+        drawn |= largest & (rows.person == person)
+        rest = drawn | exposed
+        if not rows.small_group(rest) and all(rows.people(rest & side) >= FEWEST_IN_A_RATE for side in sides):
+            return drawn if rows.people(largest & ~drawn) >= FEWEST_IN_A_GROUP else rows.union([])
+    return rows.union([])
+
+
+def _rows_to_leave_out(rows: _Rows, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of the main attribute's small groups, and of its small rates, that would cost a comparison."""
+    with_group, large = _exposed_rows(rows, codes)
+    if large < 2 or rows.people(with_group) > (MOST_LEFT_OUT if large == 2 else FEW_LEFT_OUT) * rows.people():
+        with_group = rows.union([])
+    with_label = rows.union([])
     groups = [~with_group & (codes == code) for code in np.unique(codes[codes != UNKNOWN])]
     for label in LABELS:
         side = ~with_group & (rows.label == label)
@@ -129,6 +154,7 @@ class _Partition:
     without_rate: dict[bool, set[str]]  # by label, the shown groups whose rate is withheld
     groups_too_small: int
     groups_withheld: int
+    stand_ins: int = 0
 
     def grouping(
         self, rows: _Rows, sample_ids: pd.Series, reference: str | None, headcounts: Mapping[str, Headcount]
@@ -150,13 +176,15 @@ class _Partition:
             headcounts=headcounts,
             groups_too_small=self.groups_too_small,
             groups_withheld=self.groups_withheld,
+            stand_ins=self.stand_ins,
         )
 
 
-def _partition(rows: _Rows, codes: np.ndarray, grouping: Grouping) -> _Partition:
+def _partition(rows: _Rows, codes: np.ndarray, grouping: Grouping, *, stand_ins: bool) -> _Partition:
     """People of unknown group are no group. They need no cover, but they do give it."""
-    unknown = codes == UNKNOWN
-    groups = {name: codes == code for code, name in enumerate(grouping.names)}
+    standing_in = _stand_ins(rows, codes) if stand_ins else rows.union([])
+    unknown = (codes == UNKNOWN) | standing_in
+    groups = {name: (codes == code) & ~standing_in for code, name in enumerate(grouping.names)}
 
     def least_missed_first(parts: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
         order = sorted(parts, key=lambda name: (name == grouping.reference, rows.people(parts[name])))
@@ -179,8 +207,8 @@ def _partition(rows: _Rows, codes: np.ndarray, grouping: Grouping) -> _Partition
             [*withheld, *(name for name, cell in cells.items() if rows.small_rate(cell))],
         )
     shown = {name: group for name, group in groups.items() if name not in withheld}
-    rest = rows.union([groups[name] for name in withheld])
-    return _Partition(shown, rest, without_rate, len(small), len(withheld))
+    rest = rows.union([standing_in, *(groups[name] for name in withheld)])
+    return _Partition(shown, rest, without_rate, len(small), len(withheld), rows.people(standing_in))
 
 
 def _cross(rows: _Rows, first: _Partition, second: _Partition) -> _Partition:

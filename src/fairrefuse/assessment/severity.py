@@ -5,9 +5,7 @@ from collections.abc import Iterator, Mapping
 from itertools import groupby, pairwise
 
 import numpy as np
-import pandas as pd
 
-from fairrefuse.assessment.attributes import SEVERITY
 from fairrefuse.assessment.estimate import Estimate
 from fairrefuse.assessment.groups import WITHHELD, Grouping
 from fairrefuse.assessment.logistic import fit_logistic
@@ -23,15 +21,12 @@ PHQ_STARTS, PHQ_CUTOFF, PHQ_HIGHEST = (0, 5, 10, 15, 20), 10, 27
 def assess_severity(
     predictions: Predictions,
     attributes: Mapping[str, Grouping],
-    samples: pd.DataFrame,
     instrument: str | None,
     cutoff: float | None,
 ) -> Severity | None:
-    """One method's decisions by the scores behind the labels. None unless the `samples` kept those."""
-    if SEVERITY not in samples:
+    """One method's decisions by the scores behind the labels. None where those are unknown."""
+    if (scores := predictions.severity) is None:
         return None
-    by_sample = samples.set_index("sample_id")[SEVERITY].reindex(predictions.sample_ids)
-    scores = by_sample.to_numpy(float, na_value=np.nan)[predictions.sample]
     main, grouping = next(iter(attributes.items()))
     if np.isnan(scores).all() or not grouping.may_show(None):
         return None

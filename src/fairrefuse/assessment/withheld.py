@@ -37,6 +37,11 @@ def _on_attribute(attribute: str, grouping: Grouping) -> Iterator[str]:
             + (f", and {covering} more is withheld to prevent subtraction" if covering else "")
             + f". No verdict covers {'it' if grouping.groups_withheld == 1 else 'them'}."
         )
+    if grouping.stand_ins:
+        yield (
+            f"By {attribute}, {grouping.stand_ins} people drawn at random from the largest group are not shown "
+            "either, to prevent subtraction. They count in every other result."
+        )
     if partial := sum(not grouping.may_show(name) for name in grouping.names):
         yield (
             f"By {attribute}, some rates of {partial} {'group' if partial == 1 else 'groups'} are withheld "
