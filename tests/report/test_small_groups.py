@@ -4,21 +4,20 @@ import numpy as np
 import pandas as pd
 from report.artifacts import cohort, report, results, write_diagnostics, write_study
 
-from fairrefuse.assessment.composition import shares_of
 from fairrefuse.base import paths
 from fairrefuse.base.storage import read_json, read_table, write_table
 
 PLANTED = ("Zyxgender", "Zyxage")
 
 
-def planted_study(root, label, score):
+def planted_study(root, label, score, people=4):
     samples = cohort(120)
-    samples.loc[0, ["group", "gender"]], samples.loc[1:3, "age"] = PLANTED
-    samples.loc[:3, "label"] = label
+    samples.loc[0, ["group", "gender"]], samples.loc[1 : people - 1, "age"] = PLANTED
+    samples.loc[: people - 1, "label"] = label
     samples["severity"] = 10.0 * samples["label"].to_numpy(int) + np.arange(len(samples)) % 10
     write_study(root, samples, folds=5)
     predictions = read_table(root / paths.PREDICTIONS)
-    theirs = predictions["sample_id"].isin(samples["sample_id"][:4])
+    theirs = predictions["sample_id"].isin(samples["sample_id"][:people])
     predictions.loc[theirs, ["score", "prediction"]] = score, round(score)
     write_table(predictions, root / paths.PREDICTIONS)
     return write_diagnostics(root)
@@ -40,21 +39,34 @@ def test_no_file_names_a_planted_group(tmp_path):
     assert (fairness["attribute"], fairness["groups_not_judged"]) == ("gender", 1)
 
 
-def test_no_test_result_depends_on_a_planted_groups_labels_or_scores(tmp_path):
+def test_no_test_result_depends_on_the_label_or_score_of_the_main_attributes_lone_person(tmp_path):
     first, second = (
-        results(planted_study(tmp_path / str(label), label, label / 2 + 0.2)) for label in (0, 1)
+        results(planted_study(tmp_path / str(label), label, label / 2 + 0.2, 1)) for label in (0, 1)
     )
-    assert [key for key in first if first[key] != second[key]] == ["validation", "provenance"]
-    assert first["withheld"]["people_left_out"] == 4
+    assert [key for key in first if first[key] != second[key]] == ["provenance"]
+    assert first["withheld"]["people_left_out"] == 1
 
 
-def test_the_label_of_a_lone_training_person_reaches_no_table_of_participants(tmp_path):
-    def participants(label):
-        samples = cohort(150)
-        samples.loc[2, ["age", "label"]] = "Zyxage", label
-        return results(write_study(tmp_path / str(label), samples))["participants"], shares_of(samples)
-
-    assert participants(0) == participants(1)
+def test_a_further_attributes_small_group_hides_behind_stand_ins_and_moves_nothing_else(tmp_path):
+    samples = cohort(200)
+    samples.loc[:1, "age"] = "Zyxage"
+    found, without = (
+        results(write_study(tmp_path, samples, folds=5), report={"attributes": names})
+        for names in (["age"], [])
+    )
+    method = found["methods"]["fairrefuse"]
+    age = method.pop("attributes")["age"]
+    assert method | {"attributes": {}} == without["methods"]["fairrefuse"]
+    assert (method["people"], list(age["groups"])) == (200, ["old", "young"])
+    rest, positive = (
+        method[key] - sum(group[key] for group in age["groups"].values())
+        for key in ("people", "positive_people")
+    )
+    assert rest >= 10
+    assert 5 <= positive <= rest - 5
+    assert age["equalised_odds"]["value"] is not None
+    rows = [row for row in found["participants"]["characteristics"] if row["characteristic"] == "age"]
+    assert [(row["level"], row["positive"]) for row in rows] == [("old", ""), ("young", "")]
 
 
 def test_a_handful_of_test_people_still_gets_a_page(tmp_path):

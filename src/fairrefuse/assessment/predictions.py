@@ -39,7 +39,7 @@ class Predictions:
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> Self:
-        """Needs `sample_id`, `label` and `prediction`; reads `person_id`, `seed`, `fold` and the scores too."""
+        """Needs `sample_id`, `label` and `prediction`; reads `person_id`, `seed`, `fold` and scores too."""
         table = table[table["label"].notna()]
         if table.empty:
             raise FairReFuseError("no prediction has a label, so there is nothing to evaluate.")

@@ -57,7 +57,7 @@ def bias_at_equal_severity(rows: Predictions, member: np.ndarray) -> Estimate:
     """How many points higher a `member`'s estimate is than another's with the same true score.
 
     Estimates shrink towards the mean, so a group with higher scores is underestimated by any model. This
-    removes that: it is the group's coefficient when the estimate is regressed on the true score and the group.
+    removes that: it is the group's coefficient in a regression of the estimate on truth and group.
     """
     truth = _truth(rows)
 

@@ -39,8 +39,8 @@ def _on_attribute(attribute: str, grouping: Grouping) -> Iterator[str]:
         )
     if grouping.stand_ins:
         yield (
-            f"By {attribute}, {grouping.stand_ins} people drawn at random from the largest group are not shown "
-            "either, to prevent subtraction. They count in every other result."
+            f"By {attribute}, {grouping.stand_ins} people drawn at random from the largest group are "
+            "not shown either, to prevent subtraction. They count in every other result."
         )
     if partial := sum(not grouping.may_show(name) for name in grouping.names):
         yield (

@@ -34,6 +34,16 @@ def audit(
     threshold: Annotated[
         float | None, typer.Option(help="The lowest predicted score that is positive.")
     ] = None,
+    severity: Annotated[
+        str | None, _column("True scores. Default: --label with --cutoff, or severity.")
+    ] = None,
+    severity_estimate: Annotated[
+        str | None, _column("Estimates of them. Default: severity_estimate.")
+    ] = None,
+    severity_low: Annotated[
+        str | None, _column("Their intervals' lower limits. Default: severity_low.")
+    ] = None,
+    severity_high: Annotated[str | None, _column("The upper limits. Default: severity_high.")] = None,
     where: Annotated[
         list[str] | None, typer.Option(metavar="COL=VALUE", help="Keep only these rows. Repeat for more.")
     ] = None,
@@ -60,13 +70,15 @@ def audit(
     from fairrefuse.report.terminal import print_audit
     from fairrefuse.steps.audit import assess_table, audit_json, gate_failures
     from fairrefuse.steps.audit_input import Columns
+    from fairrefuse.steps.audit_severity import SeverityColumns
 
     if any("=" not in condition for condition in where or []):
         raise typer.BadParameter("write COL=VALUE, as in split=test", param_hint="--where")
     conditions = dict(condition.split("=", 1) for condition in where or [])
     if len(conditions) < len(where or []):
         raise typer.BadParameter("name each column once", param_hint="--where")
-    columns = Columns(label, prediction, score, person, seed, positive_label, cutoff, threshold)
+    estimates = SeverityColumns(severity, severity_estimate, severity_low, severity_high)
+    columns = Columns(label, prediction, score, person, seed, positive_label, cutoff, threshold, estimates)
     assessment = assess_table(
         file,
         columns,

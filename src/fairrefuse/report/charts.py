@@ -18,6 +18,7 @@ from fairrefuse.assessment.results import (
     SeverityBand,
 )
 from fairrefuse.assessment.verdicts import BAND
+from fairrefuse.report.estimate_charts import courses, severity_errors
 from fairrefuse.report.figures import (
     BAND_FILL,
     DASHES,
@@ -61,6 +62,8 @@ def charts_of(assessment: Assessment) -> dict[str, Chart]:
         "calibration": _calibration({name: both.calibration for name, both in curves.items()}),
         "decision_curve": _decision_curve(assessment.clinical.decision_curve, groups),
         "severity": _severity(assessment.severity.bands if assessment.severity else [], groups),
+        "severity_errors": severity_errors(assessment),
+        "courses": courses(assessment),
         "importance": _importance(importance_table(leading_inputs(assessment)).rows, assessment.attribute),
         "flow": flow_chart(assessment.participants.flow),
     }

@@ -174,6 +174,7 @@ def _correction(assessment: Assessment) -> list[Row]:
 
 def _of_main(assessment: Assessment) -> dict[str, Table]:
     clinical, severity, participants = assessment.clinical, assessment.severity, assessment.participants
+    estimates, within = assessment.severity_estimates, assessment.within_people
     by_sample = "Clinical figures, by sample" if clinical.people else "Clinical figures"
     stated = f"Clinical figures at a prevalence of {100 * (clinical.prevalence or 0):g}%"
     return {
@@ -184,6 +185,10 @@ def _of_main(assessment: Assessment) -> dict[str, Table]:
         "severity_gaps": Table(
             "Extra points needed to be flagged", rows_of(severity.gaps if severity else []), 1
         ),
+        "severity_estimates": Table(
+            "Estimates of the symptom score", rows_of(estimates.rows if estimates else [])
+        ),
+        "within_people": Table("Within and between people", rows_of(within.rows if within else [])),
         "importance": importance_table(assessment.importance.rows),
         "added_value": Table(
             "What the model adds to each baseline", rows_of(assessment.added_value), 2, {"added": 3}

@@ -15,6 +15,7 @@ from fairrefuse.report.wording import plain, title, with_interval
 
 VERDICT_STYLES = {"within": "green", "outside": "bold red", "undecided": "yellow"}
 _BAND = f"Brackets hold 95% intervals. The fair band is {BAND[0]} to {BAND[1]}."
+_ONLY_ON_THE_PAGE = ("mae_gain", "mean_error", "interval_width")
 _SHORT = {
     "auc_within_groups": "in groups",
     "balanced_accuracy": "bal. acc.",
@@ -85,6 +86,15 @@ def print_audit(assessment: Assessment) -> None:
         )
         for reason in dict.fromkeys(ratio.reason for ratio in result.ratios.values() if ratio.reason):
             print_line(f"No ratio where {reason}.")
+    for table in (assessment.severity_estimates, assessment.within_people):
+        if table is not None:
+            print_line("")
+            _print_table(
+                [
+                    {name: cell for name, cell in as_row(row).items() if name not in _ONLY_ON_THE_PAGE}
+                    for row in table.rows
+                ]
+            )
     print_line("")
     print_line(f"{_BAND} `more people` is how many more a verdict needs, at the same rates.")
     # Warnings were printed as they arose.

@@ -19,7 +19,9 @@ def write_tracked(assessment: Assessment, folder: Path, validation_keys: Sequenc
     methods = {name: assessment.methods[name] for name in assessment.tracked}
     mark = {"used_for_selection": True} if assessment.split == "validation" else {}
     files = {
-        "performance": {name: _values(method, PERFORMANCE) | mark for name, method in methods.items()},
+        "performance": {
+            name: _values(method, (*PERFORMANCE, "mae", "ccc")) | mark for name, method in methods.items()
+        },
         "fairness": {
             name: _fairness(method, assessment.attribute) | mark for name, method in methods.items()
         },

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from fairrefuse.assessment.assess import assess
+from fairrefuse.assessment.assess import Context, assess
 from fairrefuse.assessment.descriptions import DataDescription, Note
 from fairrefuse.assessment.groups import Grouping
 from fairrefuse.assessment.ratios import RATIOS
@@ -20,6 +20,7 @@ from fairrefuse.cohort.ids import loose_id
 from fairrefuse.reading.user_table import UserTable
 from fairrefuse.report.wording import with_interval
 from fairrefuse.steps.audit_input import Columns, read_groups, read_rows, select_rows
+from fairrefuse.steps.audit_severity import SeverityColumns
 
 
 def audit(
@@ -35,6 +36,10 @@ def audit(
     positive_label: object = None,
     cutoff: float | None = None,
     threshold: float | None = None,
+    severity: str | None = None,
+    severity_estimate: str | None = None,
+    severity_low: str | None = None,
+    severity_high: str | None = None,
     where: Mapping[str, object] | None = None,
     html: str | Path | None = None,
     missing: Sequence[object] = (),
@@ -54,6 +59,10 @@ def audit(
         positive_label: The value of `label` that is positive, if it is not a usual one such as 1 or yes.
         cutoff: If `label` holds questionnaire scores, the lowest that is positive.
         threshold: If `prediction` holds scores, the lowest that is positive.
+        severity: The column of true questionnaire scores. By default `label` with a `cutoff`, or `severity`.
+        severity_estimate: The column of the model's estimates of those. By default `severity_estimate`.
+        severity_low: The column of their intervals' lower limits. By default `severity_low`.
+        severity_high: The column of the upper limits. By default `severity_high`.
         where: Keep only the rows with these values, as in `{"split": "test"}`.
         html: Also write the report page to this file.
         missing: Codes for missing values, such as `-99`, or `"phq9=99"` for one column.
@@ -70,7 +79,8 @@ def audit(
         0.5
     """
     positive = None if positive_label is None else str(positive_label)
-    columns = Columns(label, prediction, score, person, seed, positive, cutoff, threshold)
+    estimates = SeverityColumns(severity, severity_estimate, severity_low, severity_high)
+    columns = Columns(label, prediction, score, person, seed, positive, cutoff, threshold, estimates)
     assessment = assess_table(
         predictions,
         columns,
@@ -122,7 +132,9 @@ def assess_table(
         groupings.setdefault(str(cells.name), grouping)
         if unknown := int(groups.isna().sum()):
             notes.append(f"Rows of unknown `{cells.name}`, left out of the ratios only: {unknown:,}.")
-    assessment = assess(rows, rows.drop_duplicates("sample_id"), groupings)
+    assessment = assess(
+        rows, rows.drop_duplicates("sample_id"), groupings, context=Context(cutoff=columns.cutoff)
+    )
     assessment = replace(assessment, data=DataDescription([Note("note", note) for note in notes]))
     if html is not None:
         from fairrefuse.report.page import write_page  # only the page needs matplotlib

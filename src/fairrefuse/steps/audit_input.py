@@ -1,7 +1,7 @@
 """Any model's predictions, under the user's own column names, into the predictions table."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
@@ -18,6 +18,7 @@ from fairrefuse.reading.instruments import instrument_of
 from fairrefuse.reading.numbers import MISSING
 from fairrefuse.reading.people import repeats_like_people
 from fairrefuse.reading.user_table import UserTable
+from fairrefuse.steps.audit_severity import SeverityColumns, read_severity
 
 _MODEL_COLUMNS = ("method", "model", "model_name", "classifier", "algorithm", "estimator", "system")
 EACH_ROW = "none"  # as the column of people: each row is a person
@@ -37,6 +38,7 @@ class Columns:
     positive_label: str | None
     cutoff: float | None
     threshold: float | None
+    severity: SeverityColumns = field(default_factory=SeverityColumns)
 
 
 def select_rows(table: UserTable, wanted: Mapping[str, object]) -> UserTable:
@@ -82,6 +84,11 @@ def read_rows(table: UserTable, columns: Columns) -> tuple[UserTable, pd.DataFra
         )
     unlabelled = int(label.isna().sum())
     table, label = table.rows(label.notna()), label.dropna()
+    estimates = columns.severity.cells(table, "severity_estimate")
+    if estimates is not None and columns.cutoff is not None and table.find(columns.prediction) is None:
+        # A regression model decides by its estimate, at the labels' own cut-off.
+        threshold = columns.cutoff if columns.threshold is None else columns.threshold
+        columns = replace(columns, prediction=str(estimates.name), threshold=threshold)
     predicted = table.filled(
         table.column(columns.prediction, "Name the column of predictions with --prediction.")
     )
@@ -98,7 +105,12 @@ def read_rows(table: UserTable, columns: Columns) -> tuple[UserTable, pd.DataFra
         rows["score"] = table.numbers(scores)
         notes += _orient_scores(rows, str(scores.name), columns)
     require_one_value(table, cells[label.index], label, rows)
-    return table, rows, notes + _repeat_notes(table, rows, columns)
+    if estimates is None and columns.cutoff is not None and columns.threshold == columns.cutoff:
+        estimates = predicted  # it is cut where the labels are, so it is on their scale
+    label_scores = None if columns.cutoff is None else cells[label.index]
+    severity, severity_notes = read_severity(table, columns.severity, label_scores, estimates)
+    rows = rows.assign(**severity)
+    return table, rows, notes + severity_notes + _repeat_notes(table, rows, columns)
 
 
 def read_groups(table: UserTable, column: str, rows: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
@@ -190,10 +202,10 @@ def _repeat_notes(table: UserTable, rows: pd.DataFrame, columns: Columns) -> lis
     first = rows["seed"] == rows["seed"].iloc[0]
     cells, people = table.cells[first], rows["person_id"][first]
     others = [
-        it
-        for it in cells
+        name
+        for name in cells
         if not find_column(
-            [it], columns.label, columns.prediction, columns.score or "score", "seed", *FOLD_COLUMNS
+            [name], columns.label, columns.prediction, columns.score or "score", "seed", *FOLD_COLUMNS
         )
     ]
     if (ids := table.find("sample_id")) is not None:

@@ -11,6 +11,7 @@ from fairrefuse.base.storage import read_table, write_table
 from fairrefuse.cohort.ids import match_ids
 from fairrefuse.reading.subjects import parse_splits
 from fairrefuse.reading.user_table import UserTable
+from fairrefuse.steps.audit_severity import SeverityColumns
 
 _REMAKE = f"Make the predictions on the splits in {paths.SPLITS}."
 _KEY = ["fold", "sample_id"]
@@ -35,6 +36,9 @@ def admit_own_predictions(name: str, path: Path, root: Path = Path()) -> None:
         warn(f"{table.where} has no column `score`, so {name} gets no AUC or calibration.")
     score = table.numbers(scores) if scores is not None and (scores != "").any() else float("nan")
     rows = rows.assign(method=name, score=score, prediction=predicted.astype("int8"))
+    for column in ("severity_estimate", "severity_low", "severity_high"):
+        if (cells := SeverityColumns().cells(table, column)) is not None:
+            rows[column] = table.numbers(table.filled(cells))
     rows = rows.merge(samples[["sample_id", "person_id", "label", "group"]], on="sample_id")
     write_table(rows.sort_values(["seed", *_KEY]), root / OWN_PREDICTIONS / f"{name}.parquet")
 
