@@ -25,7 +25,7 @@ stages:
 
   ingest:
     cmd: sh stages/run ingest
-    params: [modalities, folds, fold_by, split_seed, data.source, data.path, data.attribute, reading, extract, simulated,
+    params: [modalities, folds, fold_by, split_by, split_date, split_seed, data.source, data.path, data.attribute, reading, extract, simulated,
       plugins.sources, plugins.extractors]
     deps: ["${data.path}", reading.yaml, data/plan/sources, data/extracted, stages/ingest.py, stages/run,
       "${code}/base", "${code}/config", "${code}/cohort", "${code}/reading", "${code}/recordings", "${code}/sources",
@@ -108,7 +108,7 @@ stages:
 
   probe:
     cmd: sh stages/run probe
-    params: [lr, batch_size, epochs, seeds, folds, fold_by, split_seed, modalities, data.source, data.path, data.attribute,
+    params: [lr, batch_size, epochs, seeds, folds, fold_by, split_by, split_date, split_seed, modalities, data.source, data.path, data.attribute,
       methods, cross_attention, baselines, encoder, train, consistency, fusion, plugins, model, reading, extract, simulated]
     deps: [data/samples.parquet, data/splits.parquet, data/embeddings, data/features, data/pooled, data/checkpoints,
       data/consistency, data/fusion, data/plan, data/extracted, stages/probe.py, stages/run,
@@ -120,7 +120,7 @@ stages:
 
   export:
     cmd: sh stages/run export
-    params: [lr, batch_size, epochs, seeds, folds, fold_by, split_seed, modalities, data.source, data.path, data.attribute,
+    params: [lr, batch_size, epochs, seeds, folds, fold_by, split_by, split_date, split_seed, modalities, data.source, data.path, data.attribute,
       methods, cross_attention, baselines, encoder, train, consistency, fusion, plugins, model, reading, extract, simulated]
     deps: [data/predictions.parquet, data/evaluation/importance.json, data/samples.parquet, data/splits.parquet,
       data/features, data/pooled, data/checkpoints, data/consistency, data/fusion, data/plan, data/extracted,

@@ -18,6 +18,14 @@ def predict(
         str | None,
         typer.Option(metavar="NAME", help="PATH's layout. Default: the training data's, or table."),
     ] = None,
+    at: Annotated[
+        list[str] | None,
+        typer.Option(metavar="DATE", help="For a model of windows: when to score each person."),
+    ] = None,
+    every: Annotated[
+        str | None,
+        typer.Option(metavar="DURATION", help="For a model of windows: score at these steps, as in 7d."),
+    ] = None,
     *,
     choices: Choices,
 ) -> None:
@@ -25,7 +33,8 @@ def predict(
     from fairrefuse.base.ignoring import keep_out_of_git
     from fairrefuse.steps.predict import predict_to_csv
 
-    with choices.asking("predict", model, path, "--out", out, *(["--source", source] if source else [])):
-        print(predict_to_csv(model, path, out, source, choices.reading()))
+    given = [("--out", out), ("--source", source), ("--every", every), *(("--at", date) for date in at or ())]
+    with choices.asking("predict", model, path, *(word for pair in given if pair[1] for word in pair)):
+        print(predict_to_csv(model, path, out, source, choices.reading(), at=at or (), every=every))
     if paths.PARAMS.exists():
         keep_out_of_git(Path(), out)

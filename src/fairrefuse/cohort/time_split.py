@@ -29,7 +29,7 @@ def sides_by_time(samples: pd.DataFrame, params: Params) -> pd.Series:
     known = samples["person_id"].isin(samples["person_id"][earlier])
     if not (later & known).any():
         raise FairReFuseError(
-            f"Nobody has both a label before {cut:%Y-%m-%d} and a whole window after it, so time cannot split "
+            f"Nobody has a label before {cut:%Y-%m-%d} and a whole window after it, so time cannot split "
             "this study there. Choose another `split_date` or a shorter `reading.window`, or set "
             "`split_by: person`."
         )

@@ -15,14 +15,21 @@ from fairrefuse.reading.numbers import is_missing
 from fairrefuse.reading.times import DAY, are_clock_times, are_dates, parse_times, serial_dates
 
 KIND = "later_data"
-_ADVICE = "Give each sample only the rows before its label."
+USUAL_WINDOW = "14d"  # the PHQ asks about the last two weeks
+_ADVICE = (
+    "Give each sample only its own rows. Or give the rows and the labels dates, and set `reading.label_time` "
+    "(--label-time) and `reading.window` (--window)."
+)
 _OTHER_EVENTS = re.compile(
     r"birth|born|dob|enrol|consent|recruit|start|begin|admi|onset|diagnos|screen|regist|first", re.IGNORECASE
 )
 
 
 def label_dates(table: pd.DataFrame, where: str, settings: ReadingSettings) -> pd.Series | None:
-    """The latest date in each row of a table of labels, in seconds since 1970. None if it has no dates."""
+    """The latest date in each row of a table of labels, in seconds since 1970. None if it has no dates.
+
+    The result is named for the column that most often holds that date.
+    """
     dates = {}
     for name in table:
         cells = table[name].mask(is_missing(table[name]), "")
@@ -38,7 +45,10 @@ def label_dates(table: pd.DataFrame, where: str, settings: ReadingSettings) -> p
             numbers = pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
             if (seconds := serial_dates(numbers)) is not None:
                 dates[name] = seconds
-    return pd.DataFrame(dates, index=table.index).max(axis=1).dropna() if dates else None
+    if not dates:
+        return None
+    found = pd.DataFrame(dates, index=table.index).dropna(how="all")
+    return found.max(axis=1).rename(found.idxmax(axis=1).mode().iloc[0]) if len(found) else None
 
 
 def check_against_labels(
@@ -64,7 +74,10 @@ def check_against_labels(
     if dates is not None and recording.origin is not None:
         if recording.origin + recording.times[-1] >= dates.get(sample_id, np.inf) + DAY:
             message = f"Some labels would see {modality} data from after their own date."
-            account.stop(KIND, message, [sample_id], detail=_ADVICE)
+            detail = "Give each label a window of the time before it, in `reading.window` (--window)."
+            account.stop(
+                KIND, message, [sample_id], detail=detail, label_time=dates.name, window=USUAL_WINDOW
+            )
     elif sample_id in changing:
         message = f"A person's labels change, but each would see all of that person's {modality} data."
         account.stop(KIND, message, [sample_id], detail=_ADVICE)

@@ -132,8 +132,10 @@ def _read_table(
     limits.check_recording(len(typed.values), len(encoding.columns), table.where)
     features, values = reader.encode(typed, encoding, table.where)
     if time:
-        seconds, origin = reader.times(typed, time, plan, table.where).of_one_sample(reader.account)
-        return replace(at_times(table.where, features, values, seconds).as_recording(), origin=origin)
+        times = reader.times(typed, time, plan, table.where)
+        seconds, origin = times.of_one_sample(reader.account)
+        recording = at_times(table.where, features, values, seconds).as_recording()
+        return replace(recording, origin=origin, utc_offsets=times.utc_offsets())
     if in_memory:
         return at_rate(table.where, features, values, reader.settings.array_rate)
     values = values[~np.isnan(values).all(axis=1)]

@@ -92,11 +92,13 @@ class Times:
         seconds: As written if they are numbers, since midnight for clock times, and since 1970 for dates.
         kind: How they were written.
         unit: The same, for the account.
+        offsets: Each row's offset from UTC in seconds, if the times give one or count from 1970.
     """
 
     seconds: np.ndarray
     kind: Literal["numbers", "clock", "dates"]
     unit: str
+    offsets: np.ndarray | None = None
 
     @classmethod
     def read(cls, cells: pd.Series, formats: Sequence[str | None], where: str) -> Self:
@@ -109,6 +111,7 @@ class Times:
                 times.parse_times(cells, where, form),
                 "clock" if clock else "dates",
                 "from each sample's first row",
+                None if clock else _offsets_in(cells),
             )
         numbers = cells.to_numpy(dtype=np.float64)
         form = next((form for form in formats if form in times.NUMBER_UNITS), None)
@@ -117,10 +120,21 @@ class Times:
         if name_key(str(cells.name)).endswith("repeatinstance"):
             numbers = np.nan_to_num(numbers)  # REDCap leaves the record's own row empty
         unit, scale = _unit(numbers)
-        return cls(numbers / scale, "numbers", f"in {unit}")
+        since_1970 = np.nanmax(numbers / scale, initial=0) > _YEAR_1995
+        return cls(numbers / scale, "numbers", f"in {unit}", np.zeros(len(numbers)) if since_1970 else None)
 
     def take(self, rows: slice | np.ndarray) -> Self:
-        return replace(self, seconds=self.seconds[rows])
+        offsets = None if self.offsets is None else self.offsets[rows]
+        return replace(self, seconds=self.seconds[rows], offsets=offsets)
+
+    def utc_offsets(self) -> tuple[tuple[float, float], ...]:
+        """Each moment from which an offset holds, and that offset, as a `Recording` has them."""
+        if self.offsets is None:
+            return ()
+        order = np.argsort(self.seconds, kind="stable")
+        order = order[np.isfinite(self.offsets[order] + self.seconds[order])]
+        changes = order[np.diff(self.offsets[order], prepend=np.inf) != 0]
+        return tuple(zip(self.seconds[changes].tolist(), self.offsets[changes].tolist(), strict=True))
 
     def of_one_sample(self, account: Account) -> tuple[np.ndarray, float | None]:
         """The seconds that have really passed, and the date of second 0 if the file tells it."""
@@ -136,6 +150,16 @@ class Times:
             account.use("sample", 1, "an hour repeats, as at the end of summer time: both are kept")
             seconds = mended
         return seconds, origin if dated else None
+
+
+def _offsets_in(cells: pd.Series) -> np.ndarray | None:
+    """The seconds of each `+02:00` or `Z` that follows a clock time. None if the first rows have none."""
+    if not cells[:50].str.contains(r":\d\d(?:[.,]\d+)? ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)$").any():
+        return None
+    codes, endings = pd.factorize(cells.str[-6:].str.replace(r"^.*(?=Z|UTC)|^[^+-]*(?=[+-])", "", regex=True))
+    parts = pd.Series(endings).replace(["Z", "UTC"], "+00").str.extract(r"^([+-])(\d\d):?(\d\d)?$")
+    seconds = parts[1].astype(float) * times.HOUR + parts[2].astype(float).fillna(0) * 60
+    return np.append(np.where(parts[0] == "-", -seconds, seconds), np.nan)[codes]
 
 
 def _unit(numbers: np.ndarray) -> tuple[str, float]:

@@ -16,6 +16,7 @@ from fairrefuse.cohort.recording import Recording
 from fairrefuse.config import Params
 from fairrefuse.reading.cleaning import cleaned
 from fairrefuse.reading.missing import MissingCodes
+from fairrefuse.reading.over_time import over_time
 from fairrefuse.reading.plan import ReadPlan
 from fairrefuse.reading.planner import Planner
 from fairrefuse.recordings.interviewer import speaker_findings
@@ -29,6 +30,7 @@ def open_source(
     trained: ReadPlan | None = None,
     kept: ReadPlan | None = None,
     survey: bool = True,
+    whole: bool = False,
 ) -> Cohort:
     """The source's cohort with its plan, and its subjects in the order of their ids.
 
@@ -38,6 +40,7 @@ def open_source(
         trained: A model's plan. The people are then new, and are read by it.
         kept: The study's plan, whose edits overrule what is inferred.
         survey: Whether to look for missing codes and padding, which takes a pass over the values.
+        whole: Whether to leave recordings uncut, so that the caller can choose the windows.
     """
     source, planner = params.data.source, Planner(trained, kept, survey=survey)
     module = registry.load("sources", source, params.plugins.sources.get(source))
@@ -54,7 +57,9 @@ def open_source(
         cohort.findings.extend(speaker_findings(cohort.extractions, cohort.subjects))
     ids = cohort.subjects["sample_id"].astype("str")
     order = sorted(range(len(ids)), key=[natural_order(sample_id) for sample_id in ids].__getitem__)
-    return replace(cohort, subjects=cohort.subjects.assign(sample_id=ids).iloc[order].reset_index(drop=True))
+    subjects = cohort.subjects.assign(sample_id=ids).iloc[order].reset_index(drop=True)
+    cohort = replace(cohort, subjects=subjects)
+    return cohort if whole else over_time(cohort, params.reading, planner)
 
 
 def _open_cleaned(module: ModuleType, planner: Planner, labelled: bool, params: Params) -> Cohort:

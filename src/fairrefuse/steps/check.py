@@ -28,6 +28,7 @@ from fairrefuse.cohort.checks.leaks import warn_of_leaks
 from fairrefuse.cohort.checks.settings import find_unused_settings
 from fairrefuse.cohort.checks.shift import find_shift
 from fairrefuse.cohort.checks.shortcuts import find_shortcuts
+from fairrefuse.cohort.checks.windows import count_windows
 from fairrefuse.cohort.choices import require_settled
 from fairrefuse.cohort.finding import Finding
 from fairrefuse.cohort.samples import explain_losses, left_out
@@ -61,6 +62,7 @@ CHECKS: tuple[Callable[[Scan], Observations], ...] = (
     describe_account,
     count_samples,
     describe_modalities,
+    count_windows,
     find_shift,
     check_pitch,
     find_shortcuts,

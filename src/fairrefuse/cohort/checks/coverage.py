@@ -17,7 +17,9 @@ _SERIOUS_GAP_SHARE, _SERIOUS_GAP_SECONDS = 0.8, 120
 def describe_modalities(scan: Scan) -> Observations:
     """A table of each modality's lengths and missing data, with findings on gaps and empty features."""
     rows: list[list[Cell]] = []
-    yield from _unequal_lengths(scan)
+    # Gaps and unequal lengths are ordinary in windows of daily life, and have a table of their own.
+    in_windows = "window_end" in scan.samples
+    yield from () if in_windows else _unequal_lengths(scan)
     for name, pooled in scan.pooled.items():
         frames = pooled.frames[pooled.present]
         masked = 1 - pooled.observed.sum() / frames.sum()
@@ -25,7 +27,7 @@ def describe_modalities(scan: Scan) -> Observations:
         lengths = [int(np.quantile(frames, share, method="lower")) for share in (0, 0.5, 1)]
         shares = [round(100 * float(share), 1) for share in (masked, missing)]
         rows.append([name, len(pooled.features), int((~pooled.present).sum()), *lengths, *shares])
-        yield from _gaps(name, scan)
+        yield from () if in_windows else _gaps(name, scan)
         absent = scan.samples["sample_id"][~pooled.present]
         if lacking := tuple(absent[~absent.isin(scan.unreadable(name))]):
             message = f"Kept without {name}: {count(len(lacking), 'sample')}."
