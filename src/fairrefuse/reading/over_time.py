@@ -231,6 +231,6 @@ class _WindowReader:
             self._told_of_utc.add(name)
             self._account.warn(
                 "time_zone",
-                f"Of {name} and the labels, one is timed in UTC and the other names no zone, so that is taken "
+                f"Of {name} and the labels, one is timed in UTC and the other names no zone, so it is taken "
                 "as UTC too. If it is local time, give `reading.time_zone` (--time-zone).",
             )

@@ -17,6 +17,7 @@ from fairrefuse.cohort.stream import read_samples
 from fairrefuse.config import ReadingSettings, parse_params
 from fairrefuse.model.new_people import open_model, reading_params
 from fairrefuse.model.scorer import Scorer
+from fairrefuse.model.stored import Model
 from fairrefuse.reading.over_time import at_chosen_times
 from fairrefuse.reading.samples import person_ids
 from fairrefuse.sources import open_source
