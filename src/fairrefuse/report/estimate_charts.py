@@ -42,7 +42,10 @@ def courses(assessment: Assessment) -> Chart:
         with axes_with_legend(figure, HEIGHT) as (axes, legend):
             for index, course in enumerate(dict.fromkeys(point.course for point in points)):
                 own, style = [point for point in points if point.course == course], series_style(index)
-                stages, true = [point.stage for point in own], [point.true.value for point in own]
+                stages, true = (
+                    [point.stage for point in own],
+                    values_and_limits([point.true for point in own])[0],
+                )
                 estimated, lows, highs = values_and_limits([point.estimated for point in own])
                 [legend[f"{course.capitalize()} ({own[0].people:,} people)"]] = axes.plot(
                     stages, true, **style
