@@ -134,6 +134,16 @@ class DataTable:
 
 
 @dataclass(frozen=True)
+class OverTime:
+    """How a study treats time. The durations are as in params.yaml."""
+
+    split_by: Literal["person", "time"] = "person"
+    window: str | None = None
+    gap: str | None = None
+    usual_level: bool = False
+
+
+@dataclass(frozen=True)
 class DataDescription:
     """What the checks found."""
 
@@ -144,6 +154,7 @@ class DataDescription:
     extractors: dict[str, Any] = field(default_factory=dict)  # by modality
     overrides: list[Decision] = field(default_factory=list)
     set_aside: list[Decision] = field(default_factory=list)
+    over_time: OverTime = field(default_factory=OverTime)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,6 +15,7 @@ from fairrefuse.assessment.descriptions import (
     ModalityDescription,
     ModelDescription,
     Note,
+    OverTime,
 )
 from fairrefuse.assessment.file_names import without_file_names
 from fairrefuse.cohort.pooled import Pooled
@@ -40,6 +41,7 @@ def describe_data(findings: Stored, modalities: Collection[str]) -> DataDescript
             Note(finding["kind"], finding["message"], finding["warning"]) for finding in findings["findings"]
         ],
         official_split=findings["official_split"],
+        over_time=OverTime(**findings.get("over_time", {})),
         excluded=findings["excluded"],
         tables=[DataTable(**table) for table in findings["tables"] if not table.get("private")],
         extractors={name: used["extractor"] for name, used in findings.get("extractors", {}).items()},

@@ -70,7 +70,7 @@ def _missing_correction(assessment: Assessment) -> Iterator[str]:
     runs, corrected = (
         (details.correction.runs, details.correction.runs_corrected) if details.correction else (0, 0)
     )
-    cause = "the gap in training was within chance, a group was too small, or the features do not reveal it"
+    cause = "training had no two groups that were large enough, and that the features reveal"
     if skipped := runs - corrected:
         share = f" in {skipped} of {runs} runs" if corrected else ""
         yield f"{assessment.main} applied no correction{share}: {cause}."
@@ -104,7 +104,7 @@ def _on_methods(methods: Mapping[str, MethodDetails], attribute: str) -> Iterato
 def on_the_scores(assessment: Assessment) -> Iterator[str]:
     method, model = assessment.main, assessment.model
     if _calibrated(assessment):
-        yield f"The scores of {method} were calibrated without test people, at the training prevalence."
+        yield f"The scores of {method} were calibrated without test data, at the training prevalence."
     elif model:
         last_fit = {"ensemble": "train", "stacking": "fusion", "refnet": "fusion"}.get(model.rule, "")
         balanced = model.settings.get(last_fit, {}).get("balanced")

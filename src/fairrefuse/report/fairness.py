@@ -1,5 +1,7 @@
 """Sentences on whom the model fails, and on the verdicts. Every group is named with its attribute."""
 
+import json
+import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
@@ -140,6 +142,28 @@ def _price_of_correction(assessment: Assessment) -> Iterator[str]:
             f"equalised odds would be {number(before['equalised_odds'].value)}, "
             f"and the AUC {number(before['auc'].value, 3)} in place of {number(after['auc'].value, 3)}."
         )
+
+
+def prices(assessment: Assessment) -> Iterator[str]:
+    """The measured price of correcting each further attribute that is outside, and the command."""
+    now, correction = assessment.main_result.metrics(), assessment.main_result.details.correction
+    for price in assessment.correction_prices:
+        before, odds = assessment.main_result.metrics(price.attribute)["equalised_odds"], price.equalised_odds
+        yield (
+            f"Correcting {price.attribute} too moves its equalised odds from {number(before.value)} to "
+            f"{number(odds.value)} ({odds.verdict}), the AUC from {number(now['auc'].value, 3)} to "
+            f"{number(price.auc.value, 3)}, and balanced accuracy from {number(now['balanced_accuracy'].value, 3)} "
+            f"to {number(price.balanced_accuracy.value, 3)}."
+        )
+        if price.main_equalised_odds.verdict == "outside" != assessment.main_result.fairness.equalised_odds.verdict:
+            yield f"It puts {assessment.attribute} outside the band."
+        yield f"Run `{_correcting([*(correction.further_attributes if correction else ()), price.attribute])}`."
+
+
+def _correcting(attributes: list[str]) -> str:
+    """Names are quoted for DVC's syntax of overrides, and then for the shell."""
+    names = [name if name.isascii() and name.isidentifier() else json.dumps(name, ensure_ascii=False) for name in attributes]
+    return shlex.join(["dvc", "exp", "run", "-S", f"fusion.plus.attributes=[{','.join(names)}]"])
 
 
 def left_open(assessment: Assessment) -> Iterator[str]:

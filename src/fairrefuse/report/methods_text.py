@@ -7,7 +7,7 @@ from fairrefuse.assessment.descriptions import FlowStep, MethodDetails
 from fairrefuse.assessment.ratios import RATIOS
 from fairrefuse.assessment.results import Assessment
 from fairrefuse.assessment.verdicts import BAND
-from fairrefuse.report import added_value, claims, fairness, model_text
+from fairrefuse.report import added_value, claims, fairness, model_text, over_time
 from fairrefuse.report.selection import main_methods, single_attributes
 from fairrefuse.report.wording import counted, listed, people
 
@@ -71,6 +71,7 @@ def _participants(assessment: Assessment) -> Iterator[str]:
             f"A label was positive at a {severity.instrument or 'symptom'} score of "
             f"{severity.cutoff:g} or more."
         )
+    yield from over_time.windows(assessment, "saw")
 
 
 def _decisions(assessment: Assessment) -> Iterator[str]:
@@ -92,7 +93,13 @@ def _evaluation(assessment: Assessment) -> Iterator[str]:
         )
     if study is None:
         return
-    if study.fold_by:
+    if assessment.data.over_time.split_by == "time":
+        sizes = [f"{step.samples:,} {step.step}" for step in assessment.participants.flow[-3:]]
+        yield (
+            "We asked about the future of known people. The model was fitted on labels from before one date, and "
+            f"tested on the same people's later labels, with no window crossing that date: {listed(sizes)} samples."
+        )
+    elif study.fold_by:
         yield (
             f"Each {study.fold_by} was left out in turn ({study.folds} folds), and the "
             "test predictions were pooled."
@@ -104,6 +111,8 @@ def _evaluation(assessment: Assessment) -> Iterator[str]:
         official = assessment.data.official_split == "used"
         split = "Keeping the source's own test set" if official else "One random split by person"
         yield f"{split} gave {listed(parts)} people."
+    if assessment.data.over_time.split_by == "person":
+        yield "This asks about new people: nobody's samples were on both sides of a split."
     if assessment.split == "validation":
         yield "Test labels were withheld, so results are for the validation people, who also guided training."
     if main.seeds > 1:
@@ -149,8 +158,8 @@ def _statistics(assessment: Assessment) -> Iterator[str]:
         yield "They allow for repeated samples through Korn and Graubard's effective sample size."
     if assessment.kind == "study":
         yield (
-            "They describe how the fitted models would do on new people from the same population, and do "
-            "not cover training again on other people."
+            "They describe how the fitted models would do on more such test data, and do not cover training "
+            "again on other people."
         )
     if assessment.provenance.study and assessment.provenance.study.folds > 1:
         yield (
@@ -158,6 +167,14 @@ def _statistics(assessment: Assessment) -> Iterator[str]:
             "AUC and balanced accuracy, and up to 1.5 for other rates and ratios, by the estimated share of "
             "noise from fitting."
         )
+    if assessment.severity_estimates:
+        yield (
+            "Estimated scores were judged by their mean absolute error, against always guessing the mean, and by "
+            "Lin's concordance correlation; by group, also by their bias at equal true severity and the "
+            "coverage of their intervals."
+        )
+    if assessment.within_people:
+        yield "We measured agreement within people, on each person's own samples, apart from that between people."
     yield from _comparisons(assessment)
     if assessment.importance.rows:
         yield "An input's importance is the fall in AUC when it is permuted among held-out people."

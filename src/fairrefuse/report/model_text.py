@@ -35,12 +35,15 @@ _RULES = {
     "refnet": "a referee network on each modality's probability and its consistency among neighbours",
     "stacking": "logistic regression on their probabilities",
     "ensemble": "a rule that takes the class with the highest probability in any modality",
-    "plus": "a blend with ridge regressions on the features, "
-    "weighted on scores that leave each training person out",
+}
+_EXPERTS = {
+    "ridge": "ridge regressions on asinh-scaled inputs",
+    "plain_ridge": "a ridge regression on standardised inputs",
+    "trees": "extremely randomised trees",
 }
 _THRESHOLDS = {
     "argmax": "was 0.5",
-    "balanced_accuracy": "maximised balanced accuracy among people outside the test set",
+    "balanced_accuracy": "maximised balanced accuracy outside the test set",
 }
 
 
@@ -77,7 +80,7 @@ def predictors(assessment: Assessment) -> Iterator[str]:
     if max(map(len, model.predictors.values())) > MOST_NAMED_PREDICTORS + 1:
         yield "The file predictors.csv lists them all."
     yield from _summaries(model)
-    yield "Features were scaled without test people."
+    yield "Features were scaled without test data."
     yield from _missing_data(model)
 
 
@@ -124,7 +127,7 @@ def fitting(assessment: Assessment) -> Iterator[str]:
     yield f"One encoder{' per modality' if several else ''} was trained {variant}."
     if "lr" in settings:  # a model of format 1 did not store these
         yield from _training(settings, model.modalities)
-    rule = _RULES.get(model.rule, f"the rule {model.rule}")
+    rule = _blend(assessment) if model.rule == "plus" else _RULES.get(model.rule, f"the rule {model.rule}")
     yield (
         f"The encoders' outputs were joined by {rule}."
         if several
@@ -138,6 +141,11 @@ def fitting(assessment: Assessment) -> Iterator[str]:
         )
     if model.rule == "plus":
         yield from _plus(model, details.correction)
+        if assessment.severity_estimates:
+            yield (
+                "The expected score was a logistic curve of the calibrated risk, with a normalised conformal 90% "
+                "interval from held-out people. It needs no group."
+            )
         return
     # A plugin's rule may set a threshold of its own.
     if model.rule in _RULES and (choice := _THRESHOLDS.get(settings.get("fusion", {}).get("threshold"))):
@@ -145,6 +153,16 @@ def fitting(assessment: Assessment) -> Iterator[str]:
     else:
         yield f"The final model's threshold for a positive decision was {model.threshold:.3g}."
     yield "Scores were calibrated." if details.calibrated else "Scores were not calibrated."
+
+
+def _blend(assessment: Assessment) -> str:
+    """A model from before there were several experts names none, and blends ridge regressions."""
+    experts = [_EXPERTS.get(name, f"the expert {name}") for name in assessment.main_result.details.experts or ["ridge"]]
+    outcome = "the symptom score" if assessment.severity_estimates else "the label"
+    return (
+        f"a blend with {listed(experts, most=len(experts))}, which learnt {outcome} from the features. Its "
+        "weights were non-negative, and fitted on held-out scores"
+    )
 
 
 def _training(settings: Mapping[str, Any], modalities: Mapping[str, ModalityDescription]) -> Iterator[str]:
@@ -201,4 +219,4 @@ def _plus(model: ModelDescription, correction: Correction | None) -> Iterator[st
         if settings.get("recall")
         else "maximise balanced accuracy"
     )
-    yield f"Scores were calibrated, and the threshold set to {aim}, without test people."
+    yield f"Scores were calibrated, and the threshold set to {aim}, without test data."

@@ -6,25 +6,29 @@ from itertools import chain
 from fairrefuse.assessment.estimate import Estimate
 from fairrefuse.assessment.reliance import at_chance, input_name, ranked_inputs, relied_on
 from fairrefuse.assessment.results import Assessment, InputImportance
-from fairrefuse.report import added_value, cautions, claims, fairness
+from fairrefuse.report import added_value, cautions, claims, fairness, over_time, severity_text
 from fairrefuse.report.wording import counted, listed, number, percent, with_interval
 
 # These open the page. The other topics open their own sections.
 LEADING = (
-    *("Accuracy", "Baseline", "What it adds", "Relies on", "Whom it fails", "Fairness", "Not decided"),
-    *("Overrides", "Set aside", "Warnings", "Caution"),
+    *("Question", "Accuracy", "Baseline", "What it adds", "Within people", "Score estimates", "Relies on"),
+    *("Whom it fails", "Fairness", "To correct it", "Not decided", "Overrides", "Set aside", "Warnings", "Caution"),
 )
 
 
 def summarise(assessment: Assessment) -> dict[str, str]:
     """A paragraph on each topic on which the assessment says something."""
     topics = {
+        "Question": over_time.question(assessment),
         "Accuracy": _accuracy(assessment),
         "Baseline": claims.against_baseline(assessment),
         "What it adds": added_value.what_it_adds(assessment),
+        "Within people": over_time.within_people(assessment),
+        "Score estimates": severity_text.estimates(assessment),
         "Relies on": _reliance(assessment),
         "Whom it fails": fairness.failures(assessment),
         "Fairness": fairness.verdicts(assessment),
+        "To correct it": fairness.prices(assessment),
         "Not decided": chain(fairness.left_open(assessment), claims.none_drawn(assessment)),
         "Overrides": cautions.overrides(assessment.data),
         "Set aside": cautions.set_aside(assessment.data),

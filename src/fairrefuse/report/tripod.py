@@ -93,8 +93,13 @@ def _answers(assessment: Assessment) -> dict[str, tuple[str, str]]:
         answers["20c"] = (shift, "" if shift else "Compare the two cohorts")
         answers["11"] = ("Methods, Participants", "Say how many values were missing")
         answers["12d"] = ("", "If there are several, say how they were handled")
-    if (study := assessment.provenance.study) and (site := study.fold_by):
+    if (study := assessment.provenance.study) and (site := study.fold_by) and study.folds > 1:
         answers["12d"] = ("Methods", "")
         by_site = site.casefold() == assessment.attribute.casefold()
         answers["23b"] = (f"{'Fairness ratios' if by_site else 'Other attributes'}, Clinical figures", "")
+    if assessment.data.over_time.window:
+        answers["9b"] = ("Methods, Data", "Name the devices and tools")
+    if assessment.data.over_time.split_by == "time":
+        answers["12d"] = ("", "If there are several, say how they were handled")
+        answers["16"] = ("Methods", "Say what changed between the earlier and the later period")
     return answers
