@@ -1,6 +1,7 @@
 """Each sentence of the first screen, the methods and the checklist follows from what ran."""
 
 import re
+import shlex
 from dataclasses import replace
 
 import numpy as np
@@ -16,9 +17,13 @@ from report.artifacts import (
     write_model,
     write_study,
 )
+from sklearn.metrics import balanced_accuracy_score
 
+from fairrefuse.assessment.descriptions import OverTime
+from fairrefuse.assessment.estimate import Estimate
+from fairrefuse.assessment.results import AddedValue
 from fairrefuse.base import paths
-from fairrefuse.base.storage import read_json, write_json
+from fairrefuse.base.storage import read_json, read_table, write_json, write_table
 from fairrefuse.cohort.pooled import Pooled
 from fairrefuse.report import page
 from fairrefuse.report.methods_text import methods_paragraphs
@@ -232,3 +237,64 @@ def test_a_telling_length_is_said_to_be_balanced_or_kept_by_the_user(tmp_path, f
     file = root / paths.EVALUATION / "methods.json"
     write_json(read_json(file) | {"length_kept": ["audio"]}, file)
     assert "`fusion.balance_lengths`. The length of audio" in first_screen(assessed(root))["Overrides"]
+
+
+def added(gain, together=0.8, samples=300):
+    def estimate(value, margin):
+        return Estimate(value, value - margin, value + margin)
+
+    baseline, model = estimate(0.75, 0.1), estimate(0.7, 0.1)
+    return AddedValue("ensemble", 300, samples, baseline, model, estimate(together, 0.1), estimate(*gain))
+
+
+@pytest.mark.parametrize(
+    ("result", "said"),
+    [
+        (added((0.05, 0.02)), "The model adds 0.050 [0.030, 0.070] to that: together they have 0.80."),
+        (added((0.0, 0.01)), "The model adds nothing: together"),
+        (added((0.03, 0.04)), "The model adds nothing that these people can show"),
+        (added((0.1, 0.05), together=0.55), "The model adds nothing that these people can show"),
+        (
+            added((0.05, 0.02), samples=200),
+            "0.75 on the 200 samples that have one, where the model has 0.70.",
+        ),
+    ],
+)
+def test_what_the_model_adds_is_said_as_far_as_its_interval_allows(found, result, said):
+    assert said in first_screen(replace(found, added_value=[result]))["What it adds"]
+
+
+def test_the_question_and_the_windows_are_on_the_first_screen_and_in_the_methods(found):
+    assert "Question" not in first_screen(found)
+    assert "This asks about new people" in methods(found)
+    later = replace(found, data=replace(found.data, over_time=OverTime("time", "14d", "1w")))
+    assert first_screen(later)["Question"].startswith("The future of known people")
+    assert "each label sees the 14 days that ended 1 week before it" in first_screen(later)["Question"]
+    assert "future of known people" in methods(later)
+    assert not re.search("new people|by person|cross-validation", methods(later))
+
+
+def test_an_attribute_that_is_outside_gets_its_price_and_a_command_that_runs(tmp_path):
+    samples = cohort(1000).rename(columns={"age": "age band"})
+    root = write_model(write_study(tmp_path, samples, folds=5), "stacking")
+    fair = read_table(root / paths.PREDICTIONS).query("method == 'stacking'")
+    old = fair["sample_id"].isin(samples.loc[samples["age band"] == "old", "sample_id"])
+    unfair = fair.assign(prediction=(fair["score"] >= np.where(old, 0.75, 0.4)).astype("int8"))
+    write_table(unfair, root / paths.PREDICTIONS)
+    corrected = fair.query("split == 'test'").assign(attribute="age band")
+    write_table(corrected, root / paths.EVALUATION / "with_attribute.parquet")
+    text = first_screen(assessed(root))["To correct it"]
+    accuracies = [
+        balanced_accuracy_score(rows["label"].astype(int), rows["prediction"])
+        for rows in (unfair.query("split == 'test'"), corrected)
+    ]
+    assert "balanced accuracy from {:.3f} to {:.3f}".format(*accuracies) in text
+    assert shlex.split(text.split("`")[1]) == [
+        "dvc",
+        "exp",
+        "run",
+        "-S",
+        'fusion.plus.attributes=["age band"]',
+    ]
+    write_table(fair, root / paths.PREDICTIONS)
+    assert "To correct it" not in first_screen(assessed(root))

@@ -10,6 +10,7 @@ from fairrefuse.assessment import diagnostics
 from fairrefuse.assessment.added_value import added_values
 from fairrefuse.assessment.clinical import assess_clinical_use
 from fairrefuse.assessment.comparisons import EXPLORED, Comparison, Difference, compare
+from fairrefuse.assessment.correction_price import correction_prices
 from fairrefuse.assessment.descriptions import FlowStep, MethodDetails, Participants, controls
 from fairrefuse.assessment.evaluated import Evaluated, Inputs
 from fairrefuse.assessment.groups import WITHHELD, Grouping
@@ -51,6 +52,7 @@ class Context:
     left_out: Sequence[FlowStep] = ()  # before the samples table
     present: Mapping[str, np.ndarray] = field(default_factory=dict)  # by modality, the samples that have it
     together: pd.DataFrame | None = None  # scores of a method together with each baseline
+    with_attribute: pd.DataFrame | None = None  # predictions with each further attribute corrected too
     probe: pd.DataFrame | None = None  # scores for each group, by variant and modality
     without_modality: pd.DataFrame | None = None  # predictions with each modality withheld
 
@@ -110,6 +112,7 @@ def assess(
         within_people=assess_within_people(judged, screened.attributes, _times(samples)),
         comparisons=_differences(evaluated, questions.comparisons, exploratory),
         added_value=added_values(context.together, predictions, screened.samples, main),
+        correction_prices=correction_prices(context.with_attribute, evaluated, main, methods[main]),
         probe=diagnostics.probe(context.probe, evaluated),
         without_modality=diagnostics.without_modality(context.without_modality, evaluated),
         participants=participants,

@@ -229,6 +229,17 @@ class AddedValue:
 
 
 @dataclass(frozen=True)
+class CorrectionPrice:
+    """The main method's metrics, were it corrected for one more attribute."""
+
+    attribute: str
+    auc: Estimate
+    balanced_accuracy: Estimate
+    equalised_odds: Ratio  # by that attribute
+    main_equalised_odds: Ratio
+
+
+@dataclass(frozen=True)
 class Probe:
     """How well a linear probe of an embedding tells the `target` group from the rest."""
 
@@ -300,6 +311,7 @@ class Assessment:
     shift: list[ShiftRow] = field(default_factory=list)
     comparisons: list[Difference]
     added_value: list[AddedValue] = field(default_factory=list)  # the strongest baseline first
+    correction_prices: list[CorrectionPrice] = field(default_factory=list)
     probe: list[Probe] = field(default_factory=list)
     without_modality: list[WithoutModality] = field(default_factory=list)
     validation: dict[str, dict[str, float | None]] = field(default_factory=dict)  # by method, then metric

@@ -116,6 +116,7 @@ def assess_study(params: Params, root: Path = Path()) -> Assessment:
         left_out=people_left_out(study.findings),
         present={name: pooled.present for name, pooled in study.pooled.items()},
         together=_diagnostic(root, "together") if split == "test" else None,
+        with_attribute=_diagnostic(root, "with_attribute") if split == "test" else None,
         probe=_diagnostic(root, "probe"),
         without_modality=_diagnostic(root, "without_modality") if split == "test" else None,
     )

@@ -70,7 +70,7 @@ def _missing_correction(assessment: Assessment) -> Iterator[str]:
     runs, corrected = (
         (details.correction.runs, details.correction.runs_corrected) if details.correction else (0, 0)
     )
-    cause = "training had no two groups that were large enough, and that the features reveal"
+    cause = "no two groups were large enough in training, or the features do not reveal them"
     if skipped := runs - corrected:
         share = f" in {skipped} of {runs} runs" if corrected else ""
         yield f"{assessment.main} applied no correction{share}: {cause}."

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from fairrefuse.assessment.comparisons import FEWEST_IN_A_CELL
+from fairrefuse.assessment.estimate import Estimate
 from fairrefuse.assessment.ratios import RATIOS, Ratio
 from fairrefuse.assessment.results import CROSS, Assessment, AttributeResult, Severity
 from fairrefuse.assessment.verdicts import BAND
@@ -146,23 +147,31 @@ def _price_of_correction(assessment: Assessment) -> Iterator[str]:
 
 def prices(assessment: Assessment) -> Iterator[str]:
     """The measured price of correcting each further attribute that is outside, and the command."""
-    now, correction = assessment.main_result.metrics(), assessment.main_result.details.correction
+    method = assessment.main_result
+    corrected = method.details.correction.further_attributes if method.details.correction else []
     for price in assessment.correction_prices:
-        before, odds = assessment.main_result.metrics(price.attribute)["equalised_odds"], price.equalised_odds
+        now, odds = method.metrics(price.attribute), price.equalised_odds
         yield (
-            f"Correcting {price.attribute} too moves its equalised odds from {number(before.value)} to "
-            f"{number(odds.value)} ({odds.verdict}), the AUC from {number(now['auc'].value, 3)} to "
-            f"{number(price.auc.value, 3)}, and balanced accuracy from {number(now['balanced_accuracy'].value, 3)} "
-            f"to {number(price.balanced_accuracy.value, 3)}."
+            f"Correcting {price.attribute} too takes its equalised odds "
+            f"{_move(now['equalised_odds'], odds, 2)} ({odds.verdict}), "
+            f"the AUC {_move(now['auc'], price.auc, 3)}, and balanced accuracy "
+            f"{_move(now['balanced_accuracy'], price.balanced_accuracy, 3)}."
         )
-        if price.main_equalised_odds.verdict == "outside" != assessment.main_result.fairness.equalised_odds.verdict:
+        if price.main_equalised_odds.verdict == "outside" != method.fairness.equalised_odds.verdict:
             yield f"It puts {assessment.attribute} outside the band."
-        yield f"Run `{_correcting([*(correction.further_attributes if correction else ()), price.attribute])}`."
+        yield f"Run `{_correcting([*corrected, price.attribute])}`."
+
+
+def _move(before: Estimate, after: Estimate, decimals: int) -> str:
+    return f"from {number(before.value, decimals)} to {number(after.value, decimals)}"
 
 
 def _correcting(attributes: list[str]) -> str:
     """Names are quoted for DVC's syntax of overrides, and then for the shell."""
-    names = [name if name.isascii() and name.isidentifier() else json.dumps(name, ensure_ascii=False) for name in attributes]
+    names = [
+        name if name.isascii() and name.isidentifier() else json.dumps(name, ensure_ascii=False)
+        for name in attributes
+    ]
     return shlex.join(["dvc", "exp", "run", "-S", f"fusion.plus.attributes=[{','.join(names)}]"])
 
 

@@ -96,8 +96,9 @@ def _evaluation(assessment: Assessment) -> Iterator[str]:
     if assessment.data.over_time.split_by == "time":
         sizes = [f"{step.samples:,} {step.step}" for step in assessment.participants.flow[-3:]]
         yield (
-            "We asked about the future of known people. The model was fitted on labels from before one date, and "
-            f"tested on the same people's later labels, with no window crossing that date: {listed(sizes)} samples."
+            "We asked about the future of known people. The model was fitted on labels from before one "
+            "date, and tested on the same people's later labels, with no window crossing that date: "
+            f"{listed(sizes)} samples."
         )
     elif study.fold_by:
         yield (
@@ -169,12 +170,12 @@ def _statistics(assessment: Assessment) -> Iterator[str]:
         )
     if assessment.severity_estimates:
         yield (
-            "Estimated scores were judged by their mean absolute error, against always guessing the mean, and by "
-            "Lin's concordance correlation; by group, also by their bias at equal true severity and the "
-            "coverage of their intervals."
+            "Estimated scores were judged by their mean absolute error, against always guessing the mean, "
+            "and by Lin's concordance correlation; by group, also by their bias at equal true severity and "
+            "the coverage of their intervals."
         )
     if assessment.within_people:
-        yield "We measured agreement within people, on each person's own samples, apart from that between people."
+        yield "We measured the AUC and the correlation with severity both within and between people."
     yield from _comparisons(assessment)
     if assessment.importance.rows:
         yield "An input's importance is the fall in AUC when it is permuted among held-out people."

@@ -143,8 +143,8 @@ def fitting(assessment: Assessment) -> Iterator[str]:
         yield from _plus(model, details.correction)
         if assessment.severity_estimates:
             yield (
-                "The expected score was a logistic curve of the calibrated risk, with a normalised conformal 90% "
-                "interval from held-out people. It needs no group."
+                "The expected score was a logistic curve of the calibrated risk, with a normalised conformal "
+                "90% interval from held-out people. It needs no group."
             )
         return
     # A plugin's rule may set a threshold of its own.
@@ -157,7 +157,10 @@ def fitting(assessment: Assessment) -> Iterator[str]:
 
 def _blend(assessment: Assessment) -> str:
     """A model from before there were several experts names none, and blends ridge regressions."""
-    experts = [_EXPERTS.get(name, f"the expert {name}") for name in assessment.main_result.details.experts or ["ridge"]]
+    experts = [
+        _EXPERTS.get(name, f"the expert {name}")
+        for name in assessment.main_result.details.experts or ["ridge"]
+    ]
     outcome = "the symptom score" if assessment.severity_estimates else "the label"
     return (
         f"a blend with {listed(experts, most=len(experts))}, which learnt {outcome} from the features. Its "

@@ -7,7 +7,7 @@ from fairrefuse.assessment.reliance import at_chance
 from fairrefuse.assessment.results import Assessment
 from fairrefuse.report.wording import counted, number, people, with_interval
 
-_UNITS = {"s": "second", "m": "minute", "min": "minute", "h": "hour", "d": "day", "w": "week"}
+_UNITS = {"s": "second", "min": "minute", "h": "hour", "d": "day", "w": "week"}
 
 
 def question(assessment: Assessment) -> Iterator[str]:
@@ -23,7 +23,8 @@ def question(assessment: Assessment) -> Iterator[str]:
 def windows(assessment: Assessment, verb: str) -> Iterator[str]:
     timing = assessment.data.over_time
     if timing.window and timing.gap:
-        yield f"Each label {verb} {_span(timing.window)} that ended {_span(timing.gap)} before it: a forecast."
+        window, gap = _span(timing.window), _span(timing.gap)
+        yield f"It is a forecast: each label {verb} the {window} that ended {gap} before it."
     elif timing.window:
         yield f"Each label {verb} the {_span(timing.window)} up to it, and nothing later."
     if timing.usual_level:
@@ -46,7 +47,8 @@ def within_people(assessment: Assessment) -> Iterator[str]:
     if within.value is not None:
         between = everyone["auc_between_people"].value
         beside = "" if between is None else f", against {number(between)} between people"
-        yield f"In the {people(result.people_who_changed)} whose label changed, its AUC is {with_interval(within)}{beside}."
+        changed = people(result.people_who_changed)
+        yield f"In the {changed} whose label changed, its AUC is {with_interval(within)}{beside}."
     if correlation.value is not None:
         between = everyone["correlation_between_people"].value
         beside = "" if between is None else f", and {number(between)} between"

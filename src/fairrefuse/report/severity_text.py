@@ -31,6 +31,10 @@ def estimates(assessment: Assessment) -> Iterator[str]:
             f"At equal true scores, estimates where {row.attribute} is {row.group} differ by "
             f"{with_interval(bias, 1)} from those where it is {reference}."
         )
-    short = [(row, held) for row in groups if (held := row.estimates.get("coverage")) and held.is_below(LOW_COVERAGE)]
+    short = [
+        (row, held)
+        for row in groups
+        if (held := row.estimates.get("coverage")) and held.is_below(LOW_COVERAGE)
+    ]
     for row, held in sorted(short, key=lambda pair: pair[1].value or 0)[:1]:
         yield f"The intervals hold only {percent(held)} where {row.attribute} is {row.group}."

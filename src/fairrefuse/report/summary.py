@@ -12,7 +12,16 @@ from fairrefuse.report.wording import counted, listed, number, percent, with_int
 # These open the page. The other topics open their own sections.
 LEADING = (
     *("Question", "Accuracy", "Baseline", "What it adds", "Within people", "Score estimates", "Relies on"),
-    *("Whom it fails", "Fairness", "To correct it", "Not decided", "Overrides", "Set aside", "Warnings", "Caution"),
+    *(
+        "Whom it fails",
+        "Fairness",
+        "To correct it",
+        "Not decided",
+        "Overrides",
+        "Set aside",
+        "Warnings",
+        "Caution",
+    ),
 )
 
 

@@ -193,6 +193,9 @@ def _of_main(assessment: Assessment) -> dict[str, Table]:
         "added_value": Table(
             "What the model adds to each baseline", rows_of(assessment.added_value), 2, {"added": 3}
         ),
+        "correction_prices": Table(
+            "With one more attribute corrected", rows_of(assessment.correction_prices), 3
+        ),
         "shift": Table("Shift from the training cohort", rows_of(assessment.shift)),
         "flow": Table("Flow of participants", rows_of(participants.flow)),
         "characteristics": Table("The cohort", rows_of(participants.characteristics)),

@@ -18,6 +18,7 @@ _TITLES = {
     "mae_of_the_mean": "MAE of the mean",
     "mae_gain": "gain over the mean",
     "ccc": "CCC",
+    "main_equalised_odds": "equalised odds by the main attribute",
     "ppv": "PPV",
     "npv": "NPV",
     "missed_per_1000": "missed per 1,000",
