@@ -174,7 +174,7 @@ class SeverityEstimates:
 
 @dataclass(frozen=True)
 class CoursePoint:
-    """The means of some people at one stage of their own series of samples."""
+    """How far some people are from their own means, on average, at one stage of their series of samples."""
 
     course: str
     stage: int

@@ -161,7 +161,7 @@ def _courses(rows: Predictions, times: pd.Series) -> Iterator[CoursePoint]:
     """Mean courses of the people whose true scores fell most, changed least and rose most.
 
     Each person's samples are cut into the same number of stages, so every point of a course is a mean
-    of the same people, who are never fewer than a group may be.
+    of the same people, who are never fewer than a group may be. It is a departure from their own means.
     """
     truth, outputs = rows.label.astype(float), rows.score
     if rows.severity is not None and rows.severity_estimate is not None:
@@ -181,6 +181,7 @@ def _courses(rows: Predictions, times: pd.Series) -> Iterator[CoursePoint]:
     stages = min(MOST_STAGES, int(repeated.median()))
     visits["stage"] = visits.groupby("person").cumcount() * stages // counts + 1
     by_stage = visits[counts >= stages].groupby(["person", "stage"])[["true", "estimated"]].mean()
+    by_stage -= by_stage.groupby("person").transform("mean")
     change = by_stage["true"].xs(stages, level="stage") - by_stage["true"].xs(1, level="stage")
     if not (courses := min(len(change) // FEWEST_IN_A_GROUP, max(_COURSES))):
         return

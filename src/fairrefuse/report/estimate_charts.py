@@ -55,12 +55,12 @@ def courses(assessment: Assessment) -> Chart:
             of_severity = within is not None and within.courses_of == "severity"
             axes.set(
                 xlabel="Stage of follow-up",
-                ylabel="Symptom score" if of_severity else "Share positive, and mean score",
+                ylabel=f"{'Points' if of_severity else 'Label and score,'} from own mean",
             )
             axes.xaxis.set_major_locator(MaxNLocator(integer=True))
 
     description = (
         "Mean true (solid) and estimated (dashed, with 95% bands) courses of people, grouped by their true "
-        "change from first to last. Dashed lines that stay parallel mean that the model misses the change."
+        "change from first to last. Flat dashed lines mean that the model misses the change."
     )
     return Chart(description, rows_of(points), draw)
