@@ -1,5 +1,6 @@
 """Any container gives the same sound and pictures, on the file's own clock."""
 
+import av
 import numpy as np
 import pytest
 from media_files import RATE, extraction, voice, write
@@ -124,3 +125,57 @@ def test_random_damage_never_stops_the_run(tmp_path, suffix):
     files = extraction(tmp_path).files
     assert len(files) == 12
     assert files["error"].isna()["0"]
+
+
+def test_channels_in_opposite_phase_give_the_voice_and_unrelated_ones_their_mean(tmp_path):
+    sound, other = voice(1), voice(1, 230, seed=1)
+    for second, expected, notes in ((-0.9 * sound, sound, 1), (other, (sound + other) / 2, 0)):
+        media = Media(write(tmp_path / "a.wav", np.stack([sound, second])))
+        np.testing.assert_allclose(next(media.audio())[1], expected, atol=1e-3)
+        assert len(media.quality()["notes"]) == notes
+
+
+def test_a_wav_that_was_cut_short_is_named(tmp_path):
+    file = write(tmp_path / "a.wav", voice(2))
+    file.write_bytes(file.read_bytes()[:30_000])
+    media = Media(file)
+    list(media.audio())
+    assert "cut short" in media.quality()["notes"][0]
+
+
+def test_the_user_chooses_a_sound_track(tmp_path):
+    with av.open(str(tmp_path / "a.mkv"), "w") as container:
+        streams = [container.add_stream("flac", 16_000, layout="mono") for _ in range(2)]
+        for stream, hertz in zip(streams, (110, 300), strict=True):
+            frame = av.AudioFrame.from_ndarray(voice(1, hertz)[None].astype(np.float32), "flt", "mono")
+            frame.sample_rate, frame.pts = 16_000, 0
+            container.mux([*stream.encode(frame), *stream.encode()])
+    media = Media(tmp_path / "a.mkv", track=2)
+    np.testing.assert_allclose(next(media.audio())[1], voice(1, 300), atol=1e-3)
+    assert not media.quality()["notes"]
+
+
+def write_pictures(file, pictures, degrees=0, mirrored=False):
+    with av.open(str(file), "w") as container:
+        stream = container.add_stream("libx264", 5, width=64, height=32, options={"qp": "0"})
+        stream.set_display_rotation(degrees, hflip=mirrored)
+        for picture in pictures:
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
+        container.mux(stream.encode())
+    return file
+
+
+@pytest.mark.parametrize("degrees", [0, 90, 180, -90])
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_a_picture_is_turned_and_mirrored_as_a_player_shows_it(tmp_path, degrees, mirrored):
+    picture = np.zeros((32, 64, 3), np.uint8)
+    picture[:16, :16] = 255
+    ((_, shown),) = Media(write_pictures(tmp_path / "a.mp4", [picture], degrees, mirrored)).pictures(5)
+    turned = np.rot90(picture, degrees // 90)
+    np.testing.assert_array_equal(shown > 128, (turned[:, ::-1] if mirrored else turned) > 128)
+
+
+def test_clips_joined_end_to_end_keep_all_their_pictures(tmp_path):
+    file = write_pictures(tmp_path / "a.ts", [np.zeros((32, 64, 3), np.uint8)] * 10)
+    file.write_bytes(file.read_bytes() * 2)
+    assert [time for time, _ in Media(file).pictures(5)] == pytest.approx(np.arange(20) / 5)

@@ -137,6 +137,8 @@ OPTIONS = {
         Option("trim_padding", "", bool),
         Option("segments", "[MODALITY=]NAME", _REPEATED, block=ExtractSettings),
         Option("channel", "[MODALITY=]NUMBER", _REPEATED, block=ExtractSettings),
+        Option("track", "[MODALITY=]NUMBER", _REPEATED, block=ExtractSettings),
+        Option("participants", "[MODALITY=]NAME", _REPEATED, block=ExtractSettings),
         Option("speaker", "[MODALITY=]NAME", _REPEATED, block=ExtractSettings),
         Option("encoding", "NAME"),
         Option("decimal", "MARK"),

@@ -38,7 +38,7 @@ class Cache:
     def key(self, step: str, found: Input) -> str:
         """Of the outcome of the step with this digest on `found`."""
         content = self._file_digest(found.path) if found.path else ""
-        return f"{step}/{digest([], content, repr(found.segments), repr(found.turns))}"
+        return f"{step}/{digest([], content, repr((found.segments, found.stretch)), repr(found.turns))}"
 
     def _file_digest(self, path: Path) -> str:
         """A file is hashed again only once the file system says that it has changed."""

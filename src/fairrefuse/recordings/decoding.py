@@ -1,7 +1,7 @@
 """Audio and video from any container that FFmpeg reads, streamed and timed by the file's own timestamps."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import reduce
 from itertools import chain, groupby
@@ -18,8 +18,18 @@ LONGEST_HOURS = 24
 _CONTAINERS = "aac,aiff,amr,asf,au,avi,caf,flac,flv,matroska,mov,mp3,mpeg,mpegts,nistsphere,ogg,w64,wav"
 # Containers round timestamps, so only a longer jump is a gap in the sound.
 _LEAST_GAP_SECONDS = 0.1
+_LEAST_JUDGED = 4000  # samples, for whether channels cancel
+# Clips that were joined end to end each start their timestamps again.
+_RESTART_SECONDS = 0.5
 _CLIPPED = 0.999
 _LONGEST_SIDE = 1280
+_CUT_SHORT = "ends before its header says, so it may be cut short"
+_CANCELLING = "has channels that cancel, being in opposite phase, so only the loudest was used"
+# A recorder that streams its file states a size of 0, or of about this or more.
+_UNKNOWN_SIZE = 0x7FFF_0000
+# Decoders need some packets to settle after a seek.
+_LEAD_SECONDS = 2.0
+Stretch = tuple[float, float] | None
 SEVERAL_TRACKS = "has several sound tracks, and only the first was used"
 
 
@@ -101,15 +111,31 @@ def lasts_longer(path: Path, seconds: float) -> bool:
         )
 
 
-def _frames(container: Any, stream: Any, facts: Facts) -> Iterator[tuple[float | None, Any]]:
-    """Each frame with its time, if it has one. A damaged packet costs only itself."""
+def _lacks_its_end(path: Path) -> bool:
+    """FFmpeg takes the duration of a WAV or AIFF file from what is there, so the stated size is read here."""
+    with path.open("rb") as file:
+        kind, size = file.read(4), file.read(4)
+    stated = int.from_bytes(size, "little" if kind == b"RIFF" else "big")
+    return kind in (b"RIFF", b"FORM") and path.stat().st_size < 0.98 * stated and stated < _UNKNOWN_SIZE
+
+
+def _frames(
+    container: Any, stream: Any, facts: Facts, stretch: Stretch
+) -> Iterator[tuple[float | None, Any]]:
+    """Each frame with its time, if it has one, in or near `stretch`. A damaged packet costs only itself."""
     import av
 
     if stream.codec_context is None:
         raise MediaError("has a codec that FFmpeg does not know. Export it as WAV or MP4.")
     facts.codec = stream.codec_context.codec.canonical_name
     origin = (container.start_time or 0) / av.time_base
+    start, end = stretch or (0.0, np.inf)
+    if start > _LEAD_SECONDS:
+        with suppress(av.FFmpegError):  # a file that cannot seek is read from its start
+            container.seek(round((origin + start - _LEAD_SECONDS) * av.time_base))
     for packet in container.demux(stream):
+        if facts.seconds > end + _LEAD_SECONDS:
+            return
         try:
             frames = packet.decode()
         except av.FFmpegError:
@@ -120,23 +146,29 @@ def _frames(container: Any, stream: Any, facts: Facts) -> Iterator[tuple[float |
             yield None if time is None else time - origin, frame
     stated = float(stream.duration * stream.time_base) if stream.duration else 0.0
     if facts.seconds < 0.9 * stated - 0.5:
-        facts.notes.add("ends before its header says, so it may be cut short")
+        facts.notes.add(_CUT_SHORT)
 
 
-def decode_audio(path: Path, channel: int | None, facts: Facts) -> Iterator[tuple[int, np.ndarray]]:
+def decode_audio(
+    path: Path, channel: int | None, track: int | None, stretch: Stretch, facts: Facts
+) -> Iterator[tuple[int, np.ndarray]]:
     """Mono float32 pieces at `SAMPLE_RATE`, each with the position of its first sample.
 
-    `channel` counts from 1. None averages the channels.
+    `channel` and `track` count from 1. None averages the channels, and takes the first track.
     """
     import av
 
     with _opened(path) as container:
         if not container.streams.audio:
             raise MediaError("has no sound track.")
-        if len(container.streams.audio) > 1:
+        if (track or 1) > len(container.streams.audio):
+            raise MediaError(f"has no sound track {track}. Correct `track`, or export the file again.")
+        if _lacks_its_end(path):
+            facts.notes.add(_CUT_SHORT)
+        if len(container.streams.audio) > 1 and not track:
             facts.notes.add(SEVERAL_TRACKS)
         end = 0
-        frames = _frames(container, container.streams.audio[0], facts)
+        frames = _frames(container, container.streams.audio[(track or 1) - 1], facts, stretch)
         for (start, *_), run in groupby(_in_runs(frames, facts), key=lambda keyed: keyed[0]):
             end = max(end, round(start * SAMPLE_RATE))
             resampler = av.AudioResampler("flt", "mono", SAMPLE_RATE)
@@ -188,11 +220,20 @@ def _one_channel(samples: np.ndarray, channel: int | None, facts: Facts) -> np.n
         raise MediaError("holds samples that are not numbers. Export it again.")
     facts.samples += samples.size
     facts.clipped += int(np.count_nonzero(np.abs(samples) >= _CLIPPED))
-    return (reduce(np.add, samples.T) / np.float32(samples.shape[1]))[np.newaxis]
+    mixed = reduce(np.add, samples.T) / np.float32(samples.shape[1])
+    if samples.shape[1] > 1:
+        powers = np.array([own.var() for own in samples.T])
+        # Unrelated channels would keep four times this much.
+        if _CANCELLING in facts.notes or (
+            len(mixed) >= _LEAST_JUDGED and mixed.var() < powers.sum() / len(powers) ** 2 / 4
+        ):
+            facts.notes.add(_CANCELLING)
+            mixed = np.ascontiguousarray(samples[:, powers.argmax()])
+    return mixed[np.newaxis]
 
 
 def decode_video(
-    path: Path, rate: float, wanted: Callable[[float], bool], facts: Facts
+    path: Path, rate: float, wanted: Callable[[float], bool], stretch: Stretch, facts: Facts
 ) -> Iterator[tuple[float, np.ndarray]]:
     """The first `wanted` frame in each 1 / `rate` seconds, with its time."""
     with _opened(path) as container:
@@ -200,8 +241,11 @@ def decode_video(
             raise MediaError("has no picture.")
         stream, last_step = streams[0], -1
         period = 1 / float(stream.guessed_rate or 25)
-        for stamp, frame in _frames(container, stream, facts):
-            time = facts.seconds if stamp is None else max(stamp, 0.0)
+        time = offset = 0.0
+        for stamp, frame in _frames(container, stream, facts, stretch):
+            if stamp is not None and stamp + offset < time - _RESTART_SECONDS:
+                offset = facts.seconds - stamp
+            time = facts.seconds if stamp is None else max(stamp + offset, 0.0)
             facts.seconds = max(facts.seconds, time + period)
             facts.resolution = f"{frame.width}x{frame.height}"
             if (step := int(time * rate + 1e-6)) > last_step and wanted(time):
@@ -210,8 +254,15 @@ def decode_video(
 
 
 def _upright(frame: Any, pixel_aspect: float) -> np.ndarray:
-    """[row, column, colour] with square pixels. Phones store a picture as the sensor lay, and a rotation."""
+    """[row, column, colour] with square pixels. Phones store the sensor's picture, and how to show it."""
     width, height = frame.width * pixel_aspect, frame.height
     scale = min(1.0, _LONGEST_SIDE / max(width, height))
     picture = frame.to_ndarray(format="rgb24", width=round(width * scale), height=round(height * scale))
-    return np.ascontiguousarray(np.rot90(picture, round(frame.rotation / 90)))
+    if (matrix := frame.side_data.get("DISPLAYMATRIX")) is None:
+        return np.ascontiguousarray(picture)
+    # It takes the stored (x, y) to the shown one, and may mirror as well as turn.
+    to_shown = np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)[:2, :2]
+    if abs(to_shown[0, 0]) < abs(to_shown[0, 1]):
+        picture, to_shown = picture.swapaxes(0, 1), to_shown[::-1]
+    across, down = (-1 if sign < 0 else 1 for sign in to_shown.diagonal())
+    return np.ascontiguousarray(picture[::down, ::across])

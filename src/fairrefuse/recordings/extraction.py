@@ -18,10 +18,11 @@ from fairrefuse.cohort.ids import natural_order
 from fairrefuse.cohort.recording import Recording
 from fairrefuse.config import Params
 from fairrefuse.recordings.cache import Cache
-from fairrefuse.recordings.inputs import SUFFIXES, Input
+from fairrefuse.recordings.inputs import OF_TRANSCRIPTS, SUFFIXES, Input
 from fairrefuse.recordings.places import find_inputs
 from fairrefuse.recordings.pretrained import pin
 from fairrefuse.recordings.running import Step, run_batch
+from fairrefuse.recordings.speakers import UnknownSpeakerError
 from fairrefuse.recordings.turns import Turn
 
 # A batch is what a killed run loses, and what one message to a worker carries.
@@ -48,6 +49,7 @@ class Extraction:
         self.files = pd.DataFrame()
         self.transcripts: dict[str, tuple[Turn, ...]] = {}
         self.extracted = 0
+        self.lacks_a_speaker = False  # whether some sample's participant is yet to be named
         self._keys: dict[str, str] = {}
         self._rows: dict[str, dict[str, Any]] = {}
 
@@ -78,6 +80,7 @@ class Extraction:
                 inputs[sample_id] = self.inputs[sample_id]()
             except FairReFuseError as error:
                 self._rows[sample_id]["error"] = str(error)
+                self.lacks_a_speaker |= isinstance(error, UnknownSpeakerError)
         if self.settings.transcriber:
             inputs = self._run_step(Step(self.settings, {}, transcribe=True), inputs)
             self.transcripts = {sample_id: found.turns for sample_id, found in inputs.items()}
@@ -122,7 +125,9 @@ class Extraction:
             if outcome.error:
                 row["error"] = f"{found.where} {outcome.error}"
             else:
-                succeeded[sample_id] = replace(found, path=None, segments=None, turns=outcome.turns)
+                succeeded[sample_id] = replace(
+                    found, path=None, segments=None, stretch=None, turns=outcome.turns
+                )
         self._keys = keys
         return succeeded
 
@@ -143,6 +148,9 @@ def _input_kind(name: str, step: Step) -> str:
         "language": bool(settings.transcriber),
         "plain_pooling": settings.extractor == "text",
         "channel": reads == "audio",
+        "track": reads == "audio",
+        "segments": reads != "turns",
+        "stretches": reads not in OF_TRANSCRIPTS,
     }
     if ignored := [key for key, used in applies.items() if getattr(settings, key) and not used]:
         raise FairReFuseError(

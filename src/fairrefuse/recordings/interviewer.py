@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -25,7 +26,8 @@ from fairrefuse.recordings.turns import intervals
 
 # A shorter recording is one sentence or answer, with no room for a conversation.
 CLIP_SECONDS, CLIP_WORDS = 15, 50
-OPTIONS = ("segments", "channel", "speaker")
+OPTIONS = ("segments", "channel", "track", "speaker", "participants")
+UNKNOWN_SPEAKER = "unknown_speaker"
 _NOBODY_ELSE = ("null", "none")
 
 
@@ -43,7 +45,20 @@ def speaker_findings(extractions: Mapping[str, Extraction], subjects: pd.DataFra
             except FairReFuseError:
                 continue  # extraction names it
         findings += [*_whole(extraction, inputs), *_unknown_speakers(extraction, inputs, unknown)]
-    return findings
+    return _joined(findings)
+
+
+def _joined(findings: list[Finding]) -> list[Finding]:
+    """One stop for the modalities that share their turns, and so their fault."""
+    joined: dict[tuple, Finding] = {}
+    for finding in findings:
+        key = (finding.kind, finding.message, finding.detail)
+        if earlier := joined.get(key):
+            speaker = [*earlier.settings.get("speaker", ()), *finding.settings.get("speaker", ())]
+            samples = tuple(dict.fromkeys(earlier.samples + finding.samples))
+            finding = replace(earlier, samples=samples, settings={"speaker": speaker} if speaker else {})
+        joined[key] = finding
+    return list(joined.values())
 
 
 def _is_long(found: Input) -> bool:
@@ -66,6 +81,8 @@ def _stop(extraction: Extraction, kind: str, message: str, speaker: list[str] | 
 def _whole(extraction: Extraction, inputs: Mapping[str, Input]) -> Iterator[Finding]:
     name, settings = extraction.name, extraction.settings
     what = "transcripts" if extraction.reads == "text" else "recordings"
+    if extraction.reads == "turns":
+        return
     if settings.speaker is None:
         message = f"The {name} {what} are used whole: the user states that they hold no interviewer."
         yield Finding("whole_recordings", message, warning=False, overridden_by=f"extract.{name}.speaker")
@@ -79,7 +96,7 @@ def _whole(extraction: Extraction, inputs: Mapping[str, Input]) -> Iterator[Find
         )
         ways = {"audio": ", or their `channel` (--channel 1)", "text": ", or name each turn's speaker"}
         detail = (
-            "Give the participant's `segments` (--segments FILE, with sample_id, start, end and speaker)"
+            "Give the participant's `segments` (--segments NAME), which name each turn's speaker"
             f"{ways.get(extraction.reads, '')}. Only if nobody else is in them, set `speaker: null` "
             f"(--speaker null). These are keys of `extract.{name}`."
         )
@@ -98,25 +115,26 @@ def _unknown_speakers(
         added = likely_participant(list(unknown.values()), speaker)
         yield _stop(
             extraction,
-            "unknown_speaker",
-            f"For {name}, some samples cannot be used, as none of their speakers is the participant by name.",
+            UNKNOWN_SPEAKER,
+            "Some samples cannot be used, as none of their speakers is the participant by name.",
             added and [*given, *added],
             samples=tuple(unknown),
             detail=f"They name {abridge(seen, 6)}, not {' or '.join(given)}. `speaker` (--speaker) takes the "
-            f"participant's names, or {SPEAKS_MOST} for whoever talks longest in each recording.",
+            f"participant's names, or {SPEAKS_MOST} for whoever talks longest in each recording. "
+            "`participants` (--participants) takes a table of sample_id and speaker.",
         )
     others = {other for found in inputs.values() for other in found.others or ()}
     if alike := misspellings(others, speaker):
         yield _stop(
             extraction,
             "misspelt_speaker",
-            f"For {name}, some turns are left out though their speaker's name is nearly the participant's.",
+            "Some turns are left out though their speaker's name is nearly the participant's.",
             [*given, *alike],
             samples=tuple(key for key, found in inputs.items() if set(alike) & (found.others or set())),
             detail=f"Correct {abridge(alike, 6)}, or add it to `speaker` (--speaker).",
         )
     if SPEAKS_MOST in given:
-        message = f"In {name}, whoever speaks most is taken as the participant, unless a name says who it is."
+        message = "Whoever speaks most is taken as the participant, unless a name says who it is."
         yield Finding("speaks_most", message, warning=False, overridden_by=f"extract.{name}.speaker")
 
 
@@ -136,7 +154,7 @@ def chosen_settings(
             if sign and modality not in extract:
                 raise FairReFuseError(f"--{key} names {modality}, which is none of {abridge(extract)}.")
             by_modality.setdefault(modality if sign else "", []).append(value if sign else entry)
-        reached = [name for name, block in extract.items() if key != "channel" or _reads_sound(block)]
+        reached = [name for name, block in extract.items() if _applies(key, block)]
         if by_modality and not reached:
             raise FairReFuseError(f"--{key} applies to no modality of this data. Leave it out.")
         for name in extract:
@@ -145,16 +163,20 @@ def chosen_settings(
     return changes
 
 
-def _reads_sound(block: Mapping[str, Any]) -> bool:
-    return (
-        bool(block.get("transcriber"))
-        or registry.load("extractors", block.get("extractor", "voice")).READS == "audio"
+def _applies(key: str, block: Mapping[str, Any]) -> bool:
+    reads = (
+        "audio"
+        if block.get("transcriber")
+        else registry.load("extractors", block.get("extractor", "voice")).READS
     )
+    if key in ("channel", "track"):
+        return reads == "audio"
+    return key != "segments" or reads != "turns"
 
 
 def _value(key: str, values: list[str]) -> Any:
     if values[-1].lower() in _NOBODY_ELSE:
         return None
-    if key == "channel" and values[-1].isdecimal():
+    if key in ("channel", "track") and values[-1].isdecimal():
         return int(values[-1])
     return values if key == "speaker" and len(values) > 1 else values[-1]

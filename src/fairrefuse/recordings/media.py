@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fairrefuse.recordings.decoding import SAMPLE_RATE, Facts, MediaError, decode_audio, decode_video
+from fairrefuse.recordings.decoding import SAMPLE_RATE, Facts, MediaError, Stretch, decode_audio, decode_video
 from fairrefuse.recordings.levels import SILENCE_DB, LevelCounts, hop_levels
 from fairrefuse.recordings.turns import Turn
 
@@ -25,6 +25,8 @@ class Media:
         channel: The channel to take, from 1. None averages them.
         segments: Start and end times in seconds, in order and apart. None is the whole recording.
         turns: The participant's words, if there is a transcript.
+        track: The sound track to take, from 1. None takes the first.
+        stretch: The sample's start and end, if it is a part of the file. The segments lie within it.
 
     Attributes:
         measures: An extractor may add figures here, such as `face_share`. They are compared between groups.
@@ -41,11 +43,14 @@ class Media:
         channel: int | None = None,
         segments: Segments | None = None,
         turns: Sequence[Turn] = (),
+        *,
+        track: int | None = None,
+        stretch: Stretch = None,
     ) -> None:
         self.turns = turns
         self.measures: dict[str, float] = {}
-        self._path, self._channel = path, channel
-        self._segments = np.reshape(_WHOLE if segments is None else segments, (-1, 2))
+        self._path, self._channel, self._track, self._stretch = path, channel, track, stretch
+        self._segments = np.reshape(_WHOLE if segments is None else segments, (-1, 2)).clip(max=_WHOLE[0][1])
         self._facts = Facts()
 
     def audio(self, seconds: float = 30.0) -> Iterator[tuple[float, np.ndarray]]:
@@ -54,7 +59,7 @@ class Media:
         A piece lasts `seconds`, unless a segment or the recording ends first.
         """
         self._facts, counts = Facts(), LevelCounts()
-        decoded = decode_audio(self._recording(), self._channel, self._facts)
+        decoded = decode_audio(self._recording(), self._channel, self._track, self._stretch, self._facts)
         for position, samples in _regrouped(self._in_segments(decoded), round(seconds * SAMPLE_RATE)):
             counts.add(hop_levels(samples))
             yield position / SAMPLE_RATE, samples
@@ -79,7 +84,9 @@ class Media:
     def pictures(self, rate: float) -> Iterator[tuple[float, np.ndarray]]:
         """Upright RGB pictures [row, column, colour] with their times, at most `rate` a second."""
         self._facts, shown = Facts(), 0
-        for time, picture in decode_video(self._recording(), rate, self._in_a_segment, self._facts):
+        for time, picture in decode_video(
+            self._recording(), rate, self._in_a_segment, self._stretch, self._facts
+        ):
             shown += 1
             yield time, picture
         self._require_content(shown, "picture")
@@ -92,9 +99,10 @@ class Media:
         """What was measured while the extractor read the recording."""
         facts = self._facts
         found: dict[str, Any] = {}
-        if facts.seconds:
+        start, end = np.clip(self._stretch or _WHOLE[0], 0, facts.seconds)
+        if end > start:
             used = np.diff(self._segments.clip(0, facts.seconds)).sum()
-            found = {"seconds": facts.seconds, "used_share": used / facts.seconds}
+            found = {"seconds": end - start, "used_share": used / (end - start)}
         found = {name: round(float(value), 6) for name, value in (found | self.measures).items()}
         found |= {name: getattr(facts, name) for name in ("sample_rate", "channels", "resolution", "codec")}
         known = {name: value for name, value in found.items() if value is not None}

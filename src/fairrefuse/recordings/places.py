@@ -6,7 +6,14 @@ from fairrefuse.base import registry
 from fairrefuse.base.errors import FairReFuseError, warn
 from fairrefuse.config import Params
 from fairrefuse.reading.files import listing
-from fairrefuse.recordings.inputs import SUFFIXES, Inputs, files_in_place, folder_inputs, share_no_id
+from fairrefuse.recordings.inputs import (
+    OF_TRANSCRIPTS,
+    SUFFIXES,
+    Inputs,
+    files_in_place,
+    folder_inputs,
+    share_no_id,
+)
 
 
 def find_inputs(name: str, params: Params, reads: str, *, new_people: bool) -> tuple[Path, Inputs]:
@@ -25,7 +32,7 @@ def find_inputs(name: str, params: Params, reads: str, *, new_people: bool) -> t
             raise FairReFuseError(
                 f"{place} does not exist. Correct `extract.{name}.folder`, or run `fairrefuse use`."
             )
-        if reads == "text" or not (other := _only_place(params, reads)):
+        if reads in OF_TRANSCRIPTS or not (other := _only_place(params, reads)):
             return place, {}
         if other != data:
             warn(f"{data} has no {place.name}/, so {other.name}/ is read for {name}.")
@@ -52,7 +59,7 @@ def _only_place(params: Params, reads: str) -> Path | None:
     trained_on = {
         settings.folder or name
         for name, settings in params.extract.items()
-        if settings.extractor != "text" or settings.transcriber
+        if settings.extractor not in OF_TRANSCRIPTS or settings.transcriber
     }
     if len(trained_on) > 1:
         return None

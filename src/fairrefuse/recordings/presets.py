@@ -1,18 +1,29 @@
 """What `init` and `use` write for a folder that holds recordings."""
 
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.config import ReadingSettings
 from fairrefuse.reading.files import listing, on_disk
+from fairrefuse.recordings.annotations import (
+    TABLE_SUFFIXES,
+    TRANSCRIPT_SUFFIXES,
+    preference,
+    read_turns,
+    read_turns_by_sample,
+)
+from fairrefuse.recordings.annotations.tables import read_sample_stretches
 from fairrefuse.recordings.decoding import Contents, probe
 from fairrefuse.recordings.inputs import SUFFIXES, VIDEO_SUFFIXES, files_in_place, share_no_id
-from fairrefuse.recordings.turns import TABLE_SUFFIXES, TRANSCRIPT_SUFFIXES, Turn, read_turns
+from fairrefuse.recordings.speakers import speakers_of
+from fairrefuse.recordings.turns import Turn
 
 RATES = (10.0, 5.0, 2.0, 1.0)
 # The rate is the highest at which most recordings have no more frames than this.
@@ -22,14 +33,20 @@ _LEAST_SHARE = 0.1
 _MOST_MODALITIES = 8  # more folders than this are one for each person
 _PROBED = 40
 _FEATURE_SUFFIXES = (*TABLE_SUFFIXES, ".arff", ".npy")
+_ANNOTATIONS = (".rttm", ".textgrid", ".eaf", ".vtt", ".srt", ".json")
 _SEGMENTS = ("segments", "turns")
 _TRANSCRIPTS = ("transcripts", "transcript")
 
 
-def recordings_preset(folder: Path) -> dict[str, dict[str, Any]]:
-    """The `extract` section: a voice for each folder of recordings, and a face too if they are videos."""
+def recordings_preset(folder: Path, subjects: Path | None = None) -> dict[str, dict[str, Any]]:
+    """The `extract` section for a folder, whose table of samples is `subjects`.
+
+    Each folder of recordings gives a voice, a face too if they are videos, and turns if it has interviews.
+    """
     section: dict[str, dict[str, Any]] = {}
-    for place, files in _places(folder).items():
+    places = _places(folder)
+    stretches = _stretches(subjects) if places else None
+    for place, files in places.items():
         found = _contents(files)
         videos = [file for file in files if file.suffix.lower() in VIDEO_SUFFIXES]
         has_face = len(videos) >= _LEAST_SHARE * len(files) and any(file.video for file in _contents(videos))
@@ -41,7 +58,51 @@ def recordings_preset(folder: Path) -> dict[str, dict[str, Any]]:
             section[name] = {"extractor": kind, "folder": place, "rate": _rate(found)}
             if segments:
                 section[name] |= {"segments": segments, "speaker": "participant"}
-    return section
+            if subjects and stretches is not None:
+                longest = (stretches["end"] - stretches["start"]).quantile(0.9, "higher")
+                rate = max(section[name]["rate"], _rate([Contents(True, False, longest)]))
+                section[name] |= {"stretches": subjects.name, "rate": rate}
+    return section | turns_preset(folder, section)
+
+
+def turns_preset(folder: Path, section: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, Any]]:
+    """A modality of turns for each of the section's segments that has none, and names several speakers."""
+    found = {}
+    read = {block.get("folder") for block in section.values() if block.get("extractor") == "turns"}
+    for name, block in section.items():
+        segments = block.get("segments")
+        if (
+            not segments
+            or segments in read
+            or block.get("stretches")
+            or not _is_a_conversation(folder / segments)
+        ):
+            continue
+        who = {key: block[key] for key in ("speaker", "participants") if key in block}
+        found[f"{name}_turns" if read or "turns" in section else "turns"] = {
+            "extractor": "turns",
+            "folder": segments,
+            **who,
+        }
+        read.add(segments)
+    return found
+
+
+def _is_a_conversation(place: Path) -> bool:
+    with suppress(FairReFuseError, OSError):  # extraction names it
+        if place.is_file():
+            return any(
+                len(speakers_of(turns)) > 1
+                for turns in read_turns_by_sample(on_disk(place), ReadingSettings()).values()
+            )
+        return len(speakers_of(_some_turns(files_in_place(place, TRANSCRIPT_SUFFIXES)))) > 1
+    return False
+
+
+def _stretches(subjects: Path | None) -> pd.DataFrame | None:
+    with suppress(FairReFuseError):  # reading the samples names it
+        return read_sample_stretches(on_disk(subjects), ReadingSettings()) if subjects else None
+    return None
 
 
 def transcripts_preset(folder: Path) -> dict[str, dict[str, Any]]:
@@ -105,7 +166,7 @@ def _has_features(place: Path, recordings: list[Path]) -> bool:
 
 
 def _some_turns(files: list[Path]) -> list[Turn]:
-    for file in files[:5]:
+    for file in sorted(files, key=lambda file: preference(file.suffix, words=False))[:5]:
         with suppress(FairReFuseError):
             if file.suffix.lower() in TRANSCRIPT_SUFFIXES and (
                 turns := read_turns(on_disk(file), ReadingSettings())
@@ -129,17 +190,29 @@ def _rate(found: list[Contents]) -> float:
 
 
 def _segments(folder: Path, place: str) -> str | None:
-    """A table or folder of segments or, failing that, transcripts with times and speakers."""
+    """A file or folder of segments or, failing that, transcripts or annotations with times and speakers."""
     entries = {
         entry.stem.lower(): entry
         for entry in listing(folder)
-        if entry.is_dir() or entry.suffix.lower() in TABLE_SUFFIXES
+        if entry.is_dir() or entry.suffix.lower() in (*TABLE_SUFFIXES, ".rttm")
     }
     for stem in (f"{place.lower()}_segments", *_SEGMENTS):
         if stem in entries:
             return entries[stem].name
     for name in [*(entries[stem].name for stem in _TRANSCRIPTS if stem in entries), place]:
-        turns = _some_turns(files_in_place(folder / name, TRANSCRIPT_SUFFIXES))
-        if any(turn.speaker and turn.start is not None for turn in turns):
+        if _names_speakers(files_in_place(folder / name, TRANSCRIPT_SUFFIXES)):
             return name
+    for entry in entries.values():
+        if entry.suffix.lower() == ".rttm":
+            return entry.name
+        if (
+            entry.is_dir()
+            and not files_in_place(entry, SUFFIXES["audio"])
+            and _names_speakers(files_in_place(entry, _ANNOTATIONS))
+        ):
+            return entry.name
     return None
+
+
+def _names_speakers(files: list[Path]) -> bool:
+    return any(turn.speaker and turn.start is not None for turn in _some_turns(files))

@@ -28,7 +28,7 @@ STOPPING_AUC_OF_FORMAT, STOPPING_AUC_OF_LEVEL = 0.6, 0.8
 # Notes after which the features may be someone else's: the kind of stop, and the way out.
 _STOPPING_NOTES = {
     SEVERAL_FACES: ("several_faces", "If that is not always the participant's, crop the videos."),
-    SEVERAL_TRACKS: ("several_tracks", "If that is not the participant's, export their track."),
+    SEVERAL_TRACKS: ("several_tracks", "If that is not the participant's, choose their `track` (--track)."),
     SEGMENTS_PAST_END: ("segments_past_end", "Give the times in seconds from the recording's start."),
 }
 
@@ -40,6 +40,7 @@ _MEASURES = {
     "speech_db": "speech level",
     "noise_db": "noise level",
     "face_share": "share of frames with a face",
+    "others_seconds": "others' time of talk",
     "words": "number of words",
 }
 # By the last word of a measure's key: the unit in the table, and the factor to it.

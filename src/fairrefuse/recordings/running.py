@@ -23,9 +23,9 @@ from fairrefuse.recordings.media import Media
 from fairrefuse.recordings.turns import Turn
 
 _TRANSCRIBER = "fairrefuse.recordings.extractors._whisper"
-_SHARED_CODE = ("averaging", "decoding", "levels", "media", "running")
+_SHARED_CODE = ("averaging", "decoding", "levels", "media", "running", "turns")
 # These choose the input, which has its own digest.
-_NOT_IN_DIGEST = {"folder", "segments", "speaker"}
+_NOT_IN_DIGEST = {"folder", "segments", "speaker", "participants", "stretches"}
 # Models and thread limits belong to the process, and a Dask worker may have threads.
 _ONE_BATCH_A_PROCESS = threading.Lock()
 
@@ -74,7 +74,9 @@ class Step:
         code = [folder / f"{name}.py" for name in _SHARED_CODE]
         code += sorted(folder.glob("extractors/_*.py"))
         if self.transcribe:
-            own = self.settings.model_dump_json(include={"channel", "transcriber_revision", "language"})
+            own = self.settings.model_dump_json(
+                include={"channel", "track", "transcriber_revision", "language"}
+            )
             return digest([*code, folder / "extractors/voice.py"], own, *self.versions())
         own = self.settings.model_dump_json(exclude=_NOT_IN_DIGEST)
         code.append(registry.locate("extractors", self.settings.extractor))
@@ -97,7 +99,14 @@ def run_batch(
 def _run(step: Step, found: Input) -> Outcome:
     if found.path and not found.path.exists():
         raise FairReFuseError(f"A worker cannot see {found.path}. Workers must share the recordings' folder.")
-    media = Media(found.path, step.settings.channel, found.segments, found.turns)
+    media = Media(
+        found.path,
+        step.settings.channel,
+        found.segments,
+        found.turns,
+        track=step.settings.track,
+        stretch=found.stretch,
+    )
     try:
         if step.transcribe:
             turns = tuple(step.module().transcribe(media, step.settings))

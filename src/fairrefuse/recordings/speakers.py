@@ -1,22 +1,17 @@
 """Which of a recording's speakers is the participant."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
 
 from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.base.names import name_key
 from fairrefuse.base.wording import abridge
-from fairrefuse.recordings.turns import Turn
+from fairrefuse.recordings.turns import INTERVIEWER_NAMES, PARTICIPANT_NAMES, Turn
 
 Speaker = str | list[str] | None  # as `ExtractSettings.speaker`
 SPEAKS_MOST = "speaks-most"
-_INTERVIEWER = re.compile(
-    r"(interviewer|clinician|doctor|therapist|psychiatrist|psychologist|researcher|experimenter|examiner"
-    r"|investigator|ellie|inv)\d*"
-)
-_PARTICIPANT = re.compile(r"participant|patient|client|subject|interviewee|respondent|par")
 _ALIKE = 0.85
 
 
@@ -63,12 +58,13 @@ def split_by_speaker(
 
 def _speaks_most(turns: Sequence[Turn]) -> set[str]:
     """By time or, without times, by words. Never someone who is named as the interviewer."""
-    talk = Counter[str]()
+    talk = defaultdict[str, float](float)
     for turn in turns:
-        if turn.speaker and not _INTERVIEWER.fullmatch(key := name_key(turn.speaker)):
-            untimed = turn.start is None or turn.end is None
-            talk[key] += len(turn.text.split()) if untimed else round(1000 * (turn.end - turn.start))  # type: ignore[operator]
-    return {key for key, _ in talk.most_common(1)}
+        if turn.speaker and not INTERVIEWER_NAMES.fullmatch(key := name_key(turn.speaker)):
+            talk[key] += (
+                len(turn.text.split()) if turn.start is None or turn.end is None else turn.end - turn.start
+            )
+    return {max(talk, key=talk.__getitem__)} if talk else set()
 
 
 def misspellings(others: Iterable[str], speaker: Speaker) -> list[str]:
@@ -79,7 +75,7 @@ def misspellings(others: Iterable[str], speaker: Speaker) -> list[str]:
         name
         for name in others
         if _without_number(name) not in numbered
-        and not _INTERVIEWER.fullmatch(name_key(name))
+        and not INTERVIEWER_NAMES.fullmatch(name_key(name))
         and get_close_matches(name_key(name), own, cutoff=_ALIKE)
     )
 
@@ -95,9 +91,9 @@ def likely_participant(unknown: Sequence[Collection[str]], speaker: Speaker) -> 
     """
     names: set[str] = set()
     for speakers in unknown:
-        candidates = [name for name in speakers if not _INTERVIEWER.fullmatch(name_key(name))]
+        candidates = [name for name in speakers if not INTERVIEWER_NAMES.fullmatch(name_key(name))]
         if not candidates:
             return None
-        named = [name for name in candidates if _PARTICIPANT.fullmatch(name_key(name))]
+        named = [name for name in candidates if PARTICIPANT_NAMES.fullmatch(name_key(name))]
         names.update(named or misspellings(candidates, speaker) or [SPEAKS_MOST])
     return sorted({name_key(name): name for name in sorted(names)}.values())

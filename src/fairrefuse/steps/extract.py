@@ -23,7 +23,7 @@ def extract(name: str, params: Params) -> None:
         extraction = Extraction(name, params, study_cache())
         files = extraction.run()
         errors = files["error"].dropna()
-        if len(errors) == len(files):
+        if len(errors) == len(files) and not extraction.lacks_a_speaker:  # ingest asks for that
             raise FairReFuseError(
                 f"No file gives {name} features. Correct them, or remove it from `modalities`. "
                 f"The first: {errors.iloc[0]}"
@@ -42,7 +42,11 @@ def extract(name: str, params: Params) -> None:
 def _write_account(extraction: Extraction, folder: Path) -> None:
     files = extraction.files.assign(notes=extraction.files["notes"].str.join("; "))
     last = ["notes", "error", "digest"]
-    files = files[[*files.columns.difference(last, sort=False), *last]].rename_axis("sample_id").reset_index()
+    files = (
+        files.reindex(columns=[*files.columns.difference(last, sort=False), *last])
+        .rename_axis("sample_id")
+        .reset_index()
+    )
     write_csv(
         list(files), files.astype(object).where(files.notna(), None).to_numpy().tolist(), folder / "files.csv"
     )

@@ -8,8 +8,9 @@ from pathlib import Path
 from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.config import ExtractSettings, ReadingSettings
 from fairrefuse.reading.files import File, required_path, walk
+from fairrefuse.recordings.annotations import read_turns
 from fairrefuse.recordings.inputs import Input, Inputs, participants_words
-from fairrefuse.recordings.turns import read_turns, segments_of
+from fairrefuse.recordings.turns import segments_of
 from fairrefuse.sources.corpora.download import Download
 from fairrefuse.sources.corpora.transcript import participant_spans
 
@@ -22,6 +23,8 @@ def corpus_inputs(source: str, path: Path, settings: ExtractSettings, reads: str
     """E-DAIC's transcripts name no speakers, so its interviewer cannot be left out."""
     if reads == "video":
         raise FairReFuseError(f"{source} holds no video. Use its `visual` modality instead.")
+    if reads == "turns":
+        raise FairReFuseError(f"The turns extractor does not read {source}. Remove its modality.")
     download = Download(required_path(path, source))
     people = download.sample_ids(_INTERVIEW, "interview", "Give the folder that holds the interviews.")
     unpacked = {file.name.lower(): file for file in walk(path)} if path.is_dir() else {}
@@ -38,7 +41,7 @@ def corpus_inputs(source: str, path: Path, settings: ExtractSettings, reads: str
             replace(turn, text=" ".join(_NOT_WORDS.sub(" ", turn.text).split()))
             for turn in read_turns(file, ReadingSettings(), ordered=False)
         ]
-        return participants_words(turns, settings, person, file.where)
+        return participants_words(turns, settings.speaker, person, file.where)
 
     def sound(person: str) -> Input:
         if not (file := unpacked.get(f"{person}_audio.wav")):
