@@ -155,6 +155,8 @@ class DataDescription:
     overrides: list[Decision] = field(default_factory=list)
     set_aside: list[Decision] = field(default_factory=list)
     over_time: OverTime = field(default_factory=OverTime)
+    label_items: list[str] = field(default_factory=list)  # the columns whose sum is the score
+    reversed_items: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)

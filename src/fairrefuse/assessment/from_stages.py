@@ -42,6 +42,8 @@ def describe_data(findings: Stored, modalities: Collection[str]) -> DataDescript
         ],
         official_split=findings["official_split"],
         over_time=OverTime(**findings.get("over_time", {})),
+        label_items=_columns_set_by("reading.label_items", findings),
+        reversed_items=_columns_set_by("reading.reversed_items", findings),
         excluded=findings["excluded"],
         tables=[DataTable(**table) for table in findings["tables"] if not table.get("private")],
         extractors={name: used["extractor"] for name, used in findings.get("extractors", {}).items()},
@@ -60,6 +62,11 @@ def people_left_out(findings: Stored) -> list[FlowStep]:
         FlowStep("left out", step["explanation"], step["people"], None, step["samples"])
         for step in findings.get("flow", {}).get("left_out", ())
     ]
+
+
+def _columns_set_by(parameter: str, findings: Stored) -> list[str]:
+    lines = [line for line in findings.get("account", ()) if line.get("parameter") == parameter]
+    return [name for line in lines if line["unit"] == "column" and line["used"] for name in line["names"]]
 
 
 def describe_model(manifest: Stored, inputs: Mapping[str, Pooled] | None = None) -> ModelDescription:

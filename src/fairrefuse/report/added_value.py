@@ -21,10 +21,10 @@ def what_it_adds(assessment: Assessment) -> Iterator[str]:
             f" on the {counted(strongest.samples, 'sample')} that have one, "
             f"where the model has {number(strongest.model_auc.value)}"
         )
-    others = listed([f"{result.baseline} {number(result.baseline_auc.value)}" for result in weaker])
+    others = "".join(f"; {result.baseline} has {number(result.baseline_auc.value)}" for result in weaker)
     yield (
-        f"{strongest.baseline}, from {_inputs(assessment, strongest)} alone, has an AUC of "
-        f"{number(strongest.baseline_auc.value)}{among}{f' ({others})' if others else ''}."
+        f"From {_inputs(assessment, strongest)} alone, the AUC is "
+        f"{number(strongest.baseline_auc.value)}{among} ({strongest.baseline}{others})."
     )
     together, gain = number(strongest.together_auc.value), with_interval(strongest.added, 3)
     if strongest.added.is_above(0) and not at_chance(strongest.together_auc):

@@ -71,6 +71,10 @@ def _participants(assessment: Assessment) -> Iterator[str]:
             f"A label was positive at a {severity.instrument or 'symptom'} score of "
             f"{severity.cutoff:g} or more."
         )
+    if items := assessment.data.label_items:
+        turned = assessment.data.reversed_items
+        reversal = f", with {listed(turned, most=len(turned))} scored in reverse" if turned else ""
+        yield f"The score was the sum of {listed(items, most=len(items))}{reversal}."
     yield from over_time.windows(assessment, "saw")
 
 
