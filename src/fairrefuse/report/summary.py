@@ -11,7 +11,7 @@ from fairrefuse.report.wording import counted, listed, number, percent, with_int
 
 # These open the page. The other topics open their own sections.
 LEADING = (
-    *("Question", "Accuracy", "Baseline", "What it adds", "Within people", "Score estimates", "Relies on"),
+    *("Question", "Accuracy", "Baseline", "What it adds", "Within people", "Estimates", "Relies on"),
     *(
         "Whom it fails",
         "Fairness",
@@ -33,7 +33,7 @@ def summarise(assessment: Assessment) -> dict[str, str]:
         "Baseline": claims.against_baseline(assessment),
         "What it adds": added_value.what_it_adds(assessment),
         "Within people": over_time.within_people(assessment),
-        "Score estimates": severity_text.estimates(assessment),
+        "Estimates": severity_text.estimates(assessment),
         "Relies on": _reliance(assessment),
         "Whom it fails": fairness.failures(assessment),
         "Fairness": fairness.verdicts(assessment),
