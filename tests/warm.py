@@ -11,6 +11,7 @@ import importlib
 import json
 import os
 import runpy
+import select
 import shlex
 import signal
 import socket
@@ -26,7 +27,7 @@ LIBRARIES = """
     networkx omegaconf pygit2 jinja2 joblib matplotlib.backends.backend_pdf matplotlib.backends.backend_svg
     matplotlib.figure pandas pyarrow.csv pyarrow.dataset pyarrow.parquet pydantic.main rich.progress
     rich.table ruamel.yaml safetensors.torch scipy.optimize scipy.stats sklearn.linear_model torch typer yaml
-    shortcuts
+    filelock pydantic.fields safetensors.numpy shortcuts
 """
 
 
@@ -52,10 +53,11 @@ def commands():
             [sys.executable, "-c", "import sys, warm; warm.serve(sys.argv[1])", str(listener.fileno())],
             pass_fds=[listener.fileno()],
             cwd=Path(__file__).parent,
+            stdin=subprocess.PIPE,  # it ends when this closes, however the tests end
             stdout=subprocess.DEVNULL,
             env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},  # as stages/run has it
         )
-    atexit.register(lambda: (server.kill(), server.wait()))
+    atexit.register(lambda: (server.stdin.close(), server.kill(), server.wait()))
     return folder
 
 
@@ -86,7 +88,7 @@ def serve(descriptor):
     gc.freeze()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     listener = socket.socket(fileno=int(descriptor))
-    while True:
+    while sys.stdin not in select.select([sys.stdin, listener], [], [])[0]:
         with listener.accept()[0] as caller:
             if os.fork() == 0:
                 status = 1
@@ -97,6 +99,7 @@ def serve(descriptor):
                     with suppress(OSError):
                         caller.send(bytes([status % 256]))
                     os._exit(0)
+    os._exit(0)
 
 
 def run_for(caller):
