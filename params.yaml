@@ -146,3 +146,10 @@ simulated:
   quality_spread: 0.4  # The standard deviation of log recording quality
   lost_frames: 0.15  # The share of visual frames that are masked
   lost_faces: 0.09  # The share of people without video
+  visits: 1  # Each person's weekly questionnaires
+  lasting_share: 0.6  # The share of severity's variance that lasts
+  between_signal: 1.0  # The signal of a person's lasting severity
+  within_signal: 0.5  # The signal of a week's departure from it
+  age_effect: 0.3  # The effect of age on severity, in standard deviations of each
+  age_signal: 1.0  # The effect of age on the features
+  lost_days: 0.15  # The share of days without features

@@ -36,3 +36,18 @@ class SimulatedSettings(Settings):
     """The share of visual frames that are masked."""
     lost_faces: Annotated[Share, Field(le=0.9)] = 0.09
     """The share of people without video."""
+    visits: Annotated[Count, Field(le=520)] = 1
+    """Each person's weekly questionnaires. From 2, the cohort is followed over time with a row of features a
+    day. It then ignores the keys of frames, quality and signals above, and uses those below."""
+    lasting_share: Share = 0.6
+    """The share of severity's variance that lasts. The rest comes and goes within a person."""
+    between_signal: Amount = 1.0
+    """The signal of a person's lasting severity."""
+    within_signal: Amount = 0.5
+    """The signal of a week's departure from it."""
+    age_effect: Amount = 0.3
+    """The effect of age on severity, in standard deviations of each."""
+    age_signal: Amount = 1.0
+    """The effect of age on the features."""
+    lost_days: Annotated[Share, Field(le=0.9)] = 0.15
+    """The share of days without features."""

@@ -1,6 +1,6 @@
 """An invented audio-visual cohort with D-Vlog's feature widths. docs/simulator.md gives the causal model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from fairrefuse.cohort.cohort import Cohort
 from fairrefuse.cohort.finding import Finding
 from fairrefuse.cohort.recording import Recording
 from fairrefuse.config import Params, SimulatedSettings
+from fairrefuse.sources.corpora.simulated_weeks import open_weeks
 
 SURVEYED_SAMPLES = 0  # it makes no codes and no padding
 WIDTHS = {"audio": 25, "visual": 136}
@@ -47,6 +48,10 @@ def open_cohort(params: Params, *, labelled: bool = True) -> Cohort:
     if unknown := [name for name in params.modalities if name not in WIDTHS]:
         raise FairReFuseError(f"`modalities` names {unknown}, but `simulated` has {list(WIDTHS)}.")
     settings = params.simulated
+    note = Finding("simulated", "These people are simulated: no result here describes real people.", False)
+    if settings.visits > 1:
+        loadings = {name: _loadings(name) for name in params.modalities}
+        return replace(open_weeks(settings, loadings, windowed=bool(params.reading.window)), findings=[note])
     # A seed of its own for everyone: a larger cohort extends a smaller one.
     people = {f"sim{settings.seed}-{n:06d}": _draw_person(settings, n) for n in range(settings.people)}
     subjects = pd.DataFrame(
@@ -61,7 +66,6 @@ def open_cohort(params: Params, *, labelled: bool = True) -> Cohort:
         drawn = {name: _record(settings, people[sample_id], name) for name in params.modalities}
         return {name: recording for name, recording in drawn.items() if recording is not None}
 
-    note = Finding("simulated", "These people are simulated: no result here describes real people.", False)
     return Cohort(subjects, read, [note])
 
 
