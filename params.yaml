@@ -58,7 +58,7 @@ fusion:
   threshold: argmax  # argmax cuts at 0.5; balanced_accuracy maximises that metric
   balance_lengths: true  # Where a recording's length predicts the label, weight that away in fusion
   plus:
-    experts: [ridge, plain_ridge, trees]  # The learners that are blended with the encoders: ridge, plain_ridge, trees, or plugins
+    experts: [ridge, plain_ridge, curves, trees]  # The learners that are blended with the encoders: ridge, plain_ridge, curves, trees, or plugins
     strength: 1.0  # 0 leaves the groups' gap, 1 closes it, and up to 2 overshoots
     frontier: [0.0, 0.5, 1.5]  # More strengths, for the report
     attributes: []  # More columns to correct, besides `data.attribute`

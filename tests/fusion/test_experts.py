@@ -48,7 +48,7 @@ def test_every_expert_learns_and_scores_each_row_alone(name):
     np.testing.assert_allclose(Expert.named(name).score(state, inputs.take([7])), scores[[7]], atol=1e-6)
 
 
-@pytest.mark.parametrize("name", ["ridge", "plain_ridge", "trees"])
+@pytest.mark.parametrize("name", ["ridge", "plain_ridge", "curves", "trees"])
 def test_held_out_scores_know_nothing_of_a_persons_other_samples(name):
     areas = []
     for seed in range(4):
@@ -87,11 +87,12 @@ def fresh_auc(experts, fitting, fresh):
 
 
 def test_the_blend_finds_a_u_shape_and_loses_little_on_a_line():
-    def gain(signal):
+    def gain(signal, expert="trees"):
         people = cohort(500, 0, signal), cohort(2000, 1, signal)
-        return fresh_auc(["ridge", "trees"], *people) - fresh_auc(["ridge"], *people)
+        return fresh_auc(["ridge", expert], *people) - fresh_auc(["ridge"], *people)
 
     assert gain(lambda features: features[:, 1] ** 2 - 1) > 0.2
+    assert gain(lambda features: features[:, 1] ** 2 - 1, "curves") > 0.2
     assert gain(lambda features: features.sum(axis=1)) > -0.005
 
 
@@ -142,3 +143,12 @@ def test_a_plugin_that_returns_the_wrong_thing_is_refused(tmp_path, code, messag
     write_expert(tmp_path, code)
     with chdir(tmp_path), pytest.raises(FairReFuseError, match=rf"mine\.py .*{message}"):
         fitted("mine", *cohort(50, 0))
+
+
+def test_an_embedding_is_too_wide_to_bend_and_is_fitted_all_the_same():
+    evidence, targets = cohort(60, 0)
+    wide = Pooled(("x",) * 240, np.tile(evidence.pooled["m"].means, 60), np.ones(60), np.ones(60))
+    evidence = replace(evidence, pooled={"m": wide})
+    assert fitted("curves", evidence, targets)[2].shape == (60, 0)
+    for experts in (["ridge", "curves"], ["curves"]):
+        assert fresh_auc(experts, (evidence, targets), (evidence, targets)) > 0.8

@@ -26,8 +26,8 @@ class ConsistencySettings(Settings):
 
 
 class PlusSettings(Settings):
-    experts: Annotated[Distinct[Name], Field(min_length=1)] = ["ridge", "plain_ridge", "trees"]
-    """The learners that are blended with the encoders: ridge, plain_ridge, trees, or plugins."""
+    experts: Annotated[Distinct[Name], Field(min_length=1)] = ["ridge", "plain_ridge", "curves", "trees"]
+    """The learners that are blended with the encoders: ridge, plain_ridge, curves, trees, or plugins."""
     strength: Strength = 1.0
     """0 leaves the groups' gap, 1 closes it, and up to 2 overshoots."""
     frontier: Distinct[Strength] = [0.0, 0.5, 1.5]

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.optimize import nnls
-from scipy.special import softmax
+from numpy.typing import ArrayLike
+from scipy.optimize import minimize
+from scipy.special import expit, softmax
 
 from fairrefuse.base.storage import Arrays, nest, unnest
 from fairrefuse.cohort.fold import Targets
@@ -17,9 +18,10 @@ POWER = 2
 LATE_POWER = 4
 # It is also in proportion to this power of the part's likelihood, so that one that is clearly worse fades.
 TEMPERING = 0.1
-WEIGHT_SPREAD = 0.07  # in standard deviations of the outcome, for each one of a part
-# A floor above zero keeps the ranking when the few held-out people happen to contradict it.
-LOWEST_SLOPE, LOWEST_SHARE_OF_PRIOR = 0.05, 0.02
+WEIGHT_SPREAD = 0.3  # of a part's weight, as a share of all parts' together
+# In log odds for each standard deviation. The floor keeps the ranking when a few people contradict it.
+SLOPE, LOWEST_SLOPE = 0.5, 0.05
+BIAS_SPREAD = 5.0
 
 
 @dataclass(frozen=True)
@@ -31,10 +33,10 @@ class Blend:
 
     @classmethod
     def fit(cls, held_out: Mapping[str, np.ndarray], outcome: np.ndarray, targets: Targets) -> Self:
-        """The estimate of `outcome`, from each expert's held-out [row, part] scores."""
+        """A score that rises with `outcome`, from each expert's held-out [row, part] scores."""
         sizes = np.array([scores.shape[1] for scores in held_out.values()])
         # An expert gains less than a full share for each further part, as its parts overlap.
-        trust = np.repeat(sizes**-0.5, sizes)
+        trust = np.repeat(sizes, sizes) ** -0.5
         weights = _fit_weights(np.hstack(list(held_out.values())), outcome, targets, trust, POWER)
         return cls(dict(zip(held_out, np.split(weights, sizes.cumsum()[:-1]), strict=True)))
 
@@ -126,6 +128,8 @@ def _fit_weights(
 
     The prior is their mean, weighted by `trust` and by how well each predicts alone.
     """
+    if not parts.shape[1]:
+        return np.zeros(0)
     (parts, gains), (outcome, _) = standardise(parts, targets), standardise(outcome, targets)
     correlations, weights = correlations_with(outcome, parts, targets)
     shares = trust * correlations**power
@@ -133,9 +137,38 @@ def _fit_weights(
     shares *= softmax(-TEMPERING * weights.sum() / 2 * np.log1p(-np.square(correlations)))
     shares /= shares.sum()
     mean = parts @ shares
-    prior = shares * max(weights @ (mean * outcome) / max(weights @ mean**2, 1e-12), LOWEST_SLOPE)
-    noise = max(np.average(np.square(outcome - parts @ prior), weights=weights), 1e-3)
-    roots, floor = np.sqrt(weights / noise), LOWEST_SHARE_OF_PRIOR * prior
-    design = np.vstack([parts * roots[:, None], np.eye(len(prior)) / WEIGHT_SPREAD])
-    wanted = np.append(outcome * roots, prior / WEIGHT_SPREAD)
-    return (floor + nnls(design, wanted - design @ floor)[0]) * gains
+    # A logistic link, as least squares would reward a part merely for levelling off where the outcome does.
+    places = (outcome - outcome.min()) / max(np.ptp(outcome), 1e-12)
+    weights = weights * tosses_worth(places)
+    slope, _ = fit_near_prior(mean[:, None], places, weights, prior=[SLOPE], spread=2.0)
+    slope = max(slope, LOWEST_SLOPE)
+    return (
+        fit_near_prior(parts, places, weights, prior=slope * shares, spread=WEIGHT_SPREAD * slope)[:-1]
+        * gains
+    )
+
+
+def tosses_worth(places: np.ndarray) -> float:
+    """How many labels one of these values from 0 to 1 is worth, as it varies less than a coin does."""
+    return float(max(places.mean() * (1 - places.mean()), 1e-12) / max(places.var(), 1e-12))
+
+
+def fit_near_prior(
+    inputs: np.ndarray, labels: np.ndarray, weights: np.ndarray, *, prior: ArrayLike, spread: float
+) -> np.ndarray:
+    """The most probable non-negative weights of [row, part] `inputs`, then a bias, under a normal prior.
+
+    No weight falls below a fiftieth of its prior.
+    """
+    columns = np.vstack([inputs.T, np.ones(len(inputs))])
+    centre, precision = np.append(prior, 0.0), np.append([spread] * inputs.shape[1], BIAS_SPREAD) ** -2
+
+    def cost(blend: np.ndarray) -> tuple[float, np.ndarray]:
+        logits, pull = blend @ columns, precision * (blend - centre)
+        chances = expit(logits)
+        surprise = np.maximum(logits, 0) - np.log(np.maximum(chances, 1 - chances)) - labels * logits
+        gradient = columns @ (weights * (chances - labels)) + pull
+        return weights @ surprise + pull @ (blend - centre) / 2, gradient
+
+    bounds = [*((weight / 50, None) for weight in centre[:-1]), (None, None)]
+    return minimize(cost, centre, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-11).x

@@ -4,15 +4,12 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy.optimize import minimize
 from scipy.special import expit
 
 from fairrefuse.cohort.fold import Targets
-from fairrefuse.fusion.plus.blend import independent_weights, standardise
+from fairrefuse.fusion.plus.blend import fit_near_prior, independent_weights, standardise
 from fairrefuse.fusion.threshold import recall_threshold
 
-BIAS_SPREAD = 5.0
 # In log odds for each standard deviation. It keeps the ranking when a few people happen to contradict it.
 LOWEST_SLOPE = 0.1
 
@@ -48,27 +45,6 @@ def line_to_log_odds(scores: np.ndarray, targets: Targets) -> tuple[float, float
     slope, bias = fit_near_prior(standard[:, None], targets.labels, weights, prior=[1.0], spread=1.0)
     slope = max(slope, LOWEST_SLOPE) * float(gain)
     return slope, bias - slope * np.average(scores, weights=weights)
-
-
-def fit_near_prior(
-    inputs: np.ndarray, labels: np.ndarray, weights: np.ndarray, *, prior: ArrayLike, spread: float
-) -> np.ndarray:
-    """The most probable non-negative weights of [row, part] `inputs`, then a bias, under a normal prior.
-
-    No weight falls below a fiftieth of its prior.
-    """
-    columns = np.vstack([inputs.T, np.ones(len(inputs))])
-    centre, precision = np.append(prior, 0.0), np.append([spread] * inputs.shape[1], BIAS_SPREAD) ** -2
-
-    def cost(blend: np.ndarray) -> tuple[float, np.ndarray]:
-        logits, pull = blend @ columns, precision * (blend - centre)
-        chances = expit(logits)
-        surprise = np.maximum(logits, 0) - np.log(np.maximum(chances, 1 - chances)) - labels * logits
-        gradient = columns @ (weights * (chances - labels)) + pull
-        return weights @ surprise + pull @ (blend - centre) / 2, gradient
-
-    bounds = [*((weight / 50, None) for weight in centre[:-1]), (None, None)]
-    return minimize(cost, centre, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-11).x
 
 
 def _balanced_weights(scores: np.ndarray, targets: Targets) -> np.ndarray:

@@ -12,7 +12,7 @@ from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.cohort.disclosure import FEWEST_IN_A_GROUP
 from fairrefuse.cohort.fold import UNKNOWN, Targets
 from fairrefuse.cohort.samples import attributes_of
-from fairrefuse.fusion.plus.calibration import fit_near_prior
+from fairrefuse.fusion.plus.blend import fit_near_prior
 from fairrefuse.fusion.plus.inputs import Inputs
 from fairrefuse.fusion.plus.left_out_ridge import fit_ridges
 

@@ -8,8 +8,7 @@ from scipy.special import expit, logit
 
 from fairrefuse.base.storage import Arrays
 from fairrefuse.cohort.fold import Targets
-from fairrefuse.fusion.plus.blend import standardise
-from fairrefuse.fusion.plus.calibration import fit_near_prior
+from fairrefuse.fusion.plus.blend import fit_near_prior, standardise, tosses_worth
 
 COVERAGE = 0.9
 # The outcome levels off this many standard deviations from the cutoff, so that a long tail does not rule it.
@@ -59,9 +58,9 @@ class SeverityScale:
         if np.cov(scores, targets.labels[known])[0, 1] < 0:
             ends = ends[::-1].copy()
         places, shares = (scores - ends[0]) / (ends[1] - ends[0]), 1 / np.bincount(people)[people]
-        # A score varies less than a coin with its mean does, so it is worth more than one toss.
-        worth = places.mean() * (1 - places.mean()) / places.var()
-        line = fit_near_prior(log_odds[:, None], places, worth * shares, prior=[0.5], spread=1.0)
+        line = fit_near_prior(
+            log_odds[:, None], places, tosses_worth(places) * shares, prior=[0.5], spread=1.0
+        )
         expected = expit(line[0] * log_odds + line[1])
         errors = np.abs(places - expected) / _spread(expected)
         order = errors.argsort()
