@@ -256,7 +256,7 @@ def added(gain, together=0.8, samples=300):
         (added((0.1, 0.05), together=0.55), "The model adds nothing that these people can show"),
         (
             added((0.05, 0.02), samples=200),
-            "0.75 on the 200 samples that have one, where the model has 0.70 ",
+            "On the 200 samples that have one, the model has 0.70.",
         ),
     ],
 )

@@ -15,17 +15,16 @@ def what_it_adds(assessment: Assessment) -> Iterator[str]:
     if not assessment.added_value:
         return
     strongest, *weaker = assessment.added_value
-    among = ""
-    if strongest.samples < assessment.main_result.samples:
-        among = (
-            f" on the {counted(strongest.samples, 'sample')} that have one, "
-            f"where the model has {number(strongest.model_auc.value)}"
-        )
     others = "".join(f"; {result.baseline} has {number(result.baseline_auc.value)}" for result in weaker)
     yield (
-        f"From {_inputs(assessment, strongest)} alone, the AUC is "
-        f"{number(strongest.baseline_auc.value)}{among} ({strongest.baseline}{others})."
+        f"From {_inputs(assessment, strongest)} alone, the AUC is {number(strongest.baseline_auc.value)} "
+        f"({strongest.baseline}{others})."
     )
+    if strongest.samples < assessment.main_result.samples:
+        yield (
+            f"On the {counted(strongest.samples, 'sample')} that have one, the model has "
+            f"{number(strongest.model_auc.value)}."
+        )
     together, gain = number(strongest.together_auc.value), with_interval(strongest.added, 3)
     if strongest.added.is_above(0) and not at_chance(strongest.together_auc):
         yield f"The model adds {gain} to that: together they have {together}."

@@ -26,7 +26,7 @@ def windows(assessment: Assessment, verb: str) -> Iterator[str]:
         window, gap = _span(timing.window), _span(timing.gap)
         yield f"It is a forecast: each label {verb} the {window} that ended {gap} before it."
     elif timing.window:
-        yield f"Each label {verb} the {_span(timing.window)} up to it, and nothing later."
+        yield f"Of timed data, each label {verb} the {_span(timing.window)} up to it, and nothing later."
     if timing.usual_level:
         yield "The inputs include each feature's difference from the person's own earlier mean."
 
