@@ -90,7 +90,7 @@ def fit_baselines(
         "last_score": lambda: already_known.last_score(samples),
         "conditions": lambda: already_known.conditions(samples, pooled),
     }
-    inputs = {
+    inputs: dict[str, Known] = {
         name: known for name, build in builders.items() if name in params.baselines and (known := build())
     }
     folds, by_fold = {run.fold: fold for run, fold in runs}, {}
