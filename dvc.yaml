@@ -16,6 +16,8 @@ stages:
     do:
       cmd: sh stages/run extract ${key}
       params: [extract, modalities, data.source, data.path, reading.id_column, reading.encoding, reading.decimal,
+        reading.modality_columns, reading.person_column, reading.visit_column, reading.label_column, reading.label_items,
+        reading.label_time, reading.positive_label, reading.groups, reading.bands, reading.time_format,
         reading.ignore, plugins.extractors]
       deps: ["${data.path}", data/extracted/extractors.txt, stages/extract.py, stages/run,
         "${code}/base", "${code}/config", "${code}/cohort", "${code}/reading", "${code}/recordings", "${code}/sources",
@@ -26,7 +28,7 @@ stages:
   ingest:
     cmd: sh stages/run ingest
     params: [modalities, folds, fold_by, split_by, split_date, split_seed, data.source, data.path, data.attribute, reading, extract, simulated,
-      plugins.sources, plugins.extractors]
+      plugins.sources, plugins.extractors, report.attributes]
     deps: ["${data.path}", reading.yaml, data/plan/sources, data/extracted, stages/ingest.py, stages/run,
       "${code}/base", "${code}/config", "${code}/cohort", "${code}/reading", "${code}/recordings", "${code}/sources",
       "${code}/steps"]

@@ -94,6 +94,10 @@ reading:
   subjects_file: null  # The table of labels and groups
   id_column: sample_id  # The column of the samples' ids
   person_column: null  # The column that says whose each sample is
+  visit_column: null  # The column that tells a person's samples apart, where they have no ids of their own
+  modality_columns: {}  # Modalities made of some columns of a table, by name or shell pattern, as in `{sleep: [bed*, naps]}`
+  text_model: null  # The sentence model for a modality whose columns are free text: a hub name or a folder
+  long_columns: null  # In a long table, the column that says what was measured and that of its value
   label_column: label  # The column of labels or scores
   label_items: []  # A questionnaire's items, whose sum is the score, in place of `label_column`
   reversed_items: []  # Those of the items that score in reverse

@@ -20,6 +20,7 @@ def other_attributes(
     columns = attributes_of(samples)
     if named is None:
         return default_attributes(samples, candidates)
+    named = [f"{name}_column" if f"{name}_column" in columns else name for name in named]
     for name in named:
         if name not in columns:
             raise FairReFuseError(

@@ -1,5 +1,6 @@
 """The samples table: its columns, and the samples that are left out of it."""
 
+import re
 from collections.abc import Iterable
 
 import pandas as pd
@@ -69,8 +70,15 @@ def left_out(losses: Iterable[Finding]) -> dict[str, str]:
 
 
 def explain_losses(losses: Iterable[Finding]) -> None:
-    """Say on the terminal why the first few files could not be read."""
-    for loss in [loss for loss in losses if loss.detail][:_MOST_EXPLAINED]:
-        (sample_id,) = loss.samples
-        action = f"keeping {sample_id} without {loss.source}" if loss.source else f"leaving out {sample_id}"
-        warn(f"{action}: {loss.detail}")
+    """Say on the terminal why files could not be read: once for each cause, with an example."""
+    causes: dict[tuple[str, str], list[Finding]] = {}
+    for loss in losses:
+        if loss.detail:
+            # Apart from paths, numbers and quoted cells, one cause gives the same words.
+            causes.setdefault((loss.source, re.sub(r"\S*[/\\0-9]\S*|'[^']*'", "", loss.detail)), []).append(
+                loss
+            )
+    for first, *others in list(causes.values())[:_MOST_EXPLAINED]:
+        who = first.samples[0] + (f" and {len(others):,} more" if others else "")
+        action = f"keeping {who} without {first.source}" if first.source else f"leaving out {who}"
+        warn(f"{action}: {first.detail}")

@@ -92,6 +92,19 @@ def _names(entries: list[str]) -> list[str]:
     return [name.strip() for entry in entries for name in entry.split(",") if name.strip()]
 
 
+def _modalities(entries: list[str]) -> dict[str, list[str]]:
+    modalities: dict[str, list[str]] = {}
+    for name, _, columns in (entry.partition("=") for entry in entries):
+        if not _names([columns]):
+            raise ValueError("give a name and its columns, as in sleep=bed*,naps")
+        modalities.setdefault(name.strip(), []).extend(_names([columns]))
+    return modalities
+
+
+def _write_modalities(modalities: Mapping[str, list[str]]) -> list[str]:
+    return [f"{name}={','.join(columns)}" for name, columns in modalities.items()]
+
+
 def _codes(entries: list[str]) -> list[str]:
     parts = [entry.rpartition("=") for entry in entries]
     return [f"{column}{sign}{code.strip()}" for column, sign, codes in parts for code in codes.split(",")]
@@ -109,6 +122,12 @@ OPTIONS = {
         Option("subjects_file", "NAME"),
         Option("id_column", "COL"),
         Option("person_column", "COL"),
+        Option("visit_column", "COL"),
+        Option(
+            "modality_columns", "NAME=COLUMNS", _REPEATED, _modalities, _write_modalities, name="modality"
+        ),
+        Option("text_model", "MODEL"),
+        Option("long_columns", "TYPE,VALUE", str, lambda text: _names([text]), ",".join),
         Option("label_column", "COL"),
         Option("label_items", "COLUMNS", _REPEATED, _names, ",".join),
         Option("reversed_items", "COLUMNS", _REPEATED, _names, ",".join),

@@ -59,6 +59,15 @@ class ReadingSettings(Settings):
     """The column of the samples' ids."""
     person_column: str | None = None
     """The column that says whose each sample is. `null`: one with a usual name."""
+    visit_column: str | None = None
+    """The column that tells a person's samples apart, where they have no ids of their own. `null`: a visit or
+    a date, if ids repeat."""
+    modality_columns: dict[Name, list[Word]] = {}
+    """Modalities made of some columns of a table, by name or shell pattern, as in `{sleep: [bed*, naps]}`."""
+    text_model: str | None = None
+    """The sentence model for a modality whose columns are free text: a hub name or a folder."""
+    long_columns: Annotated[list[Word], Field(min_length=2, max_length=2)] | None = None
+    """In a long table, the column that says what was measured and that of its value. `null`: usual names."""
     label_column: str = "label"
     """The column of labels or scores."""
     label_items: list[Word] = []

@@ -69,9 +69,10 @@ def read_groups(subjects: pd.DataFrame, params: Params, account: Account) -> dic
         elif varied and not find_column([column], params.fold_by or ""):
             account.set_aside("column", [column], "too many values for groups", "reading.bands")
         else:
-            attributes[f"{column}_column" if column in ("group", "severity") else column] = groups
+            name = f"{column}_column" if column in ("group", "severity") else column
+            attributes[name] = groups
             if is_social(groups, column):
-                account.use("column", [column], "further attributes", "report.attributes")
+                account.use("column", [name], "further attributes", "report.attributes")
                 _warn_of_codes(groups, column, account, trained=False)
             else:
                 account.set_aside("column", [column], "numbers, not groups", "report.attributes")

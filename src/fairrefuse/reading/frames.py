@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
+import pandas as pd
 
 from fairrefuse.base import limits
 from fairrefuse.base.errors import FairReFuseError
@@ -110,6 +111,25 @@ def at_times(where: str, features: Sequence[str], values: np.ndarray, times: np.
             "If its times are rounded, or a clock was set back, save them with more digits or in UTC."
         )
     return Frames(where, tuple(features), values, times.copy())
+
+
+def distinct_rows(
+    seconds: np.ndarray, values: np.ndarray, account: Account, origin: float | None = None
+) -> np.ndarray | slice:
+    """The rows that are no exact repeat of an earlier one. With an `origin`, the times may be local ones."""
+    if (np.diff(seconds) > 0).all():
+        return slice(None)
+    repeats = pd.DataFrame(values).assign(time=seconds).duplicated().to_numpy(copy=True)
+    if origin is not None and repeats.any():  # an hour comes twice on the Sunday when summer time ends
+        dates = pd.to_datetime(origin + seconds, unit="s")
+        repeats &= ~(
+            (dates.day_of_week == 6)
+            & dates.month.isin([3, 4, 10, 11])
+            & dates.hour.isin([1, 2, 3])
+            & (repeats.mean() < 0.4)
+        )
+    account.set_aside("row", int(repeats.sum()), "an exact repeat of another row")
+    return ~repeats
 
 
 def unpadded(values: np.ndarray) -> slice:

@@ -1,15 +1,16 @@
 """One modality's rows under its plan: what a table of many samples and a folder of files share."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 
 from fairrefuse.base.errors import FairReFuseError
-from fairrefuse.base.names import find_column, named
+from fairrefuse.base.names import find_column, matching, named
 from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.account import Account
+from fairrefuse.cohort.choices import ChoiceNeededError
 from fairrefuse.cohort.cohort import Readings, read_each
 from fairrefuse.cohort.recording import Recording
 from fairrefuse.config import Params, ReadingSettings
@@ -25,7 +26,7 @@ from fairrefuse.reading.timeline import Times, find_time, time_cells
 from fairrefuse.reading.times import is_pattern
 
 # The decisions about a table's columns. Those about its values come later, from the rows that these give.
-STRUCTURE = ("id", "sequence", "time", "time_format", "features")
+STRUCTURE = ("id", "visit", "id_words", "long", "sequence", "time", "time_format", "features")
 
 # Reads one id's rows. `Frames` are a tool's, and are averaged down to `reading.rate` once they are clean.
 Entry = Callable[[], Recording | Frames]
@@ -37,10 +38,12 @@ class Modality:
 
     Args:
         entries: By id, as the modality's own file spells them.
+        by_person: The ids are known to be people's, whichever samples' they resemble.
         slow: An entry opens a file, so threads help.
     """
 
     entries: Mapping[str, Entry]
+    by_person: bool = False
     slow: bool = False
 
 
@@ -52,12 +55,16 @@ def read_entries(entries: Mapping[str, Mapping[str, Entry]], sample_id: str) -> 
 
 @dataclass(frozen=True)
 class ModalityReader:
-    """Applies one modality's plan to its tables, and records in the account what became of each column."""
+    """Applies one modality's plan to its tables, and records in the account what became of each column.
+
+    `layout` holds the decisions that were made in finding the tables.
+    """
 
     name: str
     params: Params
     planner: Planner
     account: Account
+    layout: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def settings(self) -> ReadingSettings:
@@ -67,13 +74,22 @@ class ModalityReader:
     def missing(self) -> MissingCodes:
         return MissingCodes(self.settings.missing, self.account)
 
+    def laid_out(self, **decisions: Any) -> Self:
+        return replace(self, layout={**self.layout, **decisions})
+
+    def own_columns(self, table: Table, keys: Collection[str]) -> list[str]:
+        """The table's columns apart from the `keys`, or those that the user picked for this modality."""
+        columns = [name for name in table.columns if name not in keys]
+        patterns = self.settings.modality_columns.get(self.name)
+        return matching(columns, patterns) if patterns and not self.layout.get("long") else columns
+
     def quietly(self) -> Self:
         """The same reader, for a trial that the account should not show."""
         return replace(self, account=Account(self.account.source))
 
     def settle(self, inferred: ModalityPlan) -> ModalityPlan:
         """The inferred plan with the user's corrections."""
-        plan = self.planner.settle(self.name, inferred, STRUCTURE, self.account)
+        plan = self.planner.settle(self.name, inferred.with_(**self.layout), STRUCTURE, self.account)
         for reason, message in _WARNINGS.items():
             if columns := [name for name, why in plan.unused.items() if why == reason]:
                 kind = "ignored_columns" if reason == features.DESCRIBES else "unused_columns"
@@ -92,13 +108,13 @@ class ModalityReader:
     def candidates(self, table: Table, keys: Collection[str]) -> tuple[list[str], dict[str, str]]:
         """The columns that may be features, apart from the `keys`, and the reason for each other one."""
         reasons = features.unused_by_name(table.columns, self.params)
-        columns = [name for name in table.columns if name not in keys]
+        columns = self.own_columns(table, keys)
         unused = {name: reasons[name] for name in columns if name in reasons}
         return [name for name in columns if name not in unused], unused
 
     def encoding(self, table: Table, plan: ModalityPlan, keys: Collection[str]) -> Encoding:
         """The table's columns that give the plan's features. The account names the others."""
-        columns = [name for name in table.columns if name not in keys]
+        columns = self.own_columns(table, keys)
         encoding = Encoding.of(plan.features or (), columns)
         used = set(encoding.columns)
         if others := [name for name in columns if name not in used]:
@@ -110,9 +126,16 @@ class ModalityReader:
                 else:  # only some of a folder's files have it, which ingest refuses by name
                     used.add(name)
         if not used:
-            raise FairReFuseError(
-                f"{table.where} has no feature columns among {abridge(table.columns)}. "
-                "Add some, or list the file in `reading.ignore` (--ignore)."
+            message = f"{table.where} has no feature columns among {abridge(columns or table.columns)}."
+            if (
+                self.name in self.settings.modality_columns
+                or self.planner.new_people
+                or not self.account.source
+            ):
+                raise FairReFuseError(f"{message} Check the columns of the modality {self.name}.")
+            raise ChoiceNeededError(
+                f"{message} Add some, or list the file in `reading.ignore` (--ignore).",
+                ignore=[self.account.source.rstrip("/")],
             )
         return replace(encoding, columns=[name for name in columns if name in used])
 

@@ -17,7 +17,8 @@ from fairrefuse.cohort.recording import Recording
 from fairrefuse.reading import opensmile
 from fairrefuse.reading.columns import EVENT_COLUMNS, ID_COLUMNS
 from fairrefuse.reading.features import infer_features, once_a_sample
-from fairrefuse.reading.frames import Frames
+from fairrefuse.reading.frames import Frames, distinct_rows
+from fairrefuse.reading.keys import order_columns, visit_ids
 from fairrefuse.reading.modality import Modality, ModalityReader
 from fairrefuse.reading.plan import ModalityPlan
 from fairrefuse.reading.selection import selected_rows, where_columns
@@ -57,12 +58,22 @@ def open_modality_table(table: Table, id_column: str, reader: ModalityReader) ->
 
 def _infer(table: Table, id_column: str, reader: ModalityReader) -> ModalityPlan:
     keys = _keys(table, id_column, reader)
-    time = find_time(table, reader.settings, [id_column])
+    time = find_time(table, reader.settings, [id_column, reader.layout.get("visit")])
+    counter = (
+        []
+        if time
+        else [
+            name
+            for name in order_columns(table.columns)
+            if name not in keys and table.first(name).replace(".", "").isdecimal()
+        ][-1:]
+    )
+    time = time or counter
     columns, unused = reader.candidates(table, keys)
     rows = _rows(table, columns, keys, time, reader.quietly())
-    codes, sample_ids = _samples(rows.text[id_column], table.where)
+    codes, sample_ids = _samples(rows, id_column, reader, table.where)
     events = named(table.columns, EVENT_COLUMNS)
-    sequence = len(sample_ids) < len(codes)
+    sequence = len(sample_ids) < len(codes) and not _only_repeats(rows, [*columns, *time], codes)
     if sequence and events and set(time) <= set(events):
         sequence = (
             _filled(rows, [name for name in columns if name not in time]).groupby(codes).sum().max(axis=None)
@@ -88,15 +99,18 @@ def _apply(
     table: Table, id_column: str, plan: ModalityPlan, reader: ModalityReader
 ) -> dict[str, Recording | Frames]:
     reader.account.use("column", [id_column], "ids", "reading.id_column")
-    keys, time = _keys(table, id_column, reader), reader.time(table, plan, id_column)
+    keys = _keys(table, id_column, reader)
+    time = reader.time(table, plan, id_column)
     encoding = reader.encoding(table, plan, [*keys, *time])
     rows = _rows(table, encoding.columns, keys, time, reader, encoding.levels)
-    codes, sample_ids = _samples(rows.text[id_column], table.where)
+    codes, sample_ids = _samples(rows, id_column, reader, table.where)
     features, values = reader.encode(rows, encoding, table.where)
     if not time:
         if len(sample_ids) < len(codes):
-            by_sample = pd.DataFrame(values).groupby(codes)
-            if not named(table.columns, EVENT_COLUMNS) or by_sample.count().max(axis=None) > 1:
+            kept = distinct_rows(codes, values, reader.account)
+            codes, by_sample = codes[kept], pd.DataFrame(values[kept]).groupby(codes[kept])
+            spread = bool(named(table.columns, EVENT_COLUMNS)) and by_sample.count().max(axis=None) <= 1
+            if len(sample_ids) < len(codes) and not spread:
                 raise _repeated_rows(table, sample_ids[np.bincount(codes).argmax()])
             values = by_sample.first().to_numpy()  # REDCap spreads a record over its events
         return {name: Recording(features, values[row : row + 1]) for row, name in enumerate(sample_ids)}
@@ -105,17 +119,31 @@ def _apply(
     from_tool = opensmile.wrote(table.columns) and name_key(time[-1]) in ("start", "frametime")
     recordings: dict[str, Recording | Frames] = {}
     for sample_id, own in zip(sample_ids, _rows_of_each(codes), strict=True):
-        kept = opensmile.distinct_frames(times.seconds[own]) if from_tool else slice(None)
+        if from_tool:
+            kept = opensmile.distinct_frames(times.seconds[own])
+        else:
+            kept = distinct_rows(
+                times.seconds[own], values[own], reader.account, 0 if times.kind == "dates" else None
+            )
         seconds, origin = times.take(own).take(kept).of_one_sample(reader.account)
         frames = _in_order(table.where, sample_id, features, values[own][kept], seconds)
-        recordings[sample_id] = frames if from_tool else replace(frames.as_recording(), origin=origin)
+        dated = replace(frames.as_recording(), origin=origin, utc_offsets=times.take(own).utc_offsets())
+        recordings[sample_id] = frames if from_tool else dated
     return recordings
 
 
 def _keys(table: Table, id_column: str, reader: ModalityReader) -> list[str]:
     """The columns that say whose a row is, and whether to read it."""
     conditions = {**reader.planner.plan.preferred_rows, **reader.settings.where}
-    return list(dict.fromkeys([id_column, *where_columns(table.columns, conditions)]))
+    return list(
+        dict.fromkeys(
+            [
+                id_column,
+                *filter(None, [reader.layout.get("visit")]),
+                *where_columns(table.columns, conditions),
+            ]
+        )
+    )
 
 
 def _rows(
@@ -149,8 +177,21 @@ def _filled(rows: Columns, columns: Sequence[str]) -> pd.DataFrame:
     )
 
 
-def _samples(ids: pd.Series, where: str) -> tuple[np.ndarray, list[str]]:
-    """Each row's number among the distinct ids, and those ids."""
+def _only_repeats(rows: Columns, columns: Sequence[str], codes: np.ndarray) -> bool:
+    """Whether each sample's rows are all the same."""
+    first = np.unique(codes, return_index=True)[1][codes]
+    return all(
+        (cells := rows.column(name)).equals(cells.take(first).set_axis(cells.index)) for name in columns
+    )
+
+
+def _samples(
+    rows: Columns, id_column: str, reader: ModalityReader, where: str
+) -> tuple[np.ndarray, list[str]]:
+    """Each row's number among the distinct samples, and their ids."""
+    ids = rows.text[id_column]
+    if visit := reader.layout.get("visit"):
+        ids = visit_ids(ids, rows.text[visit], reader.settings).rename(id_column)
     if (ids == "").any():
         raise FairReFuseError(
             f"{where} has no `{ids.name}` in data row {(ids == '').argmax() + 1}. Give every row its id."

@@ -27,12 +27,14 @@ class SubjectsPlan(Section):
     Args:
         id: The column of the samples' ids.
         person: The column that says whose each sample is.
+        visit: The column that tells a person's samples apart, where they have no ids of their own.
         label: The column of labels or scores.
         date_order: Whether the labels' dates start with the day or the month.
     """
 
     id: Word | None = None
     person: Word | None = None
+    visit: Word | None = None
     label: Word | None = None
     date_order: str | None = None
 
@@ -42,6 +44,9 @@ class ModalityPlan(Section):
 
     Args:
         id: The column of ids, in a table of many samples.
+        visit: The column that, with a person's id, names a sample.
+        id_words: How many words of a file's name are the id, where a sample has several files.
+        long: The columns of types and of values, in a long table.
         sequence: Whether a sample has frames, rather than one row.
         time: The column that orders the frames, or a date and a clock time.
         time_format: How to read it, as in `reading.time_format`.
@@ -53,6 +58,9 @@ class ModalityPlan(Section):
     """
 
     id: Word | None = None
+    visit: Word | None = None
+    id_words: int | None = None
+    long: list[Word] | None = None
     sequence: bool | None = None
     time: list[Word] | None = None
     time_format: str | None = None

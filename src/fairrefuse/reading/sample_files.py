@@ -22,7 +22,7 @@ from fairrefuse.reading.delimited import Delimited, refuse_repeats
 from fairrefuse.reading.feature_names import numbered
 from fairrefuse.reading.features import ASKED, PARAMETERS, infer_features, once_a_sample
 from fairrefuse.reading.files import File
-from fairrefuse.reading.frames import Frames, at_rate, at_times
+from fairrefuse.reading.frames import Frames, at_rate, at_times, distinct_rows
 from fairrefuse.reading.modality import Modality, ModalityReader
 from fairrefuse.reading.npy import read_npy
 from fairrefuse.reading.plan import ModalityPlan
@@ -58,7 +58,7 @@ def _infer(samples: Iterable[SampleRows], reader: ModalityReader) -> ModalityPla
     columns, unused, time = dict[str, None](), dict[str, str](), list[str]()
     text: dict[str, list[pd.Series]] = {}
     times: list[pd.Series] = []
-    numbers, sequence = Counter[str](), False
+    numbers, sequence = Counter[str](), bool(reader.layout.get("sequence"))
     for rows in samples:
         with suppress(FairReFuseError):  # reading it will say why
             table = _open(rows, trial)
@@ -133,6 +133,8 @@ def _read_table(
     features, values = reader.encode(typed, encoding, table.where)
     if time:
         times = reader.times(typed, time, plan, table.where)
+        kept = distinct_rows(times.seconds, values, reader.account, 0 if times.kind == "dates" else None)
+        times, values = times.take(kept), values[kept]
         seconds, origin = times.of_one_sample(reader.account)
         recording = at_times(table.where, features, values, seconds).as_recording()
         return replace(recording, origin=origin, utc_offsets=times.utc_offsets())

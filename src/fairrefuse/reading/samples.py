@@ -1,8 +1,11 @@
 """A source's subjects into the samples table: each sample's person, label and groups."""
 
+from collections.abc import Collection
+
 import pandas as pd
 
 from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.account import Account
 from fairrefuse.cohort.cohort import Cohort
 from fairrefuse.cohort.ids import loose_id
@@ -26,6 +29,8 @@ def build_samples(cohort: Cohort, params: Params) -> pd.DataFrame:
     if not cohort.new_people:
         warn_of_absent_columns(subjects, params.reading, account)
     attributes = read_groups(subjects, params, account)
+    if not cohort.new_people:
+        _require_attributes(params.report.attributes or (), attributes)
     columns = {
         "sample_id": subjects["sample_id"],
         "person_id": person_ids(subjects),
@@ -40,6 +45,14 @@ def build_samples(cohort: Cohort, params: Params) -> pd.DataFrame:
     samples = pd.DataFrame(columns | attributes | official)
     times = {name: subjects[name] for name in TIME_COLUMNS if name in subjects}
     return samples.assign(person_id=find_people(samples, subjects, params, account), **times)
+
+
+def _require_attributes(wanted: Collection[str], attributes: Collection[str]) -> None:
+    """The report is the last stage, and should not be the first to find a mistyped name."""
+    if absent := [name for name in wanted if name not in attributes and f"{name}_column" not in attributes]:
+        raise FairReFuseError(
+            f"`report.attributes` names {abridge(absent)}, but the cohort has {abridge(attributes)}."
+        )
 
 
 def person_ids(subjects: pd.DataFrame) -> pd.Series:

@@ -1,20 +1,21 @@
 """The tables that describe a cohort's samples, into its `subjects`."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from fairrefuse.base.errors import FairReFuseError
-from fairrefuse.base.names import find_column, name_key, named
+from fairrefuse.base.names import find_column, matching, name_key, named
 from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.account import Account
 from fairrefuse.cohort.choices import ChoiceNeededError
 from fairrefuse.cohort.cohort import Severity
 from fairrefuse.cohort.ids import loose_id, match_ids
 from fairrefuse.config import Params, ReadingSettings
+from fairrefuse.reading.attributes import is_demographic
 from fairrefuse.reading.columns import (
     EVENT_COLUMNS,
     ID_COLUMNS,
@@ -26,68 +27,132 @@ from fairrefuse.reading.columns import (
 from fairrefuse.reading.delimited import refuse_repeats
 from fairrefuse.reading.features import describing_columns
 from fairrefuse.reading.files import File
+from fairrefuse.reading.groups import is_gender
+from fairrefuse.reading.keys import find_visit, order_columns, row_ids, visit_ids
 from fairrefuse.reading.label_dates import label_dates
 from fairrefuse.reading.labels import find_label_column, read_labels
 from fairrefuse.reading.missing import MissingCodes
 from fairrefuse.reading.numbers import is_missing
 from fairrefuse.reading.plan import SubjectsPlan
 from fairrefuse.reading.planner import Planner
+from fairrefuse.reading.questionnaire import label_columns, with_item_total
 from fairrefuse.reading.selection import selected_rows, where_columns
 from fairrefuse.reading.table_file import open_table, value_labels
+from fairrefuse.reading.tidying import tidied
 
 ID_ADVICE = "Rename the column of ids, or name it in `reading.id_column` (--id-column)."
 _SPLITS = dict.fromkeys(["train", "training"], "train") | dict.fromkeys(["test", "testing"], "test")
 _SPLITS |= dict.fromkeys(["validation", "valid", "val", "dev", "devel", "development"], "validation")
-_RESERVED = ("sample_id", "person_id", "label", "split")
+_RESERVED = ("label_time", "sample_id", "person_id", "label", "split")
 
 
 @dataclass(frozen=True)
 class Subjects:
+    """The samples, as the tables of people describe them.
+
+    Args:
+        table: As `Cohort.subjects`.
+        id_column: What the first table calls its ids.
+        deselected: The ids that `reading.where` leaves out.
+        person_column: What it calls people, if it says whose each sample is.
+        severity: The scores behind the labels.
+        label_dates: When each label was taken, in seconds since 1970, by sample id.
+        visit_column: With the ids, which are then people's, it names the samples.
+    """
+
     table: pd.DataFrame
     id_column: str
-    deselected: Sequence[str]  # the ids that `reading.where` leaves out
+    deselected: Sequence[str]
     person_column: str | None = None
     severity: Severity | None = None
-    label_dates: pd.Series | None = None  # seconds since 1970, by sample id
+    label_dates: pd.Series | None = None
+    visit_column: str | None = None
 
 
 def read_subjects(
-    files: Sequence[File], params: Params, planner: Planner, account: Account, *, labelled: bool
+    files: Sequence[File],
+    params: Params,
+    planner: Planner,
+    account: Account,
+    *,
+    labelled: bool,
+    modalities: Collection[str] = (),
 ) -> Subjects:
-    """The first file lists the samples. The others add columns, by sample or by person."""
+    """The first file lists the samples. The others add columns, by sample or by person.
+
+    `modalities` are the names of those files that are modalities too, and give only their groups.
+    """
     if not planner.new_people:
-        edits = {
-            f"{role}_column": name for role in ("id", "person", "label") if (name := planner.column(role))
-        }
+        roles = ("id", "person", "visit", "label")
+        edits = {f"{role}_column": name for role in roles if (name := planner.column(role))}
         params = params.model_copy(update={"reading": params.reading.model_copy(update=edits)})
-    settings, where = params.reading, files[0].where
-    table = _read(files[0], settings, account)
-    planned = find_column(table.columns, settings.id_column, *filter(None, [planner.column("id")]))
-    id_column = planned or _id_column(table, where, settings)
+    settings = params.reading
+    tables = [
+        (file, _read(file, settings, account.of(file.name) if place else account))
+        for place, file in enumerate(files)
+    ]
+    tables.sort(key=lambda pair: not _has_repeated_labels(pair[1], settings))
+    (first, table), where = tables[0], tables[0][0].where
+    picked = [pattern for patterns in settings.modality_columns.values() for pattern in patterns]
+    has_features = bool(matching(table.columns, picked)) or (len(files) == 1 and first.name in modalities)
+    table, id_column = _with_ids(first, table, settings, planner.column("id"), has_features=has_features)
     account.use("column", [id_column], "ids", "reading.id_column")
     everyone = table[id_column]
-    for file in files[1:]:
-        table = _joined(table, id_column, file, settings, account)
+    for file, other in tables[1:]:
+        if file.name in modalities:
+            groups = [name for name in other if is_demographic(name) or is_gender(name)]
+            keys = [*named(other.columns, [id_column, *ID_COLUMNS, params.data.attribute]), *groups]
+            other = other[list(dict.fromkeys(keys))]
+        table = _joined(table, id_column, other.drop_duplicates(), settings, account.of(file.name))
     missing = MissingCodes(settings.missing, account)
     table = table.assign(**{name: missing.in_text(table[name]) for name in table if name != id_column})
-    table = _one_row_a_sample(table, id_column, where, params, planner.plan.preferred_rows, account)
-    subjects = pd.DataFrame({"sample_id": unique_ids(table[id_column], where)})
-    deselected = everyone[~everyone.isin(subjects["sample_id"])].tolist()
+    table = _chosen_rows(table, id_column, where, params, planner.plan.preferred_rows, account)
+    table, ids, visit = _one_row_a_sample(
+        table, id_column, settings, planner, account, has_features=has_features
+    )
+    subjects = pd.DataFrame({"sample_id": unique_ids(ids, where)})
+    deselected = everyone[~everyone.isin(table[id_column])].tolist()
 
-    ignored = named(table.columns.drop(id_column), settings.ignore)
+    # To ignore the label or the attribute is to ignore its copy in a modality.
+    needed = {
+        id_column,
+        visit,
+        find_column(table.columns, *filter(None, [settings.label_time])),
+        *label_columns(table.columns, settings),
+        *named(table.columns, describing_columns(params)),
+    }
+    ignored = named([name for name in table if name not in needed], settings.ignore)
     account.set_aside("column", ignored, "as you asked", "reading.ignore")
-    table = table.drop(columns=ignored)
-    person = _person_column(table, id_column, where, params, planner, labelled=labelled)
+    features = [
+        name for name in matching(table.columns, picked) if name not in needed and not is_demographic(name)
+    ]
+    table = table.drop(columns=list({*ignored, *features}))
+    person = (
+        id_column if visit else _person_column(table, id_column, where, params, planner, labelled=labelled)
+    )
     if person:
         refuse_twins(table, [person], where)
         account.use("column", [person], "people, each kept within one split", "reading.person_column")
         people = table[person].mask(is_missing(table[person]))
         subjects["person_id"] = people.groupby(people.map(loose_id, na_action="ignore")).transform("min")
+    if time := find_column(table.columns, *filter(None, [settings.label_time])):
+        account.use("column", [time], "when each label was taken", "reading.label_time")
+        subjects["label_time"] = table[time]
+    elif settings.label_time and not planner.new_people:
+        raise ChoiceNeededError(
+            f"{where} has no column `{settings.label_time}`, which `reading.label_time` (--label-time) "
+            f"names. The columns are: {abridge(table.columns)}.",
+            label_time=None,
+        )
     if not labelled:
-        return Subjects(subjects, id_column, deselected, person)
+        return Subjects(subjects, id_column, deselected, person, visit_column=visit)
 
+    table, settings = with_item_total(table, settings, where, account)
     label = find_label_column(table, id_column, where, settings)
-    planner.settle_subjects(SubjectsPlan(id=id_column, person=person, label=label), account)
+    planner.settle_subjects(
+        SubjectsPlan(id=id_column, person=person, visit=visit, label=None if settings.label_items else label),
+        account,
+    )
     refuse_twins(table, [id_column, label, params.data.attribute, "split"], where)
     words = next(filter(None, (value_labels(file, label) for file in files)), {})
     subjects["label"], severity = read_labels(
@@ -100,16 +165,19 @@ def read_subjects(
         if name in rest and not named([name], describing_columns(params))
     ]
     account.set_aside("column", own, "the survey tool's own")
-    subjects = subjects.join(read_attributes(rest.drop(columns=own), where))
+    subjects = subjects.join(read_attributes(rest.drop(columns=list({*own, *filter(None, [time])})), where))
     account.use("column", ["split"] * ("split" in subjects), "the split", "folds")
-    dates = label_dates(rest.drop(columns=own).set_axis(subjects["sample_id"]), where, settings)
-    return Subjects(subjects, id_column, deselected, person, severity, dates)
+    dated = rest[[time]] if time else rest.drop(columns=own)
+    dates = label_dates(dated.set_axis(subjects["sample_id"]), where, settings)
+    if dates is not None and not time:
+        subjects["label_time"] = pd.to_datetime(subjects["sample_id"].map(dates), unit="s")
+    return Subjects(subjects, id_column, deselected, person, severity, dates, visit)
 
 
 def _read(file: File, settings: ReadingSettings, account: Account) -> pd.DataFrame:
     anchors = [settings.id_column, "sample_id"]
     # Scores and ids keep their numbers. So does a label, unless the user names it by its word.
-    codes = [*anchors, *ID_COLUMNS, *settings.groups, *settings.bands]
+    codes = [*anchors, *ID_COLUMNS, *settings.groups, *settings.bands, *settings.label_items]
     codes += [] if (settings.positive_label or "0")[:1].isalpha() else [settings.label_column]
     table = open_table(
         file,
@@ -120,47 +188,82 @@ def _read(file: File, settings: ReadingSettings, account: Account) -> pd.DataFra
         keep_codes=codes,
         ignore=settings.ignore,
     )
-    return table.text()
+    return tidied(table, file.where, account).text()
 
 
-def _id_column(table: pd.DataFrame, where: str, settings: ReadingSettings) -> str:
-    if column := find_column(table.columns, settings.id_column, "sample_id"):
-        return column
+def keyed_text(file: File, settings: ReadingSettings) -> tuple[pd.DataFrame, pd.Series]:
+    """The cells of a table that holds features, and the id of each row's sample."""
+    table, id_column = _with_ids(file, _read(file, settings, Account()), settings, None, has_features=True)
+    visit = find_visit(table, id_column, settings, has_features=True)
+    return table, visit_ids(table[id_column], table[visit], settings) if visit else table[id_column]
+
+
+def numbered_rows(file: File, settings: ReadingSettings) -> pd.DataFrame:
+    """The cells of a table without ids, with its codes as they are, and with a `sample_id` for each row."""
+    opened = open_table(file, (), ID_COLUMNS, encoding=settings.encoding, ignore=settings.ignore)
+    table = tidied(opened, file.where, Account()).text()
+    return table.assign(sample_id=row_ids(table))
+
+
+def _has_repeated_labels(table: pd.DataFrame, settings: ReadingSettings) -> bool:
+    key = find_column(table.columns, settings.id_column, *ID_COLUMNS)
+    return bool(label_columns(table.columns, settings) and key and not table[key].is_unique)
+
+
+def _with_ids(
+    file: File, table: pd.DataFrame, settings: ReadingSettings, planned: str | None, *, has_features: bool
+) -> tuple[pd.DataFrame, str]:
+    """The table and its column of ids. A table that holds its own features needs none, and is given one."""
+    if column := find_column(table.columns, settings.id_column, *filter(None, [planned]), "sample_id"):
+        return table, column
     distinct = [name for name in table if table[name][table[name] != ""].is_unique and any(table[name])]
     if settings.id_column == "sample_id":
         events = find_column(table.columns, *EVENT_COLUMNS)
-        if column := find_column(table.columns if events else distinct, *ID_COLUMNS):
-            return column
-        if column := find_column(table.columns, *ID_COLUMNS):
-            return column
+        people = filter(None, [settings.person_column])
+        if column := find_column(table.columns if events else distinct, *ID_COLUMNS) or find_column(
+            table.columns, *people, *ID_COLUMNS
+        ):
+            return table, column
+        if has_features and len(numbered := numbered_rows(file, settings)) == len(table):
+            return table.assign(sample_id=numbered["sample_id"].to_numpy()), "sample_id"
     raise ChoiceNeededError(
-        f"{where} has no column `{settings.id_column}`. Name its column of ids in `reading.id_column` "
+        f"{file.where} has no column `{settings.id_column}`. Name its column of ids in `reading.id_column` "
         f"(--id-column). The candidates are: {abridge(distinct or table.columns)}.",
         id_column=next(iter(distinct), None),
     )
 
 
 def _joined(
-    table: pd.DataFrame, id_column: str, file: File, settings: ReadingSettings, account: Account
+    table: pd.DataFrame, id_column: str, other: pd.DataFrame, settings: ReadingSettings, account: Account
 ) -> pd.DataFrame:
-    account = account.of(file.name)
-    other = _read(file, settings, account)
+    """The table with the other's columns, by sample, by person, or by person and visit."""
     people = [*filter(None, [settings.person_column]), *PERSON_COLUMNS]
     key = find_column(other.columns, id_column, *people, *ID_COLUMNS)
-    for own in filter(None, [id_column, find_column(table.columns, *people)]):
-        if key and other[key].is_unique and (matches := match_ids(other[key], table[own])):
+    visits = [*filter(None, [settings.visit_column]), *order_columns(table.columns), "date"]
+    visit = next(
+        (name for name in visits if find_column(table.columns, name) and find_column(other.columns, name)),
+        None,
+    )
+    for own in filter(None, [id_column, find_column(table.columns, *people)]) if key else ():
+        matches = match_ids(other[key], table[own])
+        ours, theirs = table[own], other[key].map(matches).fillna(other[key])
+        if visit and not theirs.is_unique:
+            ours = visit_ids(ours, table[find_column(table.columns, visit)], settings)
+            theirs = visit_ids(theirs, other[find_column(other.columns, visit)], settings)
+        if matches and theirs.is_unique:
             added = [name for name in other if name != key and not find_column(table.columns, name)]
-            account.use("column", [key, *added], f"joined to the table of samples, by `{own}`")
+            account.use("column", [str(key), *added], f"joined to the table of samples, by `{own}`")
             account.set_aside("column", other.columns.drop([key, *added]), "the table of samples has it too")
-            account.set_aside("row", len(other) - len(matches), "no sample has this id")
-            by_id = other[added].set_axis(other[key].map(matches)).loc[list(set(matches.values()))]
-            return table.join(by_id, on=own).fillna("")
+            account.set_aside("row", int((~theirs.isin(ours)).sum()), "no sample has this id")
+            return table.join(other[added].set_axis(theirs).reindex(ours).set_axis(table.index)).fillna("")
     account.set_aside("file", 1, "it lacks one row for each sample or person", "reading.subjects_file")
-    account.warn("unused_files", f"{file.name} is not used, as it lacks one row for each sample or person.")
+    account.warn(
+        "unused_files", f"{account.source} is not used, as it lacks one row for each sample or person."
+    )
     return table
 
 
-def _one_row_a_sample(
+def _chosen_rows(
     table: pd.DataFrame,
     id_column: str,
     where: str,
@@ -179,9 +282,41 @@ def _one_row_a_sample(
             "unused_setting", f"`reading.where` names {abridge(absent)}, which {account.source} lacks."
         )
     kept = selected_rows(table, id_column, settings.where, preferred, where, account)
-    if table[id_column].is_unique or not find_column(table.columns, *EVENT_COLUMNS):
+    if table[id_column].is_unique or settings.visit_column or not find_column(table.columns, *EVENT_COLUMNS):
         return table[kept]
     return _merged_records(table, kept, id_column, where, params, account)
+
+
+def _one_row_a_sample(
+    table: pd.DataFrame,
+    id_column: str,
+    settings: ReadingSettings,
+    planner: Planner,
+    account: Account,
+    *,
+    has_features: bool,
+) -> tuple[pd.DataFrame, pd.Series, str | None]:
+    """The samples' rows, their ids, and the column of visits if a person has several samples."""
+    repeats = table.duplicated() if not table[id_column].is_unique else pd.Series(False, table.index)
+    account.set_aside("row", 0 if has_features else int(repeats.sum()), "an exact repeat of another row")
+    table = table[~repeats]
+    visit = find_column(table.columns, *filter(None, [planner.column("visit")]))
+    if not visit and not (planner.new_people and has_features and not label_columns(table.columns, settings)):
+        visit = find_visit(table, id_column, settings, has_features=has_features)
+    ids = table[id_column]
+    if visit:
+        account.use(
+            "column", [visit], f"visits: each `{id_column}` has a sample for each", "reading.visit_column"
+        )
+        people = ids.groupby(ids.map(loose_id)).transform("min")
+        ids = visit_ids(people, table[visit], settings).rename(id_column)
+    if has_features and not ids.is_unique and (ids != "").all():
+        by_sample = table.replace("", None).groupby(ids.to_numpy(), sort=False)
+        varying = table.columns[by_sample.nunique().max() > 1].difference([id_column], sort=False)
+        if not label_columns(varying, settings):  # otherwise the repeated id is refused
+            ids = ids.drop_duplicates()
+            table = by_sample.first().drop(columns=varying).fillna("").astype("str").set_axis(ids.index)
+    return table, ids, visit
 
 
 def _merged_records(
@@ -276,7 +411,8 @@ def unique_ids(ids: pd.Series, where: str) -> pd.Series:
         first, second = ids.index[ids == twice][:2]
         raise FairReFuseError(
             f"{where} has the id {twice!r} on lines {first} and {second}. Give each sample one row and its "
-            "own id, and name the person's column in `reading.person_column` (--person-column). "
+            "own id, or name the column that tells a person's rows apart in `reading.visit_column` "
+            "(--visit-column). "
             "To keep only some rows, set `reading.where` (--where COL=VALUE)."
         )
     return ids

@@ -105,10 +105,8 @@ class Table:
         table = self.content
         if isinstance(table, Delimited):
             return dict(zip(table.header, table.first_cells(), strict=False))
-        worded = (
-            [entry.name for entry in table.schema if not _holds_numbers(entry.type)] if len(table) else []
-        )
-        return {name: str(table[name][0].as_py() or "").strip() for name in worded}
+        cells = {name: table[name][0].as_py() for name in table.column_names} if len(table) else {}
+        return {name: "" if cell is None else str(cell).strip() for name, cell in cells.items()}
 
     def dated_columns(self) -> list[str]:
         """Those that start with a date or a clock time."""

@@ -17,7 +17,7 @@ import pyarrow.parquet as pq
 
 from fairrefuse.base import limits
 from fairrefuse.base.errors import FairReFuseError
-from fairrefuse.base.names import find_column, name_key, named
+from fairrefuse.base.names import find_column, matching, name_key, named
 from fairrefuse.cohort.account import Account
 from fairrefuse.reading.columns import is_qualtrics
 from fairrefuse.reading.delimited import (
@@ -31,13 +31,14 @@ from fairrefuse.reading.delimited import (
 from fairrefuse.reading.files import File
 from fairrefuse.reading.opensmile import is_arff, open_arff
 from fairrefuse.reading.value_labels import means_missing
+from fairrefuse.reading.workbook import read_sheets
 
 TEXT = (".csv", ".tsv", ".txt", ".arff")
 PARQUET = (".parquet", ".pq")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-_LABELLED = {".sav": "SPSS", ".zsav": "SPSS", ".dta": "Stata"}
+_LABELLED = {".sav": "SPSS", ".zsav": "SPSS", ".dta": "Stata", ".xpt": "SAS", ".sas7bdat": "SAS"}
 _SUFFIXES = (*TEXT, *(f"{suffix}.gz" for suffix in TEXT), *PARQUET, *_WORKBOOKS, *_LABELLED)
-FORMATS = "CSV, TSV, Excel, SPSS, Stata, Parquet or gzipped text"
+FORMATS = "CSV, TSV, Excel, SPSS, Stata, SAS, Parquet or gzipped text"
 
 
 def table_suffix(name: str) -> str:
@@ -142,7 +143,7 @@ def _sheets(
 ) -> dict[str, bytes]:
     suffix = table_suffix(file.name)
     if suffix in _WORKBOOKS:
-        return _workbook(file)
+        return _workbook(file, account)
     if suffix in PARQUET:
         frame = read_parquet(file).to_pandas(ignore_metadata=True, integer_object_nulls=True)
         for name in frame.select_dtypes("timedelta"):
@@ -182,17 +183,12 @@ def read_parquet(file: File) -> pa.Table:
     return table.rename_columns(names).select(kept)
 
 
-def _workbook(file: File) -> dict[str, bytes]:
+def _workbook(file: File, account: Account) -> dict[str, bytes]:
     from python_calamine import CalamineError
 
-    data = io.BytesIO(file.read())
     with _damaged(file, "Excel", CalamineError, zipfile.BadZipFile):
-        if zipfile.is_zipfile(data):
-            unpacked = sum(member.file_size for member in zipfile.ZipFile(data).infolist())
-            limits.check_expansion(data.getbuffer().nbytes, unpacked, file.where)
-        data.seek(0)
-        sheets = pd.read_excel(data, None, header=None, dtype=object, na_filter=False, engine="calamine")
-    return {str(name): _as_csv(sheet, header=False) for name, sheet in sheets.items() if not sheet.empty}
+        sheets = read_sheets(file.read(), file.where, account)
+    return {name: _as_csv(sheet, header=False) for name, sheet in sheets.items()}
 
 
 def value_labels(file: File, column: str) -> Mapping[Any, str]:
@@ -206,7 +202,8 @@ def value_labels(file: File, column: str) -> Mapping[Any, str]:
 def _read_labelled(file: File, suffix: str, **options: Any) -> tuple[pd.DataFrame, Any]:
     import pyreadstat
 
-    read = pyreadstat.read_dta if suffix == ".dta" else pyreadstat.read_sav
+    readers = {".dta": "read_dta", ".xpt": "read_xport", ".sas7bdat": "read_sas7bdat"}
+    read = getattr(pyreadstat, readers.get(suffix, "read_sav"))
     with _damaged(
         file, _LABELLED[suffix], pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError
     ):
@@ -216,12 +213,12 @@ def _read_labelled(file: File, suffix: str, **options: Any) -> tuple[pd.DataFram
 def _labelled(file: File, suffix: str, keep_codes: Collection[str] | None, account: Account) -> pd.DataFrame:
     """Values that the file declares missing, or labels as refused or unknown, are read as missing."""
     frame, details = _read_labelled(file, suffix)
-    kept = set(map(name_key, keep_codes or ()))
+    kept = matching(frame.columns, keep_codes or ())
     for name, labels in details.variable_value_labels.items():
         unanswered = frame[name].isin([code for code, label in labels.items() if means_missing(label)])
         account.set_aside("cell", int(unanswered.sum()), "the file labels its code as no answer")
         frame[name] = frame[name].mask(unanswered)
-        if keep_codes is not None and name_key(name) not in kept and frame[name].dropna().isin(labels).all():
+        if keep_codes is not None and name not in kept and frame[name].dropna().isin(labels).all():
             frame[name] = frame[name].map(labels)
     return frame
 

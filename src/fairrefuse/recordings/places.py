@@ -14,6 +14,7 @@ from fairrefuse.recordings.inputs import (
     folder_inputs,
     share_no_id,
 )
+from fairrefuse.recordings.text_column import column_inputs
 
 
 def find_inputs(name: str, params: Params, reads: str, *, new_people: bool) -> tuple[Path, Inputs]:
@@ -22,6 +23,8 @@ def find_inputs(name: str, params: Params, reads: str, *, new_people: bool) -> t
     A built-in source with a layout of its own defines `find_recordings(path, settings, reads)`.
     """
     data, source, settings = params.data.path, params.data.source, params.extract[name]
+    if source == "table" and reads == "text" and name in params.reading.modality_columns:
+        return column_inputs(name, params, new_people=new_people)
     if source != "table" and not registry.is_plugin("sources", source):
         find_recordings = getattr(registry.load("sources", source), "find_recordings", None)
         if find_recordings:

@@ -1,115 +1,189 @@
-"""The user's own folder: a table of people, and a table or a folder of files for each modality."""
+"""The user's own data: one table, or a folder with tables of people and of features, and recordings."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from fairrefuse.base.errors import FairReFuseError, warn
-from fairrefuse.base.names import find_column
+from fairrefuse.base.names import find_column, matching
 from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.account import Account
 from fairrefuse.cohort.choices import ChoiceNeededError
 from fairrefuse.cohort.cohort import Cohort, Readings
-from fairrefuse.cohort.ids import match_ids
 from fairrefuse.config import Params
 from fairrefuse.reading import openface
+from fairrefuse.reading.assembly import by_sample, open_keyed, open_modality, subjects_of
 from fairrefuse.reading.attributes import attribute_columns, choose_bands, read_groups
 from fairrefuse.reading.cleaning import cleaned
-from fairrefuse.reading.columns import ID_COLUMNS
-from fairrefuse.reading.files import listing, on_disk
+from fairrefuse.reading.files import listing, on_disk, walk
 from fairrefuse.reading.frames import Frames
 from fairrefuse.reading.groups import is_gender
 from fairrefuse.reading.label_dates import check_against_labels
 from fairrefuse.reading.layout import (
+    PEOPLE_TABLES,
     PLAIN,
     Layout,
-    files_by_sample,
-    ignored_entries,
+    is_document,
     require_alike,
 )
 from fairrefuse.reading.modality import Entry, Modality, ModalityReader, read_entries
-from fairrefuse.reading.modality_table import find_id_column, open_modality_table
+from fairrefuse.reading.people_tables import (
+    EXAMPLE_TEXT_MODEL,
+    describes_people,
+    find_people_tables,
+    is_free_text,
+    propose_modalities,
+)
 from fairrefuse.reading.planner import Planner
-from fairrefuse.reading.sample_files import open_sample_files
-from fairrefuse.reading.subjects import Subjects, read_subjects
-from fairrefuse.reading.table import Table
+from fairrefuse.reading.subjects import Subjects, keyed_text, read_subjects
+from fairrefuse.reading.table_file import FORMATS
 from fairrefuse.recordings.inputs import SUFFIXES
 from fairrefuse.recordings.modalities import open_extractions
-from fairrefuse.recordings.presets import recordings_preset, taken_names, transcripts_preset, unextracted
+from fairrefuse.recordings.presets import (
+    modality_name,
+    recordings_preset,
+    taken_names,
+    transcripts_preset,
+    unextracted,
+)
 from fairrefuse.sources.corpora.presets import check_modalities, feature_sets
 
 
 def preset(path: Path | None) -> dict[str, Any]:
     layout = Layout(path)
-    extract, people = recordings_preset(layout.folder), layout.people_tables()
-    taken = {*extract, *taken_names(layout.folder, extract)}
+    folder = layout.folder if layout.root.is_dir() else None
+    extract = recordings_preset(folder) if folder else {}
+    taken = {*extract, *(taken_names(folder, extract) if folder else ())}
+    people = layout.usual_people_tables()
     tables = [
-        name for name, own in layout.entries.items() if name not in taken and not set(own) & set(people)
+        name
+        for name, own in layout.entries.items()
+        if not {name, modality_name(layout.shown(own[0]).partition("/")[0])} & taken
+        and not set(own) & set(people)
     ]
-    extract = extract if extract or tables else transcripts_preset(layout.folder)
-    if not extract and not tables:
-        others = [entry.name for entry in listing(layout.folder) if entry not in people]
+    extract = transcripts_preset(folder) if folder and not extract and not tables else extract
+    others = _unreadable(layout, people) if not extract and not tables else []
+    if others or not (extract or tables or people):
+        only = f" that can be read, only {abridge(others)}" if others else ""
         raise FairReFuseError(
-            f"{path} holds no modality{f' that can be read, only {abridge(others)}' if others else ''}. "
-            "Add a table such as audio.csv beside subjects.csv, or a folder with a file for each sample."
+            f"{path} holds no modality{only}. Add a table such as audio.csv beside subjects.csv, or a folder "
+            f"with a file for each sample, as .npy or as {FORMATS}."
         )
-    return {"modalities": [*extract, *tables], "extract": extract}
+    # A table of people may hold the features too, which `refine` asks about.
+    return {"modalities": [*extract, *tables] or [modality_name(people[0].stem)], "extract": extract}
+
+
+def _unreadable(layout: Layout, people: Collection[Path]) -> list[str]:
+    """The entries that may hold data, each folder with the suffixes of its files."""
+    names = []
+    for entry in layout.files:
+        if entry not in people and not is_document(entry):
+            suffixes = sorted({file.suffix for file in islice(walk(entry), 50)}) if entry.is_dir() else []
+            names.append(layout.shown(entry) + (f" ({abridge(suffixes, 3)})" if suffixes else ""))
+    return names
 
 
 def refine(params: Params) -> dict[str, Any]:
     """What `use` adds to the preset, once the user's options are known."""
-    layout = Layout(params.data.path, params.reading.ignore)
-    people = _people_tables(layout, params, Planner(), labelled=True)
-    subjects = read_subjects(list(map(on_disk, people)), params, Planner(), Account(), labelled=True)
+    settings = params.reading
+    params = params.model_copy(update={"modalities": _without_people(params)})
+    layout = Layout(params.data.path, settings, params.modalities)
+    people = find_people_tables(layout, params, labelled=True, new_people=False)
+    found = {name: layout.path(name) for name in params.modalities if name.lower() in layout.entries}
+    picked = {name: layout.table_of(name, required=True) for name in settings.modality_columns}
+    unwanted = {*picked.values(), people[0], *(path for path in people if describes_people(layout, path))}
+    unwanted |= set(layout.usual_people_tables(params.modalities))
+    names = [
+        name
+        for name in params.modalities
+        if name not in picked
+        and (
+            not layout.is_ignored(layout.folder / (params.extract[name].folder or name))
+            if name in params.extract
+            else name in found and found[name] not in unwanted and not layout.is_ignored(found[name])
+        )
+    ]
+    alone = not names and not picked
+    shared = [found[name] for name in names if name in found] + people[:1] * alone
+    subjects = _subjects(people, shared, params, Planner(), Account(), labelled=True)
     columns, attribute = attribute_columns(subjects.table), params.data.attribute
     genders = list(filter(is_gender, columns))
     if attribute == "gender" and not find_column(columns, attribute) and len(genders) == 1:
         (attribute,) = genders
     params = params.model_copy(update={"data": params.data.model_copy(update={"attribute": attribute})})
     read_groups(subjects.table, params, Account())
+    names = [name for name in names if name in params.extract or _has_ids(name, layout, params, subjects)]
+    if not names and not picked:
+        keys = [subjects.id_column, subjects.person_column or "", subjects.visit_column or ""]
+        raise propose_modalities(keyed_text(on_disk(people[0]), settings)[0], keys, str(people[0]), params)
     # Written down, so that another cohort gets the same bands.
     bands = {
         column: edges
         for column, edges in choose_bands(subjects.table, params).items()
-        if not find_column(params.reading.bands, column)
+        if not find_column(settings.bands, column)
     }
-    unwanted = [*people, *ignored_entries(listing(layout.folder), params.reading.ignore)]
-    modalities = [
-        name for name in params.modalities if _is_modality(name, layout, unwanted, params, subjects)
-    ]
     return {
-        "modalities": modalities or params.modalities,
+        "modalities": [*names, *picked],
         "attribute": attribute,
-        "bands": params.reading.bands | bands,
+        "bands": settings.bands | bands,
+        "extract": _text_modalities(picked, params),
     }
 
 
-def _is_modality(name: str, layout: Layout, unwanted: list[Path], params: Params, subjects: Subjects) -> bool:
+def _without_people(params: Params) -> list[str]:
+    """The preset names a lone table of people as the modality, until its columns are picked."""
+    lone = len(params.modalities) == 1 and params.modalities[0] in (*PEOPLE_TABLES, "demographics")
+    return [] if lone and len(Layout(params.data.path).entries) == 1 else list(params.modalities)
+
+
+def _has_ids(name: str, layout: Layout, params: Params, subjects: Subjects) -> bool:
     """A workbook or a .txt file without ids is some other document."""
-    if name in params.extract:
-        return layout.folder / (params.extract[name].folder or name) not in unwanted
-    if (path := layout.path(name)) in unwanted:
-        return False
+    path = layout.path(name)
     if path.is_file() and path.suffix.lower() not in PLAIN:
         try:
-            _open_table(path, subjects, ModalityReader(name, params, Planner(), Account(path.name)))
+            open_keyed(layout, path, subjects, ModalityReader(name, params, Planner(), Account(path.name)))
         except ChoiceNeededError as error:
             warn(f"{path.name} is not taken as a modality. {error}")
             return False
     return True
 
 
-def _people_tables(layout: Layout, params: Params, planner: Planner, *, labelled: bool) -> list[Path]:
-    settings = params.reading
-    people = layout.people_tables(settings.subjects_file, params.modalities)
-    people = [path for path in people if path not in ignored_entries(people, settings.ignore)]
-    chosen = None if planner.new_people else settings.subjects_file
-    if labelled and (not people or (chosen and people[0] != layout.folder / chosen)):
-        raise layout.no_people_table(chosen)
-    return people
+def _text_modalities(picked: Mapping[str, Path | None], params: Params) -> dict[str, dict[str, Any]]:
+    """The entries of `extract` for the modalities whose columns are free text."""
+    settings, entries = params.reading, {}
+    for name, path in picked.items():
+        table = keyed_text(on_disk(path), settings)[0] if path else pd.DataFrame()
+        columns = matching(table.columns, settings.modality_columns[name])
+        if not all(is_free_text(table[column], least_words=1) for column in columns):
+            continue
+        model = settings.text_model or (params.extract[name].model if name in params.extract else None)
+        if not model:
+            raise ChoiceNeededError(
+                f"The modality {name} is free text. Name a sentence model to read it in `reading.text_model` "
+                "(--text-model): a folder, or a hub name, which is downloaded.",
+                text_model=EXAMPLE_TEXT_MODEL,
+            )
+        entries[name] = {"extractor": "text", "model": model, "speaker": None}
+    return entries
+
+
+def _subjects(
+    people: Sequence[Path],
+    modalities: Collection[Path],
+    params: Params,
+    planner: Planner,
+    account: Account,
+    *,
+    labelled: bool,
+) -> Subjects:
+    shared = [path.name for path in people if path in modalities]
+    return read_subjects(
+        list(map(on_disk, people)), params, planner, account, labelled=labelled, modalities=shared
+    )
 
 
 def open_cohort(params: Params, *, labelled: bool) -> Cohort:
@@ -117,49 +191,48 @@ def open_cohort(params: Params, *, labelled: bool) -> Cohort:
 
 
 def open_planned(params: Params, planner: Planner, *, labelled: bool) -> Cohort:
-    """The folder's cohort, read by the plan that `planner` holds or infers."""
-    settings, layout = params.reading, Layout(params.data.path, params.reading.ignore)
+    """The cohort of a table or a folder, read by the plan that `planner` holds or infers."""
+    settings, layout = params.reading, Layout(params.data.path, params.reading, params.modalities)
     feature_sets(settings, "visual", openface.BLOCKS, ())
-    people = _people_tables(layout, params, planner, labelled=labelled)
-    account = Account(people[0].name if people else "")
+    training = labelled and not planner.new_people
+    people = find_people_tables(layout, params, labelled=labelled, new_people=planner.new_people)
+    extractions = open_extractions(params, new_people=not training)
+    places = _places(layout, params, people, extractions, training=training)
+    account = Account(layout.shown(people[0]) if people else "")
     subjects = None
     if people:
-        subjects = read_subjects(list(map(on_disk, people)), params, planner, account, labelled=labelled)
+        whole = [path for name, path in places.items() if name not in settings.modality_columns]
+        subjects = _subjects(people, whole, params, planner, account, labelled=labelled)
+        if not labelled and planner.column("visit") and not subjects.visit_column:
+            subjects = None  # it lists people, and the modalities have their visits
 
-    training = labelled and not planner.new_people
-    extractions = open_extractions(params, new_people=not training)
-    places = {name: extraction.place for name, extraction in extractions.items()}
     modalities = {name: Modality(extraction.entries, slow=True) for name, extraction in extractions.items()}
-    wanted = [name for name in params.modalities if name not in modalities]
-    offered = [name for name, own in layout.entries.items() if not set(own) & set(people)]
-    if training or not (modalities or any(name.lower() in offered for name in wanted)):
-        check_modalities([name.lower() for name in wanted], offered, str(layout.folder))
-    by_person = set()
-    for name in (name for name in wanted if name.lower() in offered):
-        places[name] = path = layout.path(name)
-        reader = ModalityReader(name, params, planner, account.of(_shown(path)))
-        if path.is_dir():
-            files = files_by_sample(path, settings, reader.account)
-            modalities[name] = open_sample_files({key: on_disk(file) for key, file in files.items()}, reader)
-            continue
-        table, id_column = _open_table(path, subjects, reader)
-        modalities[name] = open_modality_table(table, id_column, reader)
-        if subjects and find_column([id_column], subjects.person_column or ""):
-            by_person.add(name)
-    if subjects is None:
-        ids = _all_sample_ids(modalities.values(), layout.folder)
-        subjects = Subjects(pd.DataFrame({"sample_id": ids}, dtype="str"), "sample_id", ())
+    for name, path in places.items():
+        reader = ModalityReader(name, params, planner, account.of(layout.shown(path)))
+        modalities[name] = open_modality(layout, path, subjects, reader)
+    _name_unpicked_columns(layout, places, people, params, planner, account)
+    places = {name: extraction.place for name, extraction in extractions.items()} | places
+    subjects = subjects or subjects_of(
+        modalities.values(), layout.root, has_visits=bool(planner.column("visit"))
+    )
     entries = {
-        name: _match(modality.entries, places[name], subjects, account, by_person=name in by_person)
+        name: by_sample(
+            modality, places[name], subjects, account.source, account.of(layout.shown(places[name]))
+        )
         for name, modality in modalities.items()
     }
     for name in extractions:
-        account.of(_shown(places[name])).use("file", len(entries[name]), f"recordings for {name}", "extract")
+        own = account.of(layout.shown(places[name]))
+        if patterns := settings.modality_columns.get(name):
+            columns = matching(layout.columns(places[name]), patterns) if entries[name] else []
+            own.use("column", columns, f"free text, for {name}", "reading.modality_columns")
+        else:
+            own.use("file", len(entries[name]), f"recordings for {name}", "extract")
     used = {*people, *places.values(), *_extracted_from(layout.folder, extractions)}
-    for own in layout.entries.values():
-        if used & set(own):
-            require_alike(own, settings.encoding, account)
-    layout.name_unused(used, settings.ignore, subjects.table["sample_id"], unextracted, account)
+    for twins in layout.entries.values():
+        if used & set(twins):
+            require_alike(twins, settings.encoding, account)
+    layout.name_unused(used, subjects.table["sample_id"], unextracted, account)
 
     cohort = Cohort(
         subjects.table,
@@ -173,13 +246,57 @@ def open_planned(params: Params, planner: Planner, *, labelled: bool) -> Cohort:
     return cleaned(cohort, params, planner, partial(read_entries, tables))
 
 
-def _open_table(path: Path, subjects: Subjects | None, reader: ModalityReader) -> tuple[Table, str]:
-    """A modality's table, and its column of ids."""
-    own = [subjects.id_column, subjects.person_column] if subjects else []
-    planned = reader.planner.known(reader.name).id
-    names = [reader.settings.id_column, "sample_id", *filter(None, [planned, *own])]
-    table = Table.open(on_disk(path), names, ID_COLUMNS, reader.settings, reader.account)
-    return table, find_id_column(table, names, subjects.table["sample_id"] if subjects else (), reader)
+def _places(
+    layout: Layout, params: Params, people: Sequence[Path], extracted: Collection[str], *, training: bool
+) -> dict[str, Path]:
+    """The table or folder of each modality that is not extracted. New people may lack some."""
+    wanted, picked = (
+        [name for name in params.modalities if name not in extracted],
+        params.reading.modality_columns,
+    )
+    offered = [
+        name for name, own in layout.entries.items() if not training or not people or people[0] not in own
+    ]
+    places = {}
+    for name in wanted:
+        if name in picked:
+            path = layout.table_of(name, required=training)
+        elif name.lower() in offered:
+            path = layout.path(name)
+        else:  # one table for a model of one modality, whatever the file is called
+            path = layout.root if not training and layout.root.is_file() and len(wanted) == 1 else None
+        places |= {name: path} if path else {}
+    if training or not (places or extracted):
+        absent = [name.lower() for name in wanted if name not in places]
+        for entry in layout.files:
+            if modality_name(entry.name.partition(".")[0]) in absent and entry not in people:
+                raise FairReFuseError(f"{entry} is in a format that cannot be read. Save it as {FORMATS}.")
+        check_modalities(
+            absent, [name for name in offered if layout.path(name) not in people], str(layout.root)
+        )
+    return places
+
+
+def _name_unpicked_columns(
+    layout: Layout,
+    places: Mapping[str, Path],
+    people: Collection[Path],
+    params: Params,
+    planner: Planner,
+    account: Account,
+) -> None:
+    picked = params.reading.modality_columns
+    for path in sorted({places[name] for name in places if name in picked} - set(people)):
+        plans = [planner.known(name) for name in places if places[name] == path]
+        keys = {
+            key for plan in plans for key in (plan.id, plan.visit, *(plan.time or ()), *(plan.long or ()))
+        }
+        columns = [name for name in layout.columns(path) if name not in keys]
+        used = set(matching(columns, [pattern for patterns in picked.values() for pattern in patterns]))
+        unused = [name for name in columns if name not in used]
+        account.of(layout.shown(path)).set_aside(
+            "column", unused, "in no modality", "reading.modality_columns"
+        )
 
 
 def _checked_reader(
@@ -207,16 +324,12 @@ def _samples_whose_label_changes(table: pd.DataFrame) -> set[str]:
     return set(table["sample_id"][table.groupby("person_id")["label"].transform("nunique") > 1])
 
 
-def _shown(path: Path) -> str:
-    return path.name + "/" * path.is_dir()
-
-
 def _extracted_from(folder: Path, extractions: Mapping[str, Any]) -> list[Path]:
     """The folder's entries that the extract stage reads."""
     places = {
         extraction.place.relative_to(folder)
         for extraction in extractions.values()
-        if extraction.place.is_relative_to(folder)
+        if extraction.place.is_relative_to(folder) and not extraction.place.is_file()
     }
     places |= {
         Path(extraction.settings.segments)
@@ -230,49 +343,3 @@ def _extracted_from(folder: Path, extractions: Mapping[str, Any]) -> list[Path]:
             entry for entry in listing(folder) if entry.is_dir() or entry.suffix.lower() in media - set(PLAIN)
         ]
     return entries
-
-
-def _all_sample_ids(modalities: Iterable[Modality], folder: Path) -> list[str]:
-    """Without a table of people, the first modality that has a sample spells its id."""
-    known: list[str] = []
-    for modality in modalities:
-        known += sorted(modality.entries.keys() - match_ids(modality.entries, known).keys())
-    if not known:
-        raise FairReFuseError(f"The tables in {folder} have no rows. Add the samples' features.")
-    return known
-
-
-def _match(
-    found: Mapping[str, Entry], path: Path, subjects: Subjects, account: Account, *, by_person: bool
-) -> Mapping[str, Entry]:
-    """The entries by sample id. Those under a person's id go to each sample of that person."""
-    table, listed = subjects.table, account.source
-    account = account.of(_shown(path))
-    keys = table["sample_id"]
-    matches = match_ids(found, keys)
-    of_people = match_ids(found, table["person_id"].dropna()) if "person_id" in table else {}
-    if of_people and (by_person or not matches):
-        keys, matches = table["person_id"], of_people
-        account.use("sample", int(keys.isin(matches.values()).sum()), "each is given its person's features")
-    if found and not matches:
-        raise FairReFuseError(
-            f"No id in {path} ({abridge(found, 3)}) is in {listed} ({abridge(keys, 3)}). "
-            "Spell them alike, or name another column in `reading.id_column` (--id-column)."
-        )
-    unlisted = found.keys() - matches.keys()
-    deselected = match_ids(unlisted, subjects.deselected)
-    account.set_aside("sample", len(deselected), f"not among the chosen rows of {listed}", "reading.where")
-    if unlisted := unlisted - deselected.keys():
-        account.set_aside("sample", len(unlisted), f"the id is not in {listed}", "reading.id_column")
-        message = f"Some ids in {path.name} are not in {listed}, so their features are not used."
-        account.warn("unlisted", message, unlisted)
-    by_key = {}
-    for spelling, key in matches.items():
-        if key in by_key:
-            raise FairReFuseError(f"{path} spells the id {key!r} in two ways. Keep to one.")
-        by_key[key] = found[spelling]
-    return {
-        sample_id: by_key[key]
-        for sample_id, key in zip(table["sample_id"], keys, strict=True)
-        if key in by_key
-    }

@@ -13,7 +13,12 @@ from fairrefuse.recordings import interviewer
 from fairrefuse.recordings.presets import modality_name
 from fairrefuse.study.params_file import Key, assign, leaves, validate
 
-_ALWAYS_RESET: list[Key] = [("modalities",), ("data", "attribute"), ("data", "reference")]
+_ALWAYS_RESET: list[Key] = [
+    ("modalities",),
+    ("reading", "modality_columns"),
+    ("data", "attribute"),
+    ("data", "reference"),
+]
 
 
 class Draft:
@@ -77,6 +82,9 @@ class Draft:
         if refine := getattr(registry.load("sources", params.data.source), "refine", None):
             found = refine(params)
             assign(self.document, ("modalities",), found["modalities"])
+            for name, entry in found.get("extract", {}).items():
+                extract = dict(self.document.get("extract") or {})
+                assign(self.document, ("extract",), extract | {name: {**extract.get(name, {}), **entry}})
             if found["attribute"] != attribute:
                 self.choose(given | {"attribute": found["attribute"]})
             elif found["bands"] != params.reading.bands:
