@@ -264,6 +264,20 @@ def test_fitting_runs_the_pipelines_checks_and_predicting_repeats_their_decision
         np.testing.assert_array_equal(fitted.predict_proba(given), expected)
 
 
+def test_it_learns_from_a_score_and_estimates_it():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(300, 3))
+    score = (10 + 3 * X[:, 0] + random.normal(0, 3, 300)).round()
+    groups, y = random.choice(["F", "M"], 200), (score[:200] >= 10) * 1
+    fitted = FairReFuseClassifier(settings=SETTINGS).fit(
+        X[:200], y, sensitive_features=groups, severity=score[:200]
+    )
+    errors = fitted.predict_table(X[200:])["severity_estimate"] - score[200:]
+    assert errors.abs().mean() < 0.85 * np.abs(score[200:] - 10).mean()
+    with pytest.raises(FairReFuseError, match="higher for the depressed"):
+        fitted.fit(X[:200], y, sensitive_features=groups, severity=-score[:200])
+
+
 def test_other_units_are_refused_until_they_are_accepted(fitted):
     survey = draw(seed=1)[0]["survey"] * [1, 100, 1]
     with pytest.raises(FairReFuseError, match="other units than in training: b"):

@@ -43,6 +43,7 @@ from fairrefuse.reading.targets import (
     binary_labels,
     check_groups,
     positive_class,
+    with_severity,
     with_weights,
 )
 from fairrefuse.steps.audit import audit
@@ -125,6 +126,7 @@ class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
         sensitive_features: ArrayLike | None = None,
         person_ids: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
+        severity: ArrayLike | None = None,
     ) -> Self:
         """Train the encoders and fit the fusion rule. No test set is kept.
 
@@ -136,12 +138,14 @@ class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
             person_ids: Each sample's person, so that no person is on both sides of an inner split.
                 By default a column of `X` such as `participant_id`, which is never a feature.
             sample_weight: Multiplies each sample's weight in every loss. Samples of weight 0 are left out.
+            severity: The questionnaire score that each label was cut from, or NaN. `fairrefuse_plus` learns
+                from it, and `predict_table` then estimates it.
 
         Returns:
             This classifier.
         """
         X = self._checked(X, reset=True)
-        shared_index(X, y, sensitive_features, person_ids, sample_weight)
+        shared_index(X, y, sensitive_features, person_ids, sample_weight, severity)
         params = self._params(list(by_modality(X)), str(getattr(sensitive_features, "name", None) or "group"))
         classes, labels = binary_labels(y, params.reading.positive_label)
         cohort = open_arrays(X, params)
@@ -149,9 +153,8 @@ class FairReFuseClassifier(ClassifierMixin, BaseEstimator):
         account = Account(findings=cohort.findings)
         person_ids = people_in(X) if person_ids is None else person_ids
         groups = np.full(count, None) if sensitive_features is None else sensitive_features
-        subjects = with_weights(
-            as_subjects(count, labels, groups, person_ids, params.reading, account), sample_weight
-        )
+        subjects = as_subjects(count, labels, groups, person_ids, params.reading, account)
+        subjects = with_weights(with_severity(subjects, severity), sample_weight)
         check_groups(subjects)
         cohort = replace(cohort, subjects=subjects)
         model = fit_model(cohort, self._sized(params, cohort))

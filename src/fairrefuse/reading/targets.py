@@ -109,6 +109,25 @@ def as_subjects(
     return subjects.assign(person_id=person_ids(subjects))
 
 
+def with_severity(subjects: pd.DataFrame, severity: ArrayLike | None) -> pd.DataFrame:
+    """The samples table with the scores behind its labels, if any are given."""
+    if severity is None:
+        return subjects
+    scores = pd.to_numeric(pd.Series(np.ravel(np.asarray(severity, dtype=object))), errors="coerce").astype(
+        float
+    )
+    means = scores.groupby(subjects["label"]).mean()
+    if (
+        len(scores) != len(subjects)
+        or np.isinf(scores).any()
+        or not means.get(1, np.nan) > means.get(0, np.nan)
+    ):
+        raise FairReFuseError(
+            f"`severity` should be {len(subjects)} scores, which are higher for the depressed class."
+        )
+    return subjects.assign(severity=scores)
+
+
 def with_weights(subjects: pd.DataFrame, sample_weight: ArrayLike | None) -> pd.DataFrame:
     if sample_weight is None:
         return subjects
