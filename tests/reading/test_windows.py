@@ -13,6 +13,7 @@ from fairrefuse.reading.samples import build_samples
 from fairrefuse.sources import open_source
 from fairrefuse.steps.check import check_source
 from fairrefuse.steps.predict import predict_files
+from fairrefuse.study.use import use_source
 
 GLOBEM = ROOT.parent / "shared/data/as-published/globem-sample"
 DAYS = pd.date_range("2024-03-01", periods=70)
@@ -93,6 +94,13 @@ def test_labels_that_would_see_later_data_stop_with_both_options(tmp_path):
     with pytest.raises(ChoiceNeededError) as stop:
         check_source(params_for(diary(tmp_path), reading={}))
     assert stop.value.suggested == WINDOWS
+
+
+def test_a_forecast_stops_for_rows_that_come_with_the_label(tmp_path):
+    visits = pd.read_csv(diary(tmp_path) / "subjects.csv").assign(sample_id=lambda own: own.index)
+    write(tmp_path, subjects=visits, labs={"sample_id": visits.sample_id, "iron": np.sqrt(visits.index)})
+    with pytest.raises(ChoiceNeededError, match="A forecast would see labs"):
+        check_source(params_for(tmp_path, ["steps", "labs"], WINDOWS | {"gap": "7d"}))
 
 
 def test_thin_windows_are_missing_and_counted_by_group(tmp_path):
@@ -184,8 +192,6 @@ def test_predict_gives_one_course_from_labels_steps_or_dates(model, tmp_path):
 
 @pytest.mark.skipif(not GLOBEM.is_dir(), reason="the shared GLOBEM sample is absent")
 def test_the_windows_of_a_published_study_hold_the_rows_counted_by_hand(tmp_path):
-    from fairrefuse.study.use import use_source
-
     file = Study.create(tmp_path / "study").root / "params.yaml"
     reading = WINDOWS | {"label_column": "dep"}
     params = use_source("table", GLOBEM, attribute="platform", reading=reading, params_file=file)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
 from typing import Any, Self
 
 import numpy as np
@@ -51,6 +52,20 @@ def read_entries(entries: Mapping[str, Mapping[str, Entry]], sample_id: str) -> 
     """One sample's rows in each modality that it has. `entries` are by modality, then by sample id."""
     own = {name: by_id[sample_id] for name, by_id in entries.items() if sample_id in by_id}
     return read_each(own)  # type: ignore[arg-type]  # `cleaned` turns Frames into recordings
+
+
+def each_once(entries: Mapping[str, Entry]) -> dict[str, Entry]:
+    """The entries, with one that several samples share kept for the first alone."""
+    first = {id(entry): sample_id for sample_id, entry in reversed(list(entries.items()))}
+    return {sample_id: entries[sample_id] for sample_id in first.values()}
+
+
+def remembering(entries: Mapping[str, Entry]) -> dict[str, Entry]:
+    """The same entries, keeping the last two that were read: a person's windows come one after another."""
+    distinct = {id(entry): entry for entry in entries.values()}
+    recent = lru_cache(maxsize=2)(lambda key: distinct[key]())
+    remembered = {key: partial(recent, key) for key in distinct}
+    return {sample_id: remembered[id(entry)] for sample_id, entry in entries.items()}
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.account import Account
 from fairrefuse.cohort.choices import ChoiceNeededError
 from fairrefuse.cohort.cohort import Cohort, Readings
-from fairrefuse.config import Params
+from fairrefuse.config import Params, ReadingSettings
 from fairrefuse.reading import openface
 from fairrefuse.reading.assembly import by_sample, open_keyed, open_modality, subjects_of
 from fairrefuse.reading.attributes import attribute_columns, choose_bands, read_groups
@@ -22,6 +22,7 @@ from fairrefuse.reading.cleaning import cleaned
 from fairrefuse.reading.files import listing, on_disk, walk
 from fairrefuse.reading.frames import Frames
 from fairrefuse.reading.groups import is_gender
+from fairrefuse.reading.label_dates import KIND as LATER_DATA
 from fairrefuse.reading.label_dates import check_against_labels
 from fairrefuse.reading.layout import (
     PEOPLE_TABLES,
@@ -30,7 +31,8 @@ from fairrefuse.reading.layout import (
     is_document,
     require_alike,
 )
-from fairrefuse.reading.modality import Entry, Modality, ModalityReader, read_entries
+from fairrefuse.reading.modality import Entry, Modality, ModalityReader, each_once, read_entries, remembering
+from fairrefuse.reading.moments import counts_days
 from fairrefuse.reading.people_tables import (
     EXAMPLE_TEXT_MODEL,
     describes_people,
@@ -234,15 +236,20 @@ def open_planned(params: Params, planner: Planner, *, labelled: bool) -> Cohort:
             require_alike(twins, settings.encoding, account)
     layout.name_unused(used, subjects.table["sample_id"], unextracted, account)
 
+    tables = {name: own for name, own in entries.items() if name not in extractions}
+    if settings.window:
+        tables = {name: each_once(own) for name, own in tables.items()}
+        entries = {name: remembering(own) for name, own in entries.items()}
     cohort = Cohort(
         subjects.table,
-        _checked_reader(entries, subjects, account) if labelled else partial(read_entries, entries),
+        _checked_reader(entries, subjects, settings, planner, account)
+        if labelled
+        else partial(read_entries, entries),
         account.findings,
         threaded=any(modality.slow for modality in modalities.values()),
         severity=subjects.severity,
         extractions=extractions,
     )
-    tables = {name: own for name, own in entries.items() if name not in extractions}
     return cleaned(cohort, params, planner, partial(read_entries, tables))
 
 
@@ -300,17 +307,30 @@ def _name_unpicked_columns(
 
 
 def _checked_reader(
-    entries: Mapping[str, Mapping[str, Entry]], subjects: Subjects, account: Account
+    entries: Mapping[str, Mapping[str, Entry]],
+    subjects: Subjects,
+    settings: ReadingSettings,
+    planner: Planner,
+    account: Account,
 ) -> Callable[[str], Readings]:
     """Reads a sample, and stops the run if its label would see later data."""
     changing = _samples_whose_label_changes(subjects.table)
     shared = {name for name, own in entries.items() if len(set(map(id, own.values()))) < len(own)}
+    repeated = "person_id" in subjects.table and subjects.table["person_id"].dropna().duplicated().any()
 
     def read(sample_id: str) -> Readings:
         found = read_entries(entries, sample_id)
         for name, rows in found.items():
             if not isinstance(rows, Exception):
                 recording = rows.as_recording() if isinstance(rows, Frames) else rows
+                if settings.window and (
+                    recording.origin is not None or counts_days(planner.known(name).time)
+                ):
+                    continue  # its window is cut later
+                if settings.gap and repeated and name not in shared:
+                    message = f"A forecast would see {name}, which has no dates and comes with each label."
+                    detail = "Give it dates, or take it out of `modalities`."
+                    account.stop(LATER_DATA, message, detail=detail)
                 rivals = changing if name in shared else ()
                 check_against_labels(name, sample_id, recording, subjects.label_dates, rivals, account)
         return found
