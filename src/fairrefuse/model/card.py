@@ -35,9 +35,8 @@ For research only. This is not a diagnostic device, and no score from it may dec
 - It needs no group label to predict.{inference}
 {cautions}"""
 _UNCORRECTED = """
-- It applies no correction between groups. Either `fusion.plus.strength` was 0, or the training people's
-  gap could not be told from chance, or the features did not reveal the group,
-  or only one group had 10 people."""
+- It applies no correction between groups. Either `fusion.plus.strength` was 0, or no two groups
+  had 10 people each."""
 _NO_ROWS = """\
 It holds no ids, and no row for any person: only weights and statistics of the whole cohort. As with any
 fitted model, someone who has a person's features and label may get a hint that they took part, above all
