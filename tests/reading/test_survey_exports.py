@@ -3,12 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from data.lab import IDS, N, folder, labs
+from data.lab import IDS, N, folder, labs, qualtrics, stata, subjects
 from data.outputs import ingested
 
 from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.cohort.checks.timestamps import is_timestamp
 from fairrefuse.reading.multiple_choice import is_multiple_choice
+from fairrefuse.reading.package_dates import as_dates
 
 RANDOM = np.random.default_rng(0)
 DAYS = pd.Timestamp("2024-01-10") + pd.to_timedelta(RANDOM.integers(0, 50, 24), "D")
@@ -82,3 +83,33 @@ def test_a_multiple_choice_gives_a_feature_for_each_choice(tmp_path):
 )
 def test_choices_are_told_from_decimals_and_sentences(cells, expected):
     assert is_multiple_choice(pd.Series(cells.split(";") * 5, dtype="str")) == expected
+
+
+@pytest.mark.parametrize(
+    ("number", "display_format", "date"),
+    [
+        (21915, "%tdnn/dd/CCYY", "2020-01-01"),
+        (21915 * 86_400_000 + 3_600_000, "%tcDDmonCCYY_HH:MM", "2020-01-01 01:00"),
+        (722, "%tm", "2020-03-01"),
+        (241, "%tq", "2020-04-01"),
+        (13_797_216_000, "MOYR8", "2020-01-01"),
+    ],
+)
+def test_the_dates_of_stata_and_spss(number, display_format, date):
+    first, absent = as_dates(pd.Series([number, np.nan]), display_format)
+    assert (first, absent) == (pd.Timestamp(date), pd.NaT)
+
+
+def test_a_stata_date_is_no_feature(tmp_path):
+    table = stata(labs(drawn=23000.0 + N * 7 % 24), variable_format={"drawn": "%tdDD/NN/CCYY"})
+    outputs = ingested("table", folder(labs=None) | {"labs.dta": table}, tmp_path)
+    assert outputs.recordings("labs")["p0"].features == ("iron",)
+
+
+@pytest.mark.parametrize("statuses", [["IP Address", "Survey Preview", "Spam"], [0, 1, 8]])
+def test_previews_and_spam_are_not_people(tmp_path, statuses):
+    status = [statuses[0]] * 24 + statuses[1:]
+    people, answers = (pd.concat([table, table[:2]]).assign(Status=status) for table in (subjects(), labs()))
+    outputs = ingested("table", {"subjects.csv": qualtrics(people), "labs.csv": qualtrics(answers)}, tmp_path)
+    assert outputs.samples.index.tolist() == IDS
+    assert [line["count"] for line in outputs.findings["account"] if "preview" in line["role"]] == [2, 2]

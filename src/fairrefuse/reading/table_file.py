@@ -30,6 +30,7 @@ from fairrefuse.reading.delimited import (
 )
 from fairrefuse.reading.files import File
 from fairrefuse.reading.opensmile import is_arff, open_arff
+from fairrefuse.reading.package_dates import as_dates
 from fairrefuse.reading.value_labels import means_missing
 from fairrefuse.reading.workbook import read_sheets
 
@@ -220,6 +221,8 @@ def _labelled(file: File, suffix: str, keep_codes: Collection[str] | None, accou
         frame[name] = frame[name].mask(unanswered)
         if keep_codes is not None and name not in kept and frame[name].dropna().isin(labels).all():
             frame[name] = frame[name].map(labels)
+    for name, display_format in details.original_variable_types.items():
+        frame[name] = as_dates(frame[name], display_format or "")
     return frame
 
 

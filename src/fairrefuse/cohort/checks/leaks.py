@@ -14,6 +14,7 @@ from fairrefuse.cohort.checks.separation import by_person, separation
 from fairrefuse.cohort.checks.timestamps import is_timestamp
 from fairrefuse.cohort.finding import Finding
 from fairrefuse.cohort.scan import Scan
+from fairrefuse.cohort.windows import VERSUS_USUAL
 
 REASONS = {
     "label_items": "part of the questionnaire that gives the label",
@@ -38,8 +39,8 @@ class Leak(NamedTuple):
 
 
 def column_of(feature: str) -> str:
-    """The levels of a category, as in `smokes=daily`, are one column."""
-    return feature.partition("=")[0]
+    """The levels of a category, as in `smokes=daily`, are one column. So is a feature derived from it."""
+    return feature.partition("=")[0].removesuffix(VERSUS_USUAL)
 
 
 def find_leaks(scan: Scan) -> list[Leak]:
@@ -68,7 +69,9 @@ def find_leaks(scan: Scan) -> list[Leak]:
     found.sort(key=lambda leak: list(REASONS).index(leak.kind))
     first: dict[tuple[str, str], Leak] = {}
     for leak in found:
-        first.setdefault((leak.modality, leak.column), leak)
+        first.setdefault(
+            (leak.modality, column_of(leak.column)), leak._replace(column=column_of(leak.column))
+        )
     return list(first.values())
 
 
