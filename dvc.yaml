@@ -27,7 +27,7 @@ stages:
 
   ingest:
     cmd: sh stages/run ingest
-    params: [modalities, folds, fold_by, split_by, split_date, split_seed, data.source, data.path, data.attribute, reading, extract, simulated,
+    params: [modalities, folds, partitions, fold_by, split_by, split_date, split_seed, data.source, data.path, data.attribute, reading, extract, simulated,
       plugins.sources, plugins.extractors, report.attributes]
     deps: ["${data.path}", reading.yaml, data/plan/sources, data/extracted, stages/ingest.py, stages/run,
       "${code}/base", "${code}/config", "${code}/cohort", "${code}/reading", "${code}/recordings", "${code}/sources",

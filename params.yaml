@@ -5,6 +5,7 @@ batch_size: 32  # Samples in a batch
 epochs: 30  # The most epochs to train for
 seeds: [0]  # The seeds of training
 folds: 0  # Folds by person
+partitions: 1  # How many times the folds are drawn
 fold_by: null  # A column, such as site, whose values are left out in turn
 split_by: person  # person asks about new people
 split_date: null  # The first day that a test window may hold, if `split_by` is time

@@ -93,7 +93,8 @@ def test_one_seed_on_either_side_withholds_the_claim():
 @pytest.mark.parametrize(("positives", "outcome"), [(9, "withheld"), (10, "better")])
 def test_a_claim_needs_ten_people_in_every_cell(positives, outcome):
     table = seeded(from_counts(a=(50, 50, 50, 50), b=(5, positives - 5, 50, 50)))
-    assert differences(perfect(table), table, "balanced_accuracy")[0].outcome == outcome
+    assert differences(perfect(table), table, "worst_group_recall")[0].outcome == outcome
+    assert differences(perfect(table), table, "balanced_accuracy")[0].outcome == "better"
 
 
 def test_an_undefined_figure_gives_no_difference():

@@ -124,6 +124,9 @@ def values_for_selection(
     predictions: pd.DataFrame, samples: pd.DataFrame, attributes: Mapping[str, Grouping], inputs: Inputs
 ) -> dict[str, dict[str, float | None]]:
     """Each method's metrics without intervals, to choose between experiments."""
+    predictions = pd.concat(
+        map(_on_one_partition, (rows for _, rows in predictions.groupby("method", sort=False)))
+    )
     evaluated = Evaluated.of(predictions, samples, attributes, inputs)
     main = dict(list(evaluated.screened.attributes.items())[:1])
     values = {}
@@ -131,6 +134,13 @@ def values_for_selection(
         metrics = assess_method(rows, main, neighbours=evaluated.neighbours).metrics()
         values[name] = {metric: metrics[metric].value for metric in _FOR_SELECTION}
     return rounded(values)
+
+
+def _on_one_partition(rows: pd.DataFrame) -> pd.DataFrame:
+    """Seeds with their own folds validate on different people, so their runs are pooled as folds are."""
+    if rows.groupby(["fold", "sample_id"]).size().min() == rows["seed"].nunique():
+        return rows
+    return rows.assign(fold=rows.groupby(["seed", "fold"]).ngroup(), seed=0)
 
 
 def _times(samples: pd.DataFrame) -> pd.Series | None:

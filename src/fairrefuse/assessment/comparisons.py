@@ -16,12 +16,14 @@ from fairrefuse.assessment.folds import REPEATED_IN_A_RATE, noise_share_of_score
 from fairrefuse.assessment.groups import Grouping
 from fairrefuse.assessment.intervals import ALPHA
 from fairrefuse.assessment.predictions import Predictions
+from fairrefuse.assessment.ratios import RATIOS
 
 # A claim needs this many people in each group and label, or samples worth as many from FEWEST_PEOPLE.
 FEWEST_IN_A_CELL, FEWEST_PEOPLE = 10, 5
 # Differences this small are rounding, as between two copies of one method.
 NEGLIGIBLE = 1e-12
 AREAS = ("auc", "auc_within_groups")
+BY_GROUP = (*RATIOS, "worst_group_recall", "auc_within_groups")
 
 # What every method is compared on, without a claim.
 EXPLORED = ("auc", "auc_within_groups", "balanced_accuracy", "worst_group_recall", "equalised_odds")
@@ -59,16 +61,24 @@ def compare(
         return totals_of(methods[name], grouping, everyone), totals_of(methods[name], grouping, person_counts)
 
     @cache
-    def cells(name: str) -> dict[tuple[str, str], Size]:
-        return _cell_sizes(methods[name], grouping)
+    def cells(name: str, by_group: bool) -> dict[tuple[str, str], Size]:
+        """A metric that ignores the groups needs enough people only in the cohort as a whole."""
+        groups = grouping.split(methods[name]) if by_group else {}
+        return _cell_sizes(
+            {group: rows for group, rows in groups.items() if len(rows.label)}
+            or {"the cohort": methods[name]}
+        )
 
     def small_cell(comparison: Comparison) -> str | None:
-        return _small_cell(cells(comparison[0])) or _small_cell(cells(comparison[1]))
+        method, against, metric = comparison
+        return _small_cell(cells(method, metric in BY_GROUP)) or _small_cell(
+            cells(against, metric in BY_GROUP)
+        )
 
     def difference_of(comparison: Comparison) -> Difference:
         method, against, metric = comparison
         seeds = methods[method].seeds, methods[against].seeds
-        fewest = min(size.people for size in cells(method).values())
+        fewest = min(size.people for size in cells(method, metric in BY_GROUP).values())
         few_people = fewest if fewest < FEWEST_IN_A_CELL and not small_cell(comparison) else None
         noise = [_noise_share(methods[name], totals(name)[0], metric) for name in (method, against)]
         found = _difference(totals(method), totals(against), metric, seeds, few_people, noise)
@@ -99,11 +109,10 @@ def _claim(found: Difference, adjusted_p: float, small_cell: str | None) -> Diff
     return replace(found, adjusted_p=adjusted_p, outcome=direction if adjusted_p < ALPHA else "undecided")
 
 
-def _cell_sizes(predictions: Predictions, grouping: Grouping) -> dict[tuple[str, str], Size]:
-    groups = {name: rows for name, rows in grouping.split(predictions).items() if len(rows.label)}
+def _cell_sizes(groups: Mapping[str, Predictions]) -> dict[tuple[str, str], Size]:
     return {
         (name, kind): rows.size(members, rows.prediction)
-        for name, rows in (groups or {"the cohort": predictions}).items()
+        for name, rows in groups.items()
         for kind, members in (("positive", rows.label), ("negative", ~rows.label))
     }
 

@@ -164,6 +164,7 @@ class StudyRecord:
     cohort_people: int
     modalities: list[str]
     folds: int
+    partitions: int = 1  # the draws of the folds that the seeds used
     seeds: list[object]
     fold_by: str | None
     lr: float | None

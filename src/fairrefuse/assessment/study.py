@@ -35,6 +35,7 @@ from fairrefuse.base import paths
 from fairrefuse.base.errors import FairReFuseError, warn
 from fairrefuse.base.storage import check_format, read_json, read_table
 from fairrefuse.cohort.pooled import Pooled
+from fairrefuse.cohort.splits import partitions_of
 from fairrefuse.config import Params
 
 OWN_PREDICTIONS = paths.EVALUATION / "own"
@@ -223,6 +224,7 @@ def _provenance(study: _Study, params: Params, root: Path) -> Provenance:
         cohort_people=study.samples["person_id"].nunique(),
         modalities=list(params.modalities),
         folds=study.splits["fold"].nunique(),
+        partitions=len({seed % len(partitions_of(study.splits)) for seed in first["seed"].unique()}),
         seeds=sorted(first["seed"].unique().tolist()),
         fold_by=params.fold_by,
         lr=params.lr,

@@ -9,6 +9,7 @@ import numpy as np
 
 from fairrefuse.base import paths
 from fairrefuse.base.storage import read_table
+from fairrefuse.cohort.splits import partitions_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,6 +25,12 @@ class Run:
 
     seed: int
     fold: int
+    partition: int = field(default=0, compare=False)  # which draw of the folds; it follows from the seed
+
+    @property
+    def split(self) -> tuple[int, int]:
+        """Equal for the runs that have the same training and test people."""
+        return self.partition, self.fold
 
     @property
     def name(self) -> str:
@@ -147,7 +154,11 @@ def load_runs(
 ) -> Iterator[tuple[Run, Fold]]:
     """`attributes` names columns of the samples table, for `Fold.further`."""
     samples = read_table(root / paths.SAMPLES)
-    for number, fold_splits in read_table(root / paths.SPLITS).groupby("fold"):
-        fold = Fold.of(samples, fold_splits, attributes)
+    draws = partitions_of(read_table(root / paths.SPLITS))
+    for number in sorted(draws[0]["fold"].unique().tolist()):
+        folds: dict[int, Fold] = {}
         for seed in seeds:
-            yield Run(seed, int(number)), fold
+            if (partition := seed % len(draws)) not in folds:
+                splits = draws[partition]
+                folds[partition] = Fold.of(samples, splits[splits["fold"] == number], attributes)
+            yield Run(seed, number, partition), folds[partition]

@@ -79,7 +79,8 @@ def scan_cohort(
         keep: Called with each recording, to store or score it.
         test: Whether to hold out a test set. If not, everyone trains or validates.
     """
-    split = partial(make_splits, folds=params.folds, by=params.fold_by) if test else split_without_test
+    with_test = partial(make_splits, folds=params.folds, by=params.fold_by, partitions=params.partitions)
+    split = with_test if test else split_without_test
     split = no_splits if cohort.new_people else split
     by_time = params.split_by == "time" and test and not cohort.new_people
     listed = listed.drop(columns="split", errors="ignore") if by_time else listed

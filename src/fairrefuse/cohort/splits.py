@@ -26,13 +26,30 @@ def has_official_split(samples: pd.DataFrame) -> bool:
     return "split" in samples and bool((samples["split"] != "train").any())
 
 
-def make_splits(samples: pd.DataFrame, *, folds: int, seed: int, by: str | None = None) -> pd.DataFrame:
+def make_splits(
+    samples: pd.DataFrame, *, folds: int, seed: int, by: str | None = None, partitions: int = 1
+) -> pd.DataFrame:
     """`fold`, `sample_id`, `person_id`, `split` and `part`, with every sample once in each fold.
 
     `samples` has `sample_id`, `person_id`, `label` and `group`, and perhaps the source's `split`.
     If `by` names a column, each of its values is the test set of one fold, whatever `folds` is.
+    Each further partition into `folds` adds a column `part_1`, `part_2` and so on: see `partitions_of`.
     """
     samples = samples.reset_index(drop=True)
+    further = range(1, partitions if folds and by is None else 1)
+    return _partition(samples, folds, str(seed), by).assign(
+        **{f"part_{draw}": _partition(samples, folds, f"{seed}.{draw}", None)["part"] for draw in further}
+    )
+
+
+def partitions_of(splits: pd.DataFrame) -> list[pd.DataFrame]:
+    """One table for each draw of the folds, each with its own `split` and `part`."""
+    further = splits.filter(regex=r"^part_\d+$")
+    first = splits.drop(columns=further.columns)
+    return [first, *(first.assign(part=part, split=_sides(part.to_numpy())) for _, part in further.items())]
+
+
+def _partition(samples: pd.DataFrame, folds: int, seed: str, by: str | None) -> pd.DataFrame:
     if by is not None:
         test_fold, sites = _sites(samples, by)
         titles = [f" without {by} {site!r}" for site in sites]
@@ -94,7 +111,7 @@ def _sites(samples: pd.DataFrame, by: str) -> tuple[np.ndarray, pd.Index]:
     return site.factorize(sort=True)
 
 
-def _official_parts(samples: pd.DataFrame, seed: int) -> pd.Series:
+def _official_parts(samples: pd.DataFrame, seed: str) -> pd.Series:
     if (samples.groupby("person_id")["split"].nunique() > 1).any():
         raise FairReFuseError("The split has a person on both sides. Give each person one split.")
     train, validation = (samples[samples["split"] == side] for side in SIDES[:2])
@@ -105,7 +122,18 @@ def _official_parts(samples: pd.DataFrame, seed: int) -> pd.Series:
 
 
 def _train_and_validation_parts(samples: pd.DataFrame, salt: str) -> pd.Series:
-    return _stratify(samples, 1 + TRAIN_PARTS, salt)
+    """Among a dozen people, a fifth may lack a label. Someone who has it then joins the validation set."""
+    parts = _stratify(samples, 1 + TRAIN_PARTS, salt)
+    for label in (0, 1):
+        having = samples["label"].eq(label).fillna(False)
+        if not (having & (parts == VALIDATION_PART)).any() and samples["person_id"][having].nunique() > 1:
+            first = samples["person_id"][having & (parts == parts[having].min())].min()
+            parts = parts.mask(samples["person_id"] == first, VALIDATION_PART)
+    return parts
+
+
+def _sides(part: np.ndarray) -> np.ndarray:
+    return np.select([part == TEST_PART, part == VALIDATION_PART], ["test", "validation"], "train")
 
 
 def _stratify(samples: pd.DataFrame, parts: int, salt: str) -> pd.Series:
@@ -123,7 +151,7 @@ def _stratify(samples: pd.DataFrame, parts: int, salt: str) -> pd.Series:
 def _fold(samples: pd.DataFrame, fold: int, parts: pd.Series, title: str = "") -> pd.DataFrame:
     """Samples without a part are the test set."""
     part = parts.reindex(samples.index, fill_value=TEST_PART).to_numpy(dtype=np.int64)
-    split = np.select([part == TEST_PART, part == VALIDATION_PART], ["test", "validation"], "train")
+    split = _sides(part)
     for side in SIDES[:2]:
         labels = samples["label"][split == side]
         if labels.nunique() < 2:

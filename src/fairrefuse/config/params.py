@@ -66,6 +66,8 @@ class Params(Settings):
     """The seeds of training. Each is a run on every fold."""
     folds: Natural = 0
     """Folds by person. 0: the source's own split, or one seeded split."""
+    partitions: Annotated[int, Field(ge=1, le=100)] = 1
+    """How many times the folds are drawn. Seed s trains on draw s modulo this, so list as many `seeds`."""
     fold_by: str | None = None
     """A column, such as site, whose values are left out in turn. It overrides `folds`."""
     split_by: Literal["person", "time"] = "person"

@@ -121,7 +121,8 @@ def _evaluation(assessment: Assessment) -> Iterator[str]:
     if assessment.split == "validation":
         yield "Test labels were withheld, so results are for the validation people, who also guided training."
     if main.seeds > 1:
-        yield f"Training was repeated with {main.seeds} seeds, and results were averaged."
+        drawn = f" on {study.partitions} random partitions into folds" if study.partitions > 1 else ""
+        yield f"Training was repeated with {main.seeds} seeds{drawn}, and results were averaged."
     if assessment.model and assessment.model.refitted:
         yield (
             "The final model was fitted on everyone in the same way, and its figures are "

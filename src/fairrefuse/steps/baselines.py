@@ -30,7 +30,7 @@ class Baselines:
     """Each is the `logistic` baseline on other inputs, so it has the same people and the same tuning."""
 
     inputs: dict[str, Known]
-    by_fold: dict[tuple[str, int], Predicted]  # they do not depend on the seed
+    by_fold: dict[tuple[str, tuple[int, int]], Predicted]  # by `Run.split`, as no seed changes them
 
     def predictions(self, samples: pd.DataFrame, runs: Sequence[tuple[Run, Fold]]) -> list[pd.DataFrame]:
         """Their rows of predictions.parquet."""
@@ -41,8 +41,8 @@ class Baselines:
                 seed=run.seed,
                 fold=run.fold,
                 split=fold.split,
-                score=self.by_fold[name, run.fold].scores,
-                prediction=self.by_fold[name, run.fold].predictions,
+                score=self.by_fold[name, run.split].scores,
+                prediction=self.by_fold[name, run.split].predictions,
             )[fold.split != ""]
             for name in self.inputs
             for run, fold in runs
@@ -67,7 +67,7 @@ class Baselines:
         for (name, known), (method, run) in product(self.inputs.items(), scores):
             fold = folds[run]
             rows, tested = (part[known.applies[part]] for part in (fold.rows(*held_out), fold.rows("test")))
-            joint = self.by_fold[name, run.fold].scores
+            joint = self.by_fold[name, run.split].scores
             if len(set(fold.labels[rows])) > 1:
                 joint = score_together(joint, scores[method, run], rows, fold.targets(rows, balanced=True))
             table = pd.DataFrame(
@@ -93,11 +93,11 @@ def fit_baselines(
     inputs: dict[str, Known] = {
         name: known for name, build in builders.items() if name in params.baselines and (known := build())
     }
-    folds, by_fold = {run.fold: fold for run, fold in runs}, {}
+    folds, by_fold = {run.split: fold for run, fold in runs}, {}
     for name, known in inputs.items():
         evidence = Evidence.of({}, {}, {name: known.as_modality()})
-        for number, fold in folds.items():
-            by_fold[name, number] = next(fit_and_predict(Rule("logistic"), evidence, fold, [params.fusion]))
+        for split, fold in folds.items():
+            by_fold[name, split] = next(fit_and_predict(Rule("logistic"), evidence, fold, [params.fusion]))
     return Baselines(inputs, by_fold)
 
 
