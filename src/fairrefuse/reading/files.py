@@ -1,10 +1,15 @@
 """A source's files, named for messages and read only on demand."""
 
+import gzip
+import io
 import os
+import zlib
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import IO, cast
 
 from fairrefuse.base import limits, paths
 from fairrefuse.base.errors import FairReFuseError
@@ -17,6 +22,23 @@ class File:
     name: str
     where: str
     read: Callable[[], bytes]
+    path: Path | None = None  # if it lies on disk, and not in an archive
+
+    def size(self) -> int:
+        """Its bytes, as stored."""
+        return self.path.stat().st_size if self.path else len(self.read())
+
+    @contextmanager
+    def stream(self) -> Iterator[IO[bytes]]:
+        """The content, unzipped, for a reader that holds only a part at a time. It may have any size."""
+        try:
+            with self.path.open("rb") if self.path else io.BytesIO(self.read()) as stored:
+                is_zipped = self.name.lower().endswith(".gz")
+                yield cast("IO[bytes]", gzip.GzipFile(fileobj=stored) if is_zipped else stored)
+        except (OSError, EOFError, zlib.error) as error:
+            raise FairReFuseError(
+                f"{self.where} cannot be read: {getattr(error, 'strerror', None) or error}."
+            ) from None
 
 
 def required_path(path: Path | None, source: str) -> Path:
@@ -49,7 +71,7 @@ def walk(folder: Path, depth: int = 4) -> Iterator[Path]:
 
 
 def on_disk(path: Path) -> File:
-    return File(path.name, str(path), partial(_read_file, path))
+    return File(path.name, str(path), partial(_read_file, path), path)
 
 
 def _read_file(path: Path) -> bytes:

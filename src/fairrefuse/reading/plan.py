@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import yaml
+from pydantic import PositiveFloat
 
 from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.base.migrations import NEWEST_FORMAT
@@ -54,6 +55,7 @@ class ModalityPlan(Section):
         unused: The other columns, each with its reason.
         missing: Each feature's codes for a missing value.
         padded: Whether rows of zeros are cut from the ends of recordings.
+        epoch: The seconds in a frame, for wrist devices' exports.
         least_coverage: The share of a window's days, or hours, that must have data. With less it is missing.
     """
 
@@ -68,6 +70,7 @@ class ModalityPlan(Section):
     unused: dict[Word, str] = {}
     missing: dict[Word, list[float]] | None = None
     padded: bool | None = None
+    epoch: PositiveFloat | None = None
     least_coverage: float | None = None
 
     def with_(self, **decisions: Any) -> Self:

@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import TypeAlias
 
 import numpy as np
@@ -16,7 +16,7 @@ from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.base.names import find_column, named
 from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.recording import Recording
-from fairrefuse.reading import openface, opensmile
+from fairrefuse.reading import openface, opensmile, wrist
 from fairrefuse.reading.columns import ORDER_COLUMNS, TIME_COLUMNS
 from fairrefuse.reading.delimited import Delimited, refuse_repeats
 from fairrefuse.reading.feature_names import numbered
@@ -34,11 +34,14 @@ from fairrefuse.reading.times import are_dates, has_open_order
 _ANCHORS = ("time", "timestamp", "confidence", *opensmile.ANCHORS)
 # One sample's rows, as they were given.
 SampleRows: TypeAlias = File | pd.DataFrame
+_Opened: TypeAlias = Table | Frames | Recording
+_EXPORTS_KEPT = 256
 
 
 def sample_suffix(name: str) -> str:
     """Empty if the file holds no features. A .txt file here is a tool's log, or a transcript."""
-    suffix = ".npy" if name.lower().endswith(".npy") else table_suffix(name)
+    own = (suffix for suffix in (".npy", *wrist.SUFFIXES) if name.lower().endswith(suffix))
+    suffix = next(own, table_suffix(name))
     return "" if suffix == ".txt" else suffix
 
 
@@ -47,12 +50,21 @@ def open_sample_files(samples: Mapping[str, SampleRows], reader: ModalityReader)
     if reader.planner.new_people:
         plan = reader.planner.known(reader.name)
     else:
-        plan = reader.settle(_infer(samples.values(), reader))
-    entries = {sample_id: partial(_apply, rows, plan, reader) for sample_id, rows in samples.items()}
+        epoch = wrist.common_epoch(
+            (rows for rows in samples.values() if isinstance(rows, File)), reader.settings
+        )
+        plan = reader.settle(_infer(samples.values(), reader, epoch))
+    opened = partial(_open, reader=reader, epoch=plan.epoch)
+    # Epochs are small and slow to make, and each of a person's windows asks for them.
+    cached = lru_cache(_EXPORTS_KEPT)(opened) if plan.epoch else opened
+    entries = {
+        sample_id: partial(_apply, rows, cached if isinstance(rows, File) else opened, plan, reader)
+        for sample_id, rows in samples.items()
+    }
     return Modality(entries, slow=any(isinstance(rows, File) for rows in samples.values()))
 
 
-def _infer(samples: Iterable[SampleRows], reader: ModalityReader) -> ModalityPlan:
+def _infer(samples: Iterable[SampleRows], reader: ModalityReader, epoch: float | None) -> ModalityPlan:
     """The first file is enough if it has only numbers and clear dates. Categories need every file."""
     trial, settings = reader.quietly(), reader.settings
     columns, unused, time = dict[str, None](), dict[str, str](), list[str]()
@@ -61,11 +73,13 @@ def _infer(samples: Iterable[SampleRows], reader: ModalityReader) -> ModalityPla
     numbers, sequence = Counter[str](), bool(reader.layout.get("sequence"))
     for rows in samples:
         with suppress(FairReFuseError):  # reading it will say why
-            table = _open(rows, trial)
+            table = _open(rows, trial, epoch)
             if not isinstance(table, Table):
                 ignored = dict.fromkeys(named(table.features, settings.ignore), ASKED)
                 kept = [name for name in table.features if name not in ignored]
-                return ModalityPlan(sequence=table.times is not None, features=kept, unused=ignored)
+                return ModalityPlan(
+                    sequence=table.times is not None, features=kept, unused=ignored, epoch=epoch
+                )
             own_time = find_time(table, settings)
             candidates, others = trial.candidates(table, ())
             typed = trial.read(table, candidates, time=own_time)
@@ -98,8 +112,10 @@ def _infer(samples: Iterable[SampleRows], reader: ModalityReader) -> ModalityPla
     )
 
 
-def _apply(rows: SampleRows, plan: ModalityPlan, reader: ModalityReader) -> Recording | Frames:
-    table, account = _open(rows, reader), reader.account
+def _apply(
+    rows: SampleRows, open_rows: Callable[[SampleRows], _Opened], plan: ModalityPlan, reader: ModalityReader
+) -> Recording | Frames:
+    table, account = open_rows(rows), reader.account
     if isinstance(table, Table):
         found = _read_table(table, plan, reader, in_memory=not isinstance(rows, File))
     else:
@@ -149,8 +165,8 @@ def _read_table(
     return Recording(features, values)
 
 
-def _open(rows: SampleRows, reader: ModalityReader) -> Table | Frames | Recording:
-    """A user's own table, or the rows of an array or of a tool's output, whose columns need no plan."""
+def _open(rows: SampleRows, reader: ModalityReader, epoch: float | None) -> _Opened:
+    """A user's own table, or the rows of an array, a device or a tool, whose columns need no plan."""
     if not isinstance(rows, File):
         return Table.of(rows, f"`{reader.name}`")
     if rows.name.lower().endswith(".npy"):
@@ -159,6 +175,8 @@ def _open(rows: SampleRows, reader: ModalityReader) -> Table | Frames | Recordin
         if values.ndim == 1:
             return Recording(features, values[np.newaxis])
         return at_rate(rows.where, features, values, reader.settings.array_rate)
+    if export := wrist.open_export(rows, reader.settings):
+        return export.read(epoch or export.epoch or wrist.USUAL_EPOCH)
     table = _open_table(rows, reader)
     if isinstance(text := table.content, Delimited):
         if openface.is_openface(text):

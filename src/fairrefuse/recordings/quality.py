@@ -41,10 +41,13 @@ _MEASURES = {
     "noise_db": "noise level",
     "face_share": "share of frames with a face",
     "others_seconds": "others' time of talk",
+    "recorded_hours": "time recorded",
+    "worn_hours": "time worn",
+    "worn_share": "share of the time worn",
     "words": "number of words",
 }
 # By the last word of a measure's key: the unit in the table, and the factor to it.
-_UNITS = {"seconds": (", seconds", 1), "share": (", %", 100), "db": (", dB", 1)}
+_UNITS = {"seconds": (", seconds", 1), "share": (", %", 100), "db": (", dB", 1), "hours": (", hours", 1)}
 _FORMATS = {
     "sample_rate": "sampling rate",
     "channels": "number of channels",
@@ -67,20 +70,35 @@ def describe_extractors(scan: Scan) -> dict[str, Any]:
 
 
 def check_recordings(scan: Scan) -> Observations:
-    """Each extracted modality's quality. Failed recordings count, and test labels are not looked at."""
+    """The quality of extracted modalities and wrist devices. Failures count; test labels are not seen."""
     listed, tested = scan.listed, scan.samples["sample_id"][scan.sides == "test"]
-    for name, extraction in scan.cohort.extractions.items():
-        own = _by_sample(extraction.files, listed)
+    extractions = scan.cohort.extractions
+    files = {name: _by_sample(extraction.files, listed) for name, extraction in extractions.items()}
+    for name, own in (files | dict(_wear(scan))).items():
         samples = listed.set_index("sample_id", drop=False).loc[own.index]
         samples = samples.assign(label=samples["label"].mask(samples["sample_id"].isin(tested)).map(_LABELS))
         if own.empty:
             continue
-        yield from _notes(name, own)
-        yield from _single_channels(name, own, extraction.settings)
+        if name in extractions:
+            yield from _notes(name, own)
+            yield from _single_channels(name, own, extractions[name].settings)
         yield from _label_findings(name, own, samples, training=scan.training)
         yield from _failures(name, own, samples)
         if not too_few(samples["person_id"].to_numpy()):
             yield _table(name, own, samples)
+
+
+def _wear(scan: Scan) -> Iterator[tuple[str, pd.DataFrame]]:
+    """For each modality of wrist devices, how long each sample's was recording, and worn."""
+    for name, pooled in scan.pooled.items():
+        if epoch := scan.cohort.plan.get("modalities", {}).get(name, {}).get("epoch"):
+            epochs = {"recorded_hours": pooled.frames, "worn_hours": pooled.observed}
+            hours = (
+                pd.DataFrame(epochs, index=scan.samples["sample_id"].tolist())[pooled.present] * epoch / 3600
+            )
+            unusable = pd.DataFrame({"error": "unusable"}, index=list(scan.unreadable(name)))
+            share = hours["worn_hours"] / hours["recorded_hours"]
+            yield name, pd.concat([hours.assign(worn_share=share), unusable])
 
 
 def _by_sample(files: pd.DataFrame, listed: pd.DataFrame) -> pd.DataFrame:
@@ -210,6 +228,8 @@ def _failures(name: str, files: pd.DataFrame, samples: pd.DataFrame) -> Iterator
     lost = pd.DataFrame({"of files are unusable": files["error"].notna()})
     if "face_share" in files:
         lost["of frames have no face"] = 1 - files["face_share"]
+    if "worn_share" in files:
+        lost["of the time is not worn"] = 1 - files["worn_share"]
     for column in ["label", *attributes_of(samples)]:
         groups = samples[column].dropna()
         people = samples["person_id"][groups.index]

@@ -250,7 +250,9 @@ def open_planned(params: Params, planner: Planner, *, labelled: bool) -> Cohort:
         severity=subjects.severity,
         extractions=extractions,
     )
-    return cleaned(cohort, params, planner, partial(read_entries, tables))
+    # A wrist device has no codes or padding, and its zeros are rest.
+    surveyed = {name: own for name, own in tables.items() if not planner.known(name).epoch}
+    return cleaned(cohort, params, planner, partial(read_entries, surveyed))
 
 
 def _places(
