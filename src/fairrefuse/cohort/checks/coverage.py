@@ -29,7 +29,8 @@ def describe_modalities(scan: Scan) -> Observations:
         rows.append([name, len(pooled.features), int((~pooled.present).sum()), *lengths, *shares])
         yield from () if in_windows else _gaps(name, scan)
         absent = scan.samples["sample_id"][~pooled.present]
-        if lacking := tuple(absent[~absent.isin(scan.unreadable(name))]):
+        lacking = tuple(absent[~absent.isin(scan.unreadable(name))])
+        if lacking and not (in_windows and pooled.sequence):
             message = f"Kept without {name}: {count(len(lacking), 'sample')}."
             yield Finding("missing_modality", message, warning=False, samples=lacking)
         if empty := np.array(pooled.features)[np.isnan(pooled.means).all(axis=0)].tolist():
