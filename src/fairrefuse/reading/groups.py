@@ -22,9 +22,19 @@ _OTHER_GENDERS = re.compile(
     "[xodtu]|nb|none|.*(other|binary|trans|queer|diverse|fluid|inter|agender|self|male).*"
 )
 # Published variables whose codes are documented, here NHANES's.
-_DOCUMENTED_GENDERS = {"riagendr": {"1": MALE, "2": FEMALE}}
+_DOCUMENTED = {
+    "riagendr": {"1": MALE, "2": FEMALE},
+    "ridreth3": {
+        "1": "Mexican American",
+        "2": "Other Hispanic",
+        "3": "White",
+        "4": "Black",
+        "6": "Asian",
+        "7": "Other",
+    },
+}
 _GENDER_NAMES = (
-    *_DOCUMENTED_GENDERS,
+    "riagendr",
     "sexo",
     "sexe",
     "sesso",
@@ -52,8 +62,8 @@ def normalise_groups(
     `names` are the user's own, for some or all of the values.
     """
     text = cells.astype("str").map(_tidy, na_action="ignore").astype("str")
-    if female_code is None:
-        names = names or _DOCUMENTED_GENDERS.get(attribute.casefold())
+    if female_code is None or not is_gender(attribute):
+        names = names or _DOCUMENTED.get(attribute.casefold())
     if names:
         given = {loose_id(_tidy(code)): name or "" for code, name in names.items()}
         text = text.map(lambda cell: given.get(loose_id(cell), cell), na_action="ignore").astype("str")
