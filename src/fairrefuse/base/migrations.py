@@ -7,8 +7,6 @@ gives plain data, so that the rest of the code knows the newest format alone.
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 NEWEST_FORMAT = 3
 
 # A model's .safetensors files by their path in its folder, each as its named arrays and its details.
@@ -94,6 +92,8 @@ def _model_to_format_3(manifest: dict[str, Any], files: ModelFiles) -> tuple[dic
 
 def _plus_as_experts(arrays: dict[str, Any]) -> dict[str, Any]:
     """Before format 3, `plus` stored one vector of coefficients, and one blend of it with the networks."""
+    import numpy as np  # late, as every command imports this module
+
     arrays = dict(arrays)
     linear, (*networks, weight, bias) = arrays.pop("state/label_model"), arrays.pop("state/blend")
     # The shortcut was subtracted after smoothing, which keeps only a share of the logit.
