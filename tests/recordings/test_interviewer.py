@@ -1,6 +1,7 @@
 """Nothing trains on a recording that may hold an interviewer until the user has said who speaks."""
 
 import shlex
+import shutil
 from contextlib import chdir
 
 import av
@@ -167,3 +168,57 @@ def test_a_browsers_recording_without_a_duration_is_timed(tmp_path):
         frame.sample_rate, frame.pts = RATE, 0
         container.mux([*stream.encode(frame), *stream.encode()])
     assert (lasts_longer(file, 3), lasts_longer(file, 5)) == (True, False)
+
+
+def ingested(study, *words):
+    use(study, "use", "table", *words)
+    study.set({"folds": 2}).run_stages(last="ingest")
+    return study.json("data/findings.json")
+
+
+def test_numbered_speakers_stop_the_run_with_a_command_but_not_init(lab, study, capsys):
+    write_turns(lab / "segments.csv", "SPEAKER_00", "SPEAKER_01")
+    with pytest.raises(SystemExit):
+        ingested(study, lab)
+    program, *words = shlex.split(capsys.readouterr().err.splitlines()[-1])
+    assert (program, use(study, *words)["modalities"]) == ("fairrefuse", ["voice", "turns"])
+    talk = study.run_stages(last="ingest").table("data/features/turns.parquet")
+    assert talk["talk_share"].tolist() == pytest.approx([0.8] * 12)
+
+
+def test_a_share_of_talk_that_tells_the_interviewers_habits_is_set_aside(lab, study):
+    rows = [
+        f"{name},{-2 * (number % 2) - number / 50},0.2,doctor\n{name},0.2,{0.5 + number * 7 % 12 / 30},patient\n"
+        for number, name in enumerate(IDS)
+    ]
+    (lab / "who.csv").write_text("sample_id,start,end,speaker\n" + "".join(rows))
+    findings = ingested(study, lab, "--segments", "who.csv", "--speaker", "patient")["findings"]
+    assert "interviewer_talk" in [finding["kind"] for finding in findings]
+    talk = study.table("data/features/turns.parquet")
+    assert ("talk_share" in talk, "turn_seconds" in talk) == (False, True)
+
+
+def test_stretches_of_one_file_are_samples_of_one_person(lab, study):
+    rows = [
+        f"voice/{name}.wav,{start},{start + 0.5},{number % 2},{'fm'[number // 2 % 2]}\n"
+        for number, name in enumerate(IDS)
+        for start in (0, 0.5)
+    ]
+    (lab / "subjects.csv").write_text("file,start,end,label,gender\n" + "".join(rows))
+    ingested(study, lab)
+    samples = study.table("data/samples.parquet")
+    assert (len(samples), samples["person_id"].nunique(), "start" in samples) == (24, 12, False)
+    assert study.table("data/features/voice.parquet").groupby("sample_id").size().max() == 5
+
+
+def test_a_dated_label_hears_only_the_recordings_of_its_window(lab, study):
+    shutil.rmtree(lab / "voice")
+    rows = []
+    for number, name in enumerate(IDS):
+        for week, moment in enumerate(["2024-03-01_0930", "2024-03-08", "20240315T0930"]):
+            write(lab / f"voice/{name}/{moment}.wav", voice(0.6, (110 + number) * 2**week / 1.5**week))
+        rows += [f"{name},2024-03-{day},{(number + day) % 2},{'fm'[number // 2 % 2]}\n" for day in (11, 18)]
+    (lab / "subjects.csv").write_text("person_id,date,label,gender\n" + "".join(rows))
+    ingested(study, lab, "--label-time", "date", "--window", "7d")
+    pitch = study.table("data/features/voice.parquet").groupby("sample_id")["pitch"].mean()
+    assert pitch[["p0@2024-03-11", "p0@2024-03-18"]].tolist() == pytest.approx([29, 34], abs=1)
