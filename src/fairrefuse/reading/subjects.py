@@ -37,6 +37,7 @@ from fairrefuse.reading.plan import SubjectsPlan
 from fairrefuse.reading.planner import Planner
 from fairrefuse.reading.questionnaire import label_columns, with_item_total
 from fairrefuse.reading.selection import selected_rows, where_columns
+from fairrefuse.reading.stretches import as_samples, read_stretches
 from fairrefuse.reading.table_file import open_table, value_labels
 from fairrefuse.reading.tidying import tidied
 
@@ -188,7 +189,11 @@ def _read(file: File, settings: ReadingSettings, account: Account) -> pd.DataFra
         keep_codes=codes,
         ignore=settings.ignore,
     )
-    return tidied(table, file.where, account).text()
+    cells = tidied(table, file.where, account).text()
+    if (stretches := read_stretches(cells, file.where, settings.decimal)) is None:
+        return cells
+    account.use("row", len(cells), "each is a stretch of a recording", "extract")
+    return as_samples(cells, stretches)
 
 
 def keyed_text(file: File, settings: ReadingSettings) -> tuple[pd.DataFrame, pd.Series]:

@@ -40,7 +40,7 @@ def entries_for(extraction: Extraction, known: Collection[str]) -> dict[str, Cal
         return extraction.entries
     clips: dict[str, list[_Clip]] = {}
     dated = {key: found for key in extraction.inputs if (found := _dated(extraction, key))}
-    person_of = {name: own for _, names in dated.values() for name in names for own in match_ids([name], known).values()} if known else {}
+    person_of = match_ids({name for _, names in dated.values() for name in names}, known)
     for key, (clip, names) in dated.items():
         person = next((person_of[name] for name in names if name in person_of), None) if known else names[0]
         if person:
@@ -71,12 +71,16 @@ def _dated(extraction: Extraction, key: str) -> tuple[_Clip, list[str]] | None:
 def _joined(extraction: Extraction, clips: list[_Clip]) -> Recording:
     """A clip without a clock time ends with its day, so that no label of that day can see it too early."""
     readable: Mapping[_Clip, Recording] = {
-        clip: extraction.read(clip.key) for clip in clips if not isinstance(extraction.run()["error"][clip.key], str)
+        clip: extraction.read(clip.key)
+        for clip in clips
+        if not isinstance(extraction.run()["error"][clip.key], str)
     } or {clips[0]: extraction.read(clips[0].key)}
     moments = []
     for clip, recording in readable.items():
         times = np.zeros(1) if recording.times is None else recording.times
-        moments.append(clip.moment + times + (0 if clip.has_clock else DAY - _SECONDS_BETWEEN_CLIPS - times[-1]))
+        moments.append(
+            clip.moment + times + (0 if clip.has_clock else DAY - _SECONDS_BETWEEN_CLIPS - times[-1])
+        )
     # Clips of one moment follow each other: the earlier ones move back, and none crosses into the next day.
     for later in range(len(moments) - 1, 0, -1):
         overlap = moments[later - 1][-1] + _SECONDS_BETWEEN_CLIPS - moments[later][0]

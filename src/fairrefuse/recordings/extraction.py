@@ -49,6 +49,7 @@ class Extraction:
         self.files = pd.DataFrame()
         self.transcripts: dict[str, tuple[Turn, ...]] = {}
         self.extracted = 0
+        self.owners: dict[str, str] = {}  # each dated file's person, where a person's files are joined
         self.lacks_a_speaker = False  # whether some sample's participant is yet to be named
         self._keys: dict[str, str] = {}
         self._rows: dict[str, dict[str, Any]] = {}

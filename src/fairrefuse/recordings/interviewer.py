@@ -27,7 +27,6 @@ from fairrefuse.recordings.turns import intervals
 # A shorter recording is one sentence or answer, with no room for a conversation.
 CLIP_SECONDS, CLIP_WORDS = 15, 50
 OPTIONS = ("segments", "channel", "track", "speaker", "participants")
-UNKNOWN_SPEAKER = "unknown_speaker"
 _NOBODY_ELSE = ("null", "none")
 
 
@@ -37,7 +36,7 @@ def speaker_findings(extractions: Mapping[str, Extraction], subjects: pd.DataFra
     findings: list[Finding] = []
     for extraction in extractions.values():
         inputs, unknown = {}, {}
-        for sample_id in match_ids(extraction.inputs, listed.astype("str").unique()):
+        for sample_id in extraction.owners or match_ids(extraction.inputs, listed.astype("str").unique()):
             try:
                 inputs[sample_id] = extraction.inputs[sample_id]()
             except UnknownSpeakerError as error:
@@ -115,7 +114,7 @@ def _unknown_speakers(
         added = likely_participant(list(unknown.values()), speaker)
         yield _stop(
             extraction,
-            UNKNOWN_SPEAKER,
+            "unknown_speaker",
             "Some samples cannot be used, as none of their speakers is the participant by name.",
             added and [*given, *added],
             samples=tuple(unknown),
@@ -136,6 +135,12 @@ def _unknown_speakers(
     if SPEAKS_MOST in given:
         message = "Whoever speaks most is taken as the participant, unless a name says who it is."
         yield Finding("speaks_most", message, warning=False, overridden_by=f"extract.{name}.speaker")
+
+
+def asks_only_for_a_rule(suggested: Mapping[str, Any]) -> bool:
+    """Whether all that a stop asks is which of a diariser's numbered speakers is the participant."""
+    names = {entry.partition("=")[2] for entry in suggested.get("speaker", ())}
+    return suggested.keys() == {"speaker"} and SPEAKS_MOST in names and "null" not in names
 
 
 def chosen_settings(

@@ -1,6 +1,6 @@
 """Whether recordings were made, and could be extracted, alike in every group and for both labels."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import pandas as pd
@@ -73,7 +73,10 @@ def check_recordings(scan: Scan) -> Observations:
     """The quality of extracted modalities and wrist devices. Failures count; test labels are not seen."""
     listed, tested = scan.listed, scan.samples["sample_id"][scan.sides == "test"]
     extractions = scan.cohort.extractions
-    files = {name: _by_sample(extraction.files, listed) for name, extraction in extractions.items()}
+    files = {
+        name: _by_sample(_by_owner(extraction.files, extraction.owners), listed)
+        for name, extraction in extractions.items()
+    }
     for name, own in (files | dict(_wear(scan))).items():
         samples = listed.set_index("sample_id", drop=False).loc[own.index]
         samples = samples.assign(label=samples["label"].mask(samples["sample_id"].isin(tested)).map(_LABELS))
@@ -99,6 +102,14 @@ def _wear(scan: Scan) -> Iterator[tuple[str, pd.DataFrame]]:
             unusable = pd.DataFrame({"error": "unusable"}, index=list(scan.unreadable(name)))
             share = hours["worn_hours"] / hours["recorded_hours"]
             yield name, pd.concat([hours.assign(worn_share=share), unusable])
+
+
+def _by_owner(files: pd.DataFrame, owners: Mapping[str, str]) -> pd.DataFrame:
+    """A person's dated files count as one, with the mean of each measure. It is unusable if any file is."""
+    if not owners:
+        return files
+    ways: dict[str, Any] = {column: "first" if column in _NOT_MEASURES else "mean" for column in files}
+    return files.groupby(dict(owners)).agg(ways | {"notes": lambda notes: sorted(set(notes.sum()))})
 
 
 def _by_sample(files: pd.DataFrame, listed: pd.DataFrame) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.config import Params
 from fairrefuse.reading.plan import ReadPlan, read_plan
 from fairrefuse.recordings import interviewer
-from fairrefuse.recordings.presets import modality_name
+from fairrefuse.recordings.presets import modality_name, turns_preset
 from fairrefuse.study.params_file import Key, assign, leaves, validate
 
 _ALWAYS_RESET: list[Key] = [
@@ -98,9 +98,17 @@ class Draft:
         extract = self.document.get("extract") or {}
         for (name, key), value in interviewer.chosen_settings(extract, options).items():
             assign(self.document, ("extract", name, key), value)
-            # A table that is named as the segments is no modality.
-            if key == "segments" and value and (table := modality_name(Path(value).stem)) not in extract:
+            # A table that says who speaks is no modality.
+            if (
+                key in ("segments", "participants")
+                and value
+                and (table := modality_name(Path(value).stem)) not in extract
+            ):
                 self.drop_modalities([table])
+        if options.get("segments"):
+            for name, block in turns_preset(self.params.data.path, extract).items():
+                assign(self.document, ("extract", name), block)
+                assign(self.document, ("modalities",), [*self.document["modalities"], name])
 
 
 def _source_settings(source: str, path: Path | None) -> dict[str, Any]:

@@ -9,7 +9,7 @@ import pandas as pd
 from fairrefuse.base import paths
 from fairrefuse.base.errors import FairReFuseError, warn
 from fairrefuse.base.storage import write_text
-from fairrefuse.cohort.choices import ChoiceNeededError, Outcome, asking_once, require_settled
+from fairrefuse.cohort.choices import ChoiceNeededError, Outcome, asking_once, require_settled, with_command
 from fairrefuse.cohort.cohort import Cohort
 from fairrefuse.cohort.finding import Finding
 from fairrefuse.cohort.screening import LEAKING_MODALITY, scan_source
@@ -17,6 +17,7 @@ from fairrefuse.config import Params
 from fairrefuse.reading.links import find_linked_folders
 from fairrefuse.reading.plan import ReadPlan, write_plan
 from fairrefuse.reading.samples import build_samples
+from fairrefuse.recordings.interviewer import asks_only_for_a_rule
 from fairrefuse.sources import open_source
 from fairrefuse.steps.check import gather_findings, is_quick_to_read
 from fairrefuse.study.draft import Draft
@@ -52,7 +53,17 @@ def use_source(
         require_apart_from_outputs(params_file.parent, path)
     require_no_user_files(params_file.parent)
     draft, options = Draft(load(params_file), params_file), {"attribute": attribute, **(reading or {})}
-    cohort, samples = _settle(draft, source, path, options, _check_if_quick)
+    try:
+        cohort, samples = _settle(draft, source, path, options, _check_if_quick)
+    except ChoiceNeededError as stop:
+        if source is None or not asks_only_for_a_rule(stop.suggested):
+            raise
+        # Which numbered speaker is the participant may take listening, so the study is set up meanwhile.
+        draft = Draft(load(params_file), params_file)
+        cohort, samples = _settle(draft, source, path, options, _only_open)
+        cohort.findings[:] = [
+            Finding("untrainable", f"Training will stop. {with_command(stop, ['use'], stop.suggested)}")
+        ]
     if source is not None:
         fit_to_size(draft.document, cohort, samples, draft.preset, params_file)
     write_text(dump(draft.document), params_file)
@@ -103,6 +114,11 @@ def _check_whole(draft: Draft) -> tuple[Cohort, pd.DataFrame, dict[str, Any]]:
     return cohort, scan.listed, gather_findings(scan)
 
 
+def _only_open(draft: Draft) -> tuple[Cohort, pd.DataFrame]:
+    cohort = open_source(draft.params, labelled=True, kept=draft.kept_plan, survey=False)
+    return cohort, build_samples(cohort, draft.params)
+
+
 def _check_if_quick(draft: Draft) -> tuple[Cohort, pd.DataFrame]:
     """The cohort and its samples. A large source is only opened, and ingest checks the rest."""
     obstacle = None
@@ -114,8 +130,7 @@ def _check_if_quick(draft: Draft) -> tuple[Cohort, pd.DataFrame]:
         except FairReFuseError as error:
             obstacle = error
     params = draft.params
-    cohort = open_source(params, labelled=True, kept=draft.kept_plan, survey=False)
-    samples = build_samples(cohort, params)
+    cohort, samples = _only_open(draft)
     require_settled([*cohort.findings, *find_linked_folders(params)], params.reading.accept)
     if obstacle:  # data may still be coming in, so the study is set up all the same
         cohort.findings.append(Finding("untrainable", f"Training would stop: {obstacle}"))

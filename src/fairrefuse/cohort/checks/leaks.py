@@ -13,6 +13,7 @@ from fairrefuse.cohort.checks.scales import family_of, is_symptom_scale, names_a
 from fairrefuse.cohort.checks.separation import by_person, separation
 from fairrefuse.cohort.checks.timestamps import is_timestamp
 from fairrefuse.cohort.finding import Finding
+from fairrefuse.cohort.ids import match_ids
 from fairrefuse.cohort.scan import Scan
 from fairrefuse.cohort.windows import VERSUS_USUAL
 
@@ -20,11 +21,13 @@ REASONS = {
     "label_items": "part of the questionnaire that gives the label",
     "label_copy": "a copy of the label or its score",
     "symptom_scale": "a symptom questionnaire, which measures much the same as the label",
+    "interviewer_talk": "a measure of the interviewer's talk too, which itself predicts the label here",
     "attribute_copy": "a copy of the attribute",
     "timestamp": "a date or a time, from which a model would learn when people enrolled",
 }
 # Each pair is for a code or a score, and for a measurement, which may simply be a strong feature.
 COPY_AUC, COPY_CORRELATION = (0.98, 0.995), (0.95, 0.98)
+INTERVIEWER_SIGNIFICANCE = 0.01
 STRONG_AUC = 0.95
 SIGNIFICANCE, FEWEST_FOR_MEASUREMENTS = 0.001, 30
 # Knowing the group leaves at most this share of the errors of guessing a copy's commonest value.
@@ -57,6 +60,7 @@ def find_leaks(scan: Scan) -> list[Leak]:
         found += [Leak("label_copy", name, column) for column in copies]
         found += [Leak("attribute_copy", name, column) for column in _group_copies(means, samples["group"])]
         found += _named_scales(name, tables[name], scan)
+        found += _share_of_talk(name, samples, scan)
         found += [Leak("symptom_scale", name, column) for column in with_symptom_answers(pooled.features)]
         found += [
             Leak("timestamp", name, column)
@@ -73,6 +77,21 @@ def find_leaks(scan: Scan) -> list[Leak]:
             (leak.modality, column_of(leak.column)), leak._replace(column=column_of(leak.column))
         )
     return list(first.values())
+
+
+def _share_of_talk(name: str, samples: pd.DataFrame, scan: Scan) -> list[Leak]:
+    """An interviewer who asks cases more questions lowers their share, whatever they say themselves."""
+    extraction = scan.cohort.extractions.get(name)
+    if extraction is None or "others_seconds" not in extraction.files:
+        return []
+    seconds = extraction.files["others_seconds"]
+    by_sample = seconds.rename(match_ids(seconds.index, samples["sample_id"]))
+    table = pd.DataFrame(
+        {"seconds": samples["sample_id"].map(by_sample), "label": samples["label"].astype(float)}
+    )
+    people = by_person(table, samples["person_id"])
+    predicts = (separation(people[["seconds"]], people["label"] >= 0.5)["p"] < INTERVIEWER_SIGNIFICANCE).any()
+    return [Leak("interviewer_talk", name, "talk_share")] if predicts else []
 
 
 def warn_of_leaks(scan: Scan) -> Observations:
