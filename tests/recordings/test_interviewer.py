@@ -188,7 +188,8 @@ def test_numbered_speakers_stop_the_run_with_a_command_but_not_init(lab, study, 
 
 def test_a_share_of_talk_that_tells_the_interviewers_habits_is_set_aside(lab, study):
     rows = [
-        f"{name},{-2 * (number % 2) - number / 50},0.2,doctor\n{name},0.2,{0.5 + number * 7 % 12 / 30},patient\n"
+        f"{name},{-2 * (number % 2) - number / 50},0.2,doctor\n"
+        f"{name},0.2,{0.5 + number * 7 % 12 / 30},patient\n"
         for number, name in enumerate(IDS)
     ]
     (lab / "who.csv").write_text("sample_id,start,end,speaker\n" + "".join(rows))

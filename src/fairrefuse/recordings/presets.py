@@ -31,6 +31,7 @@ _FRAMES = 300
 # Of the largest folder's files. Fewer are strays, and too few to train on.
 _LEAST_SHARE = 0.1
 _MOST_MODALITIES = 8  # more folders than this are one for each person
+_MOST_SUBJECTS_BYTES = 20_000_000
 _PROBED = 40
 _FEATURE_SUFFIXES = (*TABLE_SUFFIXES, ".arff", ".npy")
 _ANNOTATIONS = (".rttm", ".textgrid", ".eaf", ".vtt", ".srt", ".json")
@@ -38,14 +39,14 @@ _SEGMENTS = ("segments", "turns")
 _TRANSCRIPTS = ("transcripts", "transcript")
 
 
-def recordings_preset(folder: Path, subjects: Path | None = None) -> dict[str, dict[str, Any]]:
-    """The `extract` section for a folder, whose table of samples is `subjects`.
+def recordings_preset(folder: Path) -> dict[str, dict[str, Any]]:
+    """The `extract` section for a folder.
 
     Each folder of recordings gives a voice, a face too if they are videos, and turns if it has interviews.
     """
     section: dict[str, dict[str, Any]] = {}
     places = _places(folder)
-    stretches = _stretches(subjects) if places else None
+    subjects, stretches = _stretches(folder) if places else (None, None)
     for place, files in places.items():
         found = _contents(files)
         videos = [file for file in files if file.suffix.lower() in VIDEO_SUFFIXES]
@@ -99,10 +100,15 @@ def _is_a_conversation(place: Path) -> bool:
     return False
 
 
-def _stretches(subjects: Path | None) -> pd.DataFrame | None:
-    with suppress(FairReFuseError):  # reading the samples names it
-        return read_sample_stretches(on_disk(subjects), ReadingSettings()) if subjects else None
-    return None
+def _stretches(folder: Path) -> tuple[Path | None, pd.DataFrame | None]:
+    """The table whose samples are stretches of recordings, and those stretches."""
+    for file in files_in_place(folder, TABLE_SUFFIXES, nested=False):
+        if not file.stem.lower().endswith(_SEGMENTS) and file.stat().st_size < _MOST_SUBJECTS_BYTES:
+            with suppress(FairReFuseError):  # reading the samples names it
+                found = read_sample_stretches(on_disk(file), ReadingSettings(), described=True)
+                if found is not None:
+                    return file, found
+    return None, None
 
 
 def transcripts_preset(folder: Path) -> dict[str, dict[str, Any]]:

@@ -61,6 +61,12 @@ CHANGES = (
         "All metrics, if a text model has a pooling of its own or Whisper met silence: both were misread.",
         lambda params: any(settings.extractor == "text" for settings in params.extract.values()),
     ),
+    Change(
+        "0.3.0",
+        "Features of recordings whose channels cancel, that are mirrored or joined end to end, or whose "
+        "segments name speakers by `tier` or in brackets: they were misread.",
+        lambda params: params.extract,
+    ),
 )
 
 

@@ -47,9 +47,15 @@ def read_participants(file: File, reading: ReadingSettings) -> dict[str, list[st
     return {key: names.tolist() for key, names in table[column][table[column] != ""].groupby(ids)}
 
 
-def read_sample_stretches(file: File, reading: ReadingSettings) -> pd.DataFrame | None:
-    """As `reading.stretches.read_stretches`."""
-    return read_stretches(_open(file, reading), file.where, reading.decimal)
+def read_sample_stretches(
+    file: File, reading: ReadingSettings, *, described: bool = False
+) -> pd.DataFrame | None:
+    """As `read_stretches`. With `described`, only of a table with two more columns, as a label and a group."""
+    table = _open(file, reading)
+    of_turns = named(table.columns, [*FILE, *START, *END, *DURATION, *_SPEAKER, *_TEXT, "sample_id"])
+    if described and len(table.columns) - len(of_turns) < 2:
+        return None
+    return read_stretches(table, file.where, reading.decimal)
 
 
 def _open(file: File, reading: ReadingSettings, anchors: tuple[str, ...] = (*START, *_TEXT)) -> pd.DataFrame:
