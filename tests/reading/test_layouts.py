@@ -88,6 +88,11 @@ ONE_VISIT = {
         | by_file(rows, lambda person, wave, hour: f"watch/{person}/{hour}.csv"),
         {},
     ),
+    "people first": lambda groups, labels, rows: (
+        {"subjects.csv": labels.merge(groups)}
+        | by_file(rows, lambda person, wave, hour: f"{person}/{person}_watch_{hour}.csv"),
+        {},
+    ),
     "long files": lambda groups, labels, rows: (
         {"subjects.csv": labels.merge(groups)}
         | by_file(long(rows), lambda person, wave, hour: f"watch/{person}.csv"),

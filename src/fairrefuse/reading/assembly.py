@@ -31,7 +31,9 @@ from fairrefuse.reading.table_file import FORMATS, table_suffix
 def open_modality(layout: Layout, path: Path, subjects: Subjects | None, reader: ModalityReader) -> Modality:
     """The modality in a table of many samples, or in a folder of each sample's own files."""
     if path.is_dir():
-        return _open_folder(path, subjects, reader)
+        return _open_folder(path, files_by_sample(path, reader.settings, reader.account), subjects, reader)
+    if files := layout.by_person.get(path.name):
+        return _open_folder(layout.folder, files, subjects, reader)
     table, id_column = open_keyed(layout, path, subjects, reader)
     visit = _visit_column(table, id_column, subjects, reader)
     if long := long_columns(table, reader):
@@ -89,8 +91,10 @@ def _visit_column(
     )
 
 
-def _open_folder(folder: Path, subjects: Subjects | None, reader: ModalityReader) -> Modality:
-    files, known = files_by_sample(folder, reader.settings, reader.account), _known_ids(subjects)
+def _open_folder(
+    folder: Path, files: Mapping[str, Path], subjects: Subjects | None, reader: ModalityReader
+) -> Modality:
+    known = _known_ids(subjects)
     id_words = reader.planner.known(reader.name).id_words
     if subjects and not (subjects.visit_column and match_visits(files, subjects.table["sample_id"].tolist())):
         id_words = id_words or infer_id_words([name for name in files if "/" not in name], known)

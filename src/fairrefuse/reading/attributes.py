@@ -12,6 +12,7 @@ from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.base.names import find_column
 from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.account import Account
+from fairrefuse.cohort.checks.scales import names_a_scale
 from fairrefuse.cohort.choices import ChoiceNeededError
 from fairrefuse.cohort.disclosure import FEWEST_IN_A_GROUP
 from fairrefuse.cohort.samples import AGE, TIME_COLUMNS
@@ -129,7 +130,14 @@ def _trained_column(subjects: pd.DataFrame, params: Params) -> str:
     candidates = [
         name for name in columns if 2 <= subjects[name].nunique() <= MOST_GROUPS or _AGE.search(name)
     ]
-    candidates.sort(key=lambda name: (not is_gender(name), not is_demographic(name)))
+    candidates.sort(
+        key=lambda name: (
+            not is_gender(name),
+            not is_demographic(name),
+            names_a_scale(name),
+            subjects[name].nunique(),
+        )
+    )
     raise ChoiceNeededError(
         f"`data.attribute` is {params.data.attribute!r}, but the attributes in the {params.data.source} "
         f"data are: {abridge(candidates or columns) or 'none'}. "

@@ -183,6 +183,8 @@ def _judge_digits(cluster: _Distribution, rest: _Distribution) -> Verdict:
     if expected >= 10 and (has_nine or lowest == 1):
         return Verdict.CODE
     times = cluster.counts.max()
+    if rest.counts[-1] < rest.counts.max() / 20:  # a count that has thinned out has gaps of its own
+        return Verdict.UNCLEAR if expected >= 7 or times > rest.counts.sum() / 20 else Verdict.MEASUREMENT
     doubtful = expected >= 7 or (times > 1 and lowest == 1) or times > 2 * rest.counts[-1]
     return Verdict.UNCLEAR if doubtful else Verdict.MEASUREMENT
 

@@ -24,7 +24,9 @@ from fairrefuse.reading.numbers import MISSING, Decimal, is_missing, is_mostly_n
 from fairrefuse.reading.questionnaire import proposed_items
 from fairrefuse.reading.value_labels import depressed_code
 
-_LIKELY = re.compile("label|depress|diagnos|mdd|outcome|target|phq|bdi|score|total|case|class", re.IGNORECASE)
+_LIKELY = re.compile(
+    "label|^dep$|depress|diagnos|mdd|outcome|target|phq|bdi|score|total|case|class", re.IGNORECASE
+)
 _POSITIVE = {"1", "true", "t", "yes", "y", "positive", "pos", "depression", "depressed", "case", "mdd"}
 _NEGATIVE = {"0", "false", "f", "no", "n", "negative", "neg", "normal", "control", "healthy", "hc"}
 _NEGATIVE |= {"notdepressed", "nondepressed", "nodepression", "nondepression"}
@@ -120,7 +122,14 @@ def find_label_column(table: pd.DataFrame, id_column: str, where: str, settings:
         if (number == 2 or (number and is_mostly_numbers(table[name])))
         and not (_LIKELY.search(name) and is_item(name, table.columns))
     ]
-    candidates.sort(key=lambda name: (not instrument_of(name), not _LIKELY.search(name), values[name] > 2))
+    candidates.sort(
+        key=lambda name: (
+            is_missing(table[name]).mean() > 0.5,
+            not instrument_of(name),
+            not _LIKELY.search(name),
+            values[name] > 2,
+        )
+    )
     suggested: dict[str, Any] = {"label_column": next(iter(candidates), None)}
     fault = f"{where} has no column `{settings.label_column}`."
     # A total with a known name is the study's own word on the score.

@@ -20,6 +20,7 @@ from fairrefuse.reading.columns import ID_COLUMNS
 from fairrefuse.reading.files import listing, on_disk, required_path, walk
 from fairrefuse.reading.missing import MissingCodes
 from fairrefuse.reading.numbers import is_missing
+from fairrefuse.reading.person_folders import by_modality
 from fairrefuse.reading.sample_files import sample_suffix
 from fairrefuse.reading.table import Table
 from fairrefuse.reading.table_file import FORMATS, open_table, table_suffix
@@ -50,6 +51,7 @@ class Layout:
         folder: The folder that holds the data.
         files: Every file and folder that is one thing, so not a subfolder that merely sorts tables.
         entries: Those of them that can be read, by a name that is safe for a stage.
+        by_person: The files of each modality that is spread over a folder for each person.
     """
 
     def __init__(
@@ -67,6 +69,19 @@ class Layout:
                 f"{self.root} is in a format that cannot be read. Save it as {FORMATS}, or give a folder."
             )
         self.entries: dict[str, list[Path]] = {}
+        numbered = [
+            entry
+            for entry in self.files
+            if entry.is_dir()
+            and re.search("[0-9]", entry.name)
+            and _safe(entry.name) not in self._wanted
+            and not self.is_ignored(entry)
+        ]
+        self.by_person = by_modality(numbered, self._wanted)
+        if self.by_person:
+            self.files = sorted(set(self.files) - set(numbered))
+            self.entries = {name: [self.folder / "*" / name] for name in self.by_person}
+        self._person_folders = numbered if self.by_person else []
         for entry in sorted(self.files, key=lambda entry: entry.parent != self.folder):
             if name := _entry_name(entry):
                 if name in self.entries and self.entries[name][0].parent != entry.parent:
@@ -199,6 +214,11 @@ class Layout:
         readable = {path: name for name, own in self.entries.items() for path in own}
         used_names = {readable.get(path) for path in used} - {None}
         known = set(map(loose_id, ids))
+        spread = sum(len(files) for name, files in self.by_person.items() if self.path(name) in used)
+        everything = sum(1 for folder in self._person_folders for _ in walk(folder, 3))
+        account.of("(the folder)").set_aside(
+            "file", everything - spread, "in a person's folder, and in no modality", "modalities"
+        )
         for entry in unused:
             if entry in asked:
                 reason, parameter = "as you asked", "reading.ignore"

@@ -9,6 +9,7 @@ import pandas as pd
 from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.base.names import find_column
 from fairrefuse.base.wording import abridge
+from fairrefuse.cohort.checks.scales import names_a_scale
 from fairrefuse.cohort.choices import ChoiceNeededError
 from fairrefuse.config import Params
 from fairrefuse.reading.attributes import is_demographic
@@ -145,6 +146,7 @@ def propose_modalities(
         and not is_demographic(name)
         and not is_gender(name)
         and not instrument_of(name)
+        and not names_a_scale(name)
         and not (_OF_LABELS.search(name) and is_item(name, columns))
         and not is_missing(table[name]).all()
     ]
@@ -156,7 +158,9 @@ def propose_modalities(
     texts = [name for name in free if is_free_text(table[name]) and not _is_staff_note(name)]
     proposed = {"features": _as_patterns(measured, columns)} if measured else {}
     if texts:
-        proposed["text"] = [max(texts, key=lambda name: _words(table[name]))]
+        proposed["text"] = [
+            max(texts, key=lambda name: (bool(re.search("dep|mood", name.lower())), _words(table[name])))
+        ]
     if not proposed:
         return FairReFuseError(
             f"{where} has no column that could be a feature, and no other table is a modality. "
