@@ -75,7 +75,7 @@ def test_a_channel_or_named_segments_settle_it(lab):
     assert not stops(lab, channel=["1"])
     write_turns(lab / "Who When.csv")
     params = chosen_params(lab, {"segments": ["Who When.csv"]})
-    assert (params.modalities, params.extract["voice"].segments) == (["voice"], "Who When.csv")
+    assert (params.modalities, params.extract["voice"].segments) == (["voice", "turns"], "Who When.csv")
     assert not stops(lab, segments=["Who When.csv"])
 
 
@@ -107,7 +107,9 @@ def test_a_speaker_is_matched_or_stops_the_run(lab, speakers, kind, added, secon
     assert list(found) == ([kind] if kind else [])
     if kind:
         options = found[kind].settings
-        assert options == {"speaker": ["voice=participant", f"voice={added}"]}
+        assert options == {
+            "speaker": [f"{name}={who}" for name in ("voice", "turns") for who in ("participant", added)]
+        }
     cohort = open_source(chosen_params(lab, options), labelled=True)
     assert not any(finding.stops for finding in cohort.findings)
     assert cohort.extractions["voice"].inputs["p3"]().segments == (seconds,)
@@ -181,6 +183,8 @@ def test_numbered_speakers_stop_the_run_with_a_command_but_not_init(lab, study, 
     with pytest.raises(SystemExit):
         ingested(study, lab)
     program, *words = shlex.split(capsys.readouterr().err.splitlines()[-1])
+    for folder in ("plan", "extracted"):  # DVC would have recorded them as its own
+        shutil.rmtree(study.root / "data" / folder)
     assert (program, use(study, *words)["modalities"]) == ("fairrefuse", ["voice", "turns"])
     talk = study.run_stages(last="ingest").table("data/features/turns.parquet")
     assert talk["talk_share"].tolist() == pytest.approx([0.8] * 12)

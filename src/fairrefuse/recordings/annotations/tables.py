@@ -50,7 +50,7 @@ def read_participants(file: File, reading: ReadingSettings) -> dict[str, list[st
 def read_sample_stretches(
     file: File, reading: ReadingSettings, *, described: bool = False
 ) -> pd.DataFrame | None:
-    """As `read_stretches`. With `described`, only of a table with two more columns, as a label and a group."""
+    """As `read_stretches`. With `described`, only if two more columns give a label and a group."""
     table = _open(file, reading)
     of_turns = named(table.columns, [*FILE, *START, *END, *DURATION, *_SPEAKER, *_TEXT, "sample_id"])
     if described and len(table.columns) - len(of_turns) < 2:
