@@ -31,17 +31,20 @@ class _Clip(NamedTuple):
     key: str
 
 
-def entries_for(extraction: Extraction, known: Collection[str]) -> dict[str, Callable[[], Recording]]:
+def entries_for(
+    extraction: Extraction, known: Collection[str], *, dated: bool
+) -> dict[str, Callable[[], Recording]]:
     """The extraction's recordings by file or, if files are not named for the `known` ids, by dated person.
 
-    In the second case it sets `extraction.owners`. A file of nobody known keeps its own id.
+    In the second case it sets `extraction.owners`. A file of nobody known keeps its own id. Where no ids are
+    known, as for new people, files are joined only for a study that is `dated`.
     """
-    if match_ids(extraction.inputs, known):
+    if match_ids(extraction.inputs, known) or not (known or dated):
         return extraction.entries
     clips: dict[str, list[_Clip]] = {}
-    dated = {key: found for key in extraction.inputs if (found := _dated(extraction, key))}
-    person_of = match_ids({name for _, names in dated.values() for name in names}, known)
-    for key, (clip, names) in dated.items():
+    files = {key: found for key in extraction.inputs if (found := _dated(extraction, key))}
+    person_of = match_ids({name for _, names in files.values() for name in names}, known)
+    for key, (clip, names) in files.items():
         person = next((person_of[name] for name in names if name in person_of), None) if known else names[0]
         if person:
             clips.setdefault(person, []).append(clip)

@@ -43,6 +43,7 @@ from fairrefuse.reading.people_tables import (
 from fairrefuse.reading.planner import Planner
 from fairrefuse.reading.subjects import Subjects, keyed_text, read_subjects
 from fairrefuse.reading.table_file import FORMATS
+from fairrefuse.recordings.dated import entries_for
 from fairrefuse.recordings.inputs import SUFFIXES
 from fairrefuse.recordings.modalities import open_extractions
 from fairrefuse.recordings.presets import (
@@ -208,7 +209,15 @@ def open_planned(params: Params, planner: Planner, *, labelled: bool) -> Cohort:
         if not labelled and planner.column("visit") and not subjects.visit_column:
             subjects = None  # it lists people, and the modalities have their visits
 
-    modalities = {name: Modality(extraction.entries, slow=True) for name, extraction in extractions.items()}
+    listed = (
+        subjects.table.filter(["sample_id", "person_id"]).stack().dropna().unique()
+        if subjects and extractions
+        else []
+    )
+    modalities = {
+        name: Modality(entries_for(extraction, list(listed), dated=bool(settings.window)), slow=True)
+        for name, extraction in extractions.items()
+    }
     for name, path in places.items():
         reader = ModalityReader(name, params, planner, account.of(layout.shown(path)))
         modalities[name] = open_modality(layout, path, subjects, reader)
@@ -354,9 +363,10 @@ def _extracted_from(folder: Path, extractions: Mapping[str, Any]) -> list[Path]:
         if extraction.place.is_relative_to(folder) and not extraction.place.is_file()
     }
     places |= {
-        Path(extraction.settings.segments)
+        Path(name)
         for extraction in extractions.values()
-        if extraction.settings.segments
+        for name in (extraction.settings.segments, extraction.settings.participants)
+        if name
     }
     entries = [folder / place.parts[0] for place in places if place.parts]
     if Path() in places:
