@@ -56,7 +56,8 @@ def test_a_new_study_is_a_small_commit_without_the_library(study):
     assert not (study.root / "src").exists()
     assert (study.root / "dvc.yaml").read_bytes() == (ROOT / "dvc.yaml").read_bytes()
     assert (study.root / "stages/train.py").read_bytes() == (ROOT / "stages/train.py").read_bytes()
-    assert load_params(study.root / "params.yaml") == Params()
+    params = load_params(study.root / "params.yaml")
+    assert (params.folds, params.data, params.methods) == (5, Params().data, Params().methods)
     assert upgrade_study(study.root).changes == 0
 
 

@@ -23,12 +23,14 @@ def download(source):
 
 
 @pytest.mark.parametrize("source", ["nhanes", *DOWNLOADS])
-def test_going_back_to_simulated_gives_the_shipped_file(source, params):
+def test_going_back_to_simulated_leaves_nothing_of_the_other_source(source, params):
+    use_source("simulated", None, attribute=None)
+    simulated = params.read_text()
     use_source(source, download(source) if source in DOWNLOADS else None, attribute=None)
     assert yaml.safe_load(params.read_text())["data"]["source"] == source
     assert params.read_text().count("#") == SHIPPED.count("#")
     use_source("simulated", None, attribute=None)
-    assert params.read_text() == SHIPPED
+    assert params.read_text() == simulated
 
 
 def test_a_preset_is_undone_even_if_its_files_are_gone_and_the_users_choices_stay(params, tmp_path):

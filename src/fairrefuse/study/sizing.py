@@ -16,8 +16,11 @@ from fairrefuse.config import Params
 from fairrefuse.study.params_file import Key, assign, leaves, validate
 
 FOLDS = 5
-# All counts are of the rarer class. A single test set would hold under 40 such people.
-FOLDS_BELOW = 200
+# A count of people is of the rarer class. Each fold needs one to train on and one to validate on.
+FOLDS_FROM = 3
+# Two seeds show how much training varies. A small cohort can afford more, and gives each its own folds.
+SEEDS_UP_TO_SAMPLES, FEWEST_SEEDS = {300: 5, 1000: 3}, 2
+APPROXIMATE_FROM_SAMPLES = 15_000  # an exact search for neighbours takes quadratic time
 # The validation set would hold under 20. Cross-fitting trains five times, so a cohort with many samples
 # of each person goes without.
 CROSS_FIT_BELOW, CROSS_FIT_SAMPLES_BELOW = 125, 500
@@ -30,9 +33,12 @@ SAMPLES_MEASURED = 5
 # The paper's corpora set these, and earlier versions had other values.
 _RESET: list[Key] = [("encoder", "long_sequences"), ("fusion", "plus", "smoothing")]
 _UNSIZED: dict[Key, Any] = {
+    ("seeds",): [0],
+    ("partitions",): 1,
     ("encoder", "sequences"): "transformer",
     ("train", "cross_fit"): False,
     ("fusion", "rows"): "validation",
+    ("consistency", "search"): "exact",
 }
 
 
@@ -59,31 +65,44 @@ def settings_for(
 ) -> dict[Key, Any]:
     """Changes to params.yaml. A source whose `preset` sets the encoder, as the paper's do, keeps its own.
 
-    So does the simulator, which is there to exercise the paper's encoder. A plugin encoder stays,
-    and so does any number of folds but the one that is chosen here.
+    A plugin encoder stays, and so do any folds or seeds that could not have been chosen here.
     """
+    by_label = samples.groupby("label")["person_id"]
+    people, rows = (by_label.nunique().min(), by_label.size().min()) if by_label.ngroups == 2 else (0, 0)
     changes = dict(_UNSIZED)
-    folds = 0
+    tests_everyone = people >= FOLDS_FROM and not has_official_split(samples) and not params.fold_by
+    if params.folds in (0, FOLDS):
+        changes["folds",] = FOLDS if tests_everyone else 0
     if "encoder" not in preset:
         defaults = dict(leaves(Params().model_dump()))
         changes |= {key: defaults[key] for key in _RESET}
-    if "encoder" not in preset and params.data.source != "simulated":
-        by_label = samples.groupby("label")["person_id"]
-        people, rows = (by_label.nunique().min(), by_label.size().min()) if by_label.ngroups == 2 else (0, 0)
-        if FOLDS <= people < FOLDS_BELOW and not has_official_split(samples) and not params.fold_by:
-            folds = FOLDS
         # Each of the five inner parts should hold both classes.
         if 2 * FOLDS <= people < CROSS_FIT_BELOW and rows < CROSS_FIT_SAMPLES_BELOW:
             changes |= {("train", "cross_fit"): True, ("fusion", "rows"): "cross_fit"}
         long = people >= CROSS_FIT_BELOW and _has_many_windows(cohort, samples, params)
         if people < TRANSFORMER_PEOPLE and not long:
             changes["encoder", "sequences"] = "summaries"
-    if params.folds in (0, FOLDS):
-        changes["folds",] = folds
+        affordable = [
+            seeds for most, seeds in SEEDS_UP_TO_SAMPLES.items() if len(samples) <= most and not long
+        ]
+        seeds = max(affordable, default=FEWEST_SEEDS)
+        changes["seeds",] = list(range(seeds))
+        changes["partitions",] = seeds if affordable and tests_everyone else 1
+        if len(samples) >= APPROXIMATE_FROM_SAMPLES:
+            changes["consistency", "search"] = "approximate"
+    if not _has_sized_seeds(params):
+        del changes["seeds",], changes["partitions",]
     if params.encoder.sequences not in ("transformer", "summaries"):
         del changes["encoder", "sequences"]
     own = dict(leaves(preset))
     return {key: value for key, value in changes.items() if key not in own}
+
+
+def _has_sized_seeds(params: Params) -> bool:
+    """Whether the seeds are the default or were chosen here, rather than the user's own."""
+    count = len(params.seeds)
+    drawn_again = count in SEEDS_UP_TO_SAMPLES.values() and params.partitions == count
+    return list(params.seeds) == list(range(count)) and (count <= FEWEST_SEEDS or drawn_again)
 
 
 def _has_many_windows(cohort: Cohort, samples: pd.DataFrame, params: Params) -> bool:
