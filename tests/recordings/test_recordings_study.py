@@ -214,7 +214,7 @@ def trained(study, tmp_path):
     with chdir(study.root):
         use_source("table", data)
     study.set({"extract.size": {"extractor": "size", "folder": "voice"}, "modalities": ["voice", "size"]})
-    study.set({"plugins.extractors": {"size": {"power": 2}}, "folds": 0})
+    study.set({"plugins.extractors": {"size": {"power": 2}}, "folds": 0, "seeds": [0]})
     return study.run_stages(last="export"), data
 
 
@@ -288,7 +288,14 @@ def test_processes_and_a_cluster_give_the_same_bytes(study, tmp_path):
 def test_the_model_stores_the_revision_that_was_used(study, tmp_path):
     with chdir(study.root):
         use_source("table", write_voices(tmp_path / "data"))
-    study.set({"extract.voice.extractor": "speech_embedding", "extract.voice.model": WHISPER, "folds": 0})
+    study.set(
+        {
+            "extract.voice.extractor": "speech_embedding",
+            "extract.voice.model": WHISPER,
+            "folds": 0,
+            "seeds": [0],
+        }
+    )
     stored = study.run_stages(last="export").json("data/model/model.json")["settings"]["extract"]["voice"]
     assert re.fullmatch("[0-9a-f]{40}", stored["revision"])
     assert study.json("data/findings.json")["extractors"]["voice"]["revision"] == stored["revision"]
@@ -308,7 +315,7 @@ def test_real_speech_scores_alike_in_every_format(study, tmp_path):
     subjects.iloc[:, :4].to_csv(tmp_path / "data/subjects.csv", index=False)
     with chdir(study.root):
         use_source("table", tmp_path / "data")
-    model = study.set({"folds": 0, "epochs": 10}).run_stages(last="export").root / "data/model"
+    model = study.set({"folds": 0, "seeds": [0], "epochs": 10}).run_stages(last="export").root / "data/model"
     for number, file in enumerate(sorted((SHARED / "audio").iterdir())[1::100]):
         sound = np.concatenate([samples for _, samples in Media(file).audio()])
         write(tmp_path / f"new/{number}-wav.wav", sound)

@@ -11,7 +11,9 @@ from fairrefuse.study.use import use_source
 
 def run(study, source, files, tmp_path):
     use_source(source, write_files(tmp_path / "download", files), params_file=study.root / "params.yaml")
-    predictions = study.set(TINY | {"train.threads": 1}).run_stages().table("data/predictions.parquet")
+    predictions = (
+        study.set(TINY | {"train.threads": 1, "folds": 0}).run_stages().table("data/predictions.parquet")
+    )
     return predictions.query("method == 'fairrefuse'").set_index("sample_id")
 
 

@@ -109,7 +109,7 @@ def auc_of(tmp_path, monkeypatch):
     def auc_of(files, reading):
         chosen = use_source("table", write_files(tmp_path / "lab", files), reading=reading).model_dump()
         chosen["train"]["cross_fit"], chosen["fusion"]["rows"] = False, "validation"
-        quick = {"folds": 2, "epochs": 1, "methods": {"plain": ["plus"]}, "baselines": []}
+        quick = {"folds": 2, "seeds": [0], "epochs": 1, "methods": {"plain": ["plus"]}, "baselines": []}
         params = Params.model_validate(chosen | quick)
         ingest(params)
         fit_methods(params, tmp_path / "study")

@@ -39,7 +39,7 @@ def test_a_studys_own_source_encoder_variant_and_rule_reach_the_model(study, tmp
         use_source("diary", diary)
         methods = {"plain": ["average"], "equal_groups": ["average"]}
         study.set({"methods": methods, "model.method": "equal_groups_average", "report.tracked": ["average"]})
-        study.set({"folds": 0, "train.cross_fit": False, "fusion.rows": "validation"})
+        study.set({"folds": 0, "seeds": [0], "train.cross_fit": False, "fusion.rows": "validation"})
         study.set({"encoder.sequences": "gru", "plugins.encoders": {"gru": {"hidden": 5}}})
         scores = study.run_stages().table("data/predictions.parquet")
         days.to_json(diary / "diary.json")
