@@ -2,6 +2,8 @@ PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+# The tests start hundreds of processes, and each would compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install repro test test-slow lint reference verify
 
@@ -11,10 +13,10 @@ repro: $(INSTALLED) | .git
 	$(BIN)/dvc repro
 
 test: $(INSTALLED) | .git
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
 
 test-slow: $(INSTALLED) | .git
-	$(BIN)/pytest -n auto --maxprocesses 3 -m slow
+	$(BIN)/pytest -n auto --maxprocesses 3 --dist loadfile -m slow
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -1,3 +1,8 @@
+import os
+
+# Before NumPy loads. Tests run in several processes, so threads would only compete.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 import pytest
 from hypothesis import settings
 from studies import Study, write_cohort

@@ -213,11 +213,11 @@ def wait_until(condition, seconds=120):
         time.sleep(0.01)
 
 
-def write_cohort(folder, people=90, groups=("female", "male")):
+def write_cohort(folder, people=90, groups=("female", "male"), seed=0):
     """A `table` folder with a fixed split, a sequence and a one-row modality, and every kind of gap."""
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(seed)
     number = np.arange(people)
-    ids, labels = [f"p{n:03d}" for n in number], number % 2
+    ids, labels = [f"p{1000 * seed + n:03d}" for n in number], number % 2
     subjects = {
         "sample_id": ids,
         "label": labels,

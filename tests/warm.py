@@ -121,6 +121,8 @@ def run_for(caller):
     try:
         if "BLANK_FIGURES" in os.environ and sys.argv[1:2] in (["report"], ["evaluate"]):
             shortcuts.blank_figures().start()
+        if sys.argv[0] == "dvc":
+            shortcuts.quick_lock_file()
         if "DIE_BEFORE_FIRST_OUTPUT" in os.environ:
             shortcuts.die_before_first_output()
         runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)

@@ -1,12 +1,15 @@
 """Wrist devices' exports, against hand-worked cases and the rules written out plainly."""
 
 import gzip
+import shutil
 from itertools import groupby
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from data.builders import write_files
+from studies import ROOT
 
 from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.config import Params, ReadingSettings
@@ -17,6 +20,7 @@ from fairrefuse.reading.wrist.acceleration import enmo_epochs
 from fairrefuse.reading.wrist.counts import choi_non_wear
 from fairrefuse.sources import open_source
 from fairrefuse.steps.check import check_source
+from fairrefuse.study.use import use_source
 
 START = pd.Timestamp("2024-03-04 23:30")
 RAW_NAMES = "Accelerometer X,Accelerometer Y,Accelerometer Z"
@@ -202,3 +206,22 @@ def test_a_folder_gets_one_epoch_that_the_model_keeps_and_a_table_of_wear(tmp_pa
         file.unlink()
     new = open_source(params, labelled=False, trained=ReadPlan.model_validate(found["plan"])).read("39")
     assert new["wrist"].values[:240, 0].tolist() == counts.sum(axis=1)[:240].tolist()
+
+
+def test_use_never_loads_a_raw_file_whole(tmp_path, monkeypatch):
+    random, number = np.random.default_rng(0), np.arange(24)
+    subjects = pd.DataFrame(
+        {"sample_id": number, "label": number // 2 % 2, "gender": np.resize(["F", "M"], 24)}
+    )
+    files = {"subjects.csv": subjects.to_csv(index=False)}
+    for person in number:
+        files[f"wrist/{person}.csv"] = actilife(
+            ",".join(map(str, row)) for row in random.normal(size=(40, 3))
+        )
+    lab, loaded, read_bytes = write_files(tmp_path / "lab", files), set(), Path.read_bytes
+    (tmp_path / "study").mkdir()
+    shutil.copy(ROOT / "params.yaml", tmp_path / "study")
+    monkeypatch.chdir(tmp_path / "study")
+    monkeypatch.setattr(Path, "read_bytes", lambda path: loaded.add(path.parent.name) or read_bytes(path))
+    assert use_source("table", lab).modalities == ["wrist"]
+    assert ("lab" in loaded, "wrist" in loaded) == (True, False)

@@ -4,14 +4,17 @@ import pandas as pd
 import pytest
 from studies import Study, write_cohort
 
-pytestmark = pytest.mark.xdist_group("caching")
+pytestmark = pytest.mark.slow
+ENCODER_STAGES = ("train@voice-cid", "train@survey-cid", "embed@voice", "embed@survey")
 
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
     folder = tmp_path_factory.mktemp("caching")
     study = Study.create(folder / "study").use_table(write_cohort(folder / "cohort"))
-    study.set({"methods": {"cid": ["refnet"]}}).commit()
+    # The encoders must learn enough to disagree, or no k would change anyone's consistency.
+    study.set({"methods": {"cid": ["refnet"]}, "lr": 0.05, "baselines": []})
+    study.set({"cohorts": {"clinic": str(write_cohort(folder / "clinic", seed=1))}}).commit()
     assert trained(study.repro()) == {"voice-cid", "survey-cid"}
     return study
 
@@ -30,14 +33,17 @@ def test_k_trains_no_encoder(study):
     assert not any(stage.startswith(("ingest", "train", "embed")) for stage in ran)
 
 
-def test_a_report_template_reruns_only_the_report(study):
+def test_a_report_template_reruns_only_the_reports(study):
     study.append("src/fairrefuse/report/templates/page.html", "{# edited #}\n")
-    assert study.repro() == {"report"}
+    assert study.repro() == {"report", "evaluate@clinic"}
 
 
-def test_a_fusion_rule_retrains_no_encoder(study):
+def test_a_fusion_rule_retrains_no_encoder_and_reruns_evaluate(study):
     study.append("src/fairrefuse/fusion/rules/refnet.py", "# edited\n")
-    assert study.repro() == {"validate", "refnet", "probe", "export"}
+    assert study.repro() & {"refnet", "evaluate@clinic", "ingest", *ENCODER_STAGES} == {
+        "refnet",
+        "evaluate@clinic",
+    }
 
 
 def test_one_modalitys_data_retrains_only_its_models(study):
@@ -48,16 +54,14 @@ def test_one_modalitys_data_retrains_only_its_models(study):
     assert not any("voice" in stage for stage in ran)
 
 
-@pytest.mark.slow
 def test_an_earlier_lr_comes_back_from_the_cache(study):
     lr, before = study.params["lr"], study.metrics()
     assert trained(study.set({"lr": 0.02}).repro()) == {"voice-cid", "survey-cid"}
     assert study.metrics() != before
-    assert study.set({"lr": lr}).repro() <= {"validate", "report"}
+    assert study.set({"lr": lr}).repro() <= {"validate", "report", "evaluate@clinic"}
     assert study.metrics() == before
 
 
-@pytest.mark.slow
 def test_a_new_variant_retrains_no_other(study):
     assert trained(study.set({"methods.plain": ["stacking"]}).repro("train")) == {
         "voice-plain",

@@ -7,10 +7,9 @@ import sys
 import pytest
 from studies import Study
 
-from fairrefuse.config import load_params
-from fairrefuse.study.verify import differences, stale_entries
+from fairrefuse.study.verify import stale_entries
 
-pytestmark = pytest.mark.xdist_group("experiments")
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +45,6 @@ def test_an_experiment_on_a_branch_shows_in_the_metrics_diff(study):
     assert_lr_and_metrics_changed(study.commit(), "slower")
 
 
-@pytest.mark.slow
 def test_a_temporary_experiment_runs_the_snapshots_code_with_the_workspaces_python(study):
     study.append("src/fairrefuse/steps/report.py", "print('running', __file__)\n")
     (study.root / ".venv").symlink_to(sys.prefix)
@@ -59,16 +57,10 @@ def test_a_temporary_experiment_runs_the_snapshots_code_with_the_workspaces_pyth
     assert_lr_and_metrics_changed(study, "t")
 
 
-@pytest.mark.slow
 def test_a_queued_experiment_runs(study):
     study.dvc("exp", "run", "--queue", "-n", "queued", "-S", "lr=0.0005")
     study.dvc("exp", "run", "--run-all")
     assert_lr_and_metrics_changed(study, "queued")
-
-
-def test_an_lr_that_yaml_reads_as_text_is_a_number(tmp_path):
-    (tmp_path / "params.yaml").write_text("lr: 1e-05")
-    assert load_params(tmp_path / "params.yaml").lr == 0.00001
 
 
 def test_a_wrong_parameter_stops_before_any_training(study):
@@ -77,7 +69,6 @@ def test_a_wrong_parameter_stops_before_any_training(study):
     assert "train@" not in output
 
 
-@pytest.mark.slow
 def test_a_fresh_clone_verifies(clone):
     assert clone.run("fairrefuse", "verify").count("ok: ") == 3
     assert clone.run("git", "status", "--porcelain") == ""
@@ -90,7 +81,6 @@ json.dump({"auc": auc}, open("metrics/performance.json", "w"))
 """
 
 
-@pytest.mark.slow
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="the portable kernels are x86's")
 def test_metrics_made_with_portable_kernels_verify_where_the_cpus_own_differ(tmp_path):
     study = Study.create(tmp_path)
@@ -121,10 +111,3 @@ def test_edited_code_deleted_code_and_edited_metrics_are_stale(clone):
         "consistency@audio: src/fairrefuse/fusion/consistency.py (deleted)",
         "report: metrics/performance.json (modified)",
     }
-
-
-def test_metrics_may_differ_only_within_the_tolerance():
-    committed = {"auc": 0.8, "f1": 0.7, "ratio": {"value": 1.5, "low": 1.0, "high": None}, "gone": 1}
-    fresh = {"auc": 0.81, "f1": 0.73, "ratio": {"value": 1.6, "low": 1.3, "high": 4.0}}
-    found = [line.split(":")[0] for line in differences(committed, fresh, "m")]
-    assert found == ["m.f1", "m.ratio.low", "m.ratio.high", "m.gone"]

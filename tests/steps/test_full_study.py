@@ -1,5 +1,6 @@
 """Every built-in method, from a folder of features to the report."""
 
+import re
 from contextlib import chdir
 
 import numpy as np
@@ -22,7 +23,6 @@ EXPECTED = {
     *("reweighed_stacking", "group_dro_stacking", "adversary_stacking", "threshold_optimizer"),
     *("fairrefuse_plus", *(f"fairrefuse_plus_at_{percent}" for percent in (0, 50, 150))),
 }
-pytestmark = pytest.mark.xdist_group("full study")
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +45,10 @@ def test_every_method_is_judged_on_the_same_people_and_reported(full):
     assert set(people.index) == EXPECTED
     assert people.nunique() == 1
     page = (full.root / "reports/report.html").read_text()
-    assert [name for name in EXPECTED if name not in page and "_k" not in name and "_at_" not in name] == []
+    performance = re.search(r'(?s)id="performance".*?</table>', page)[0]
+    sweeps = {name for name in EXPECTED if re.search(r"_(k|at_)\d+$", name)}
+    assert set(re.findall(r"<tr[^>]*>\s*<t[hd][^>]*>(\w+)<", performance)) - {"Method"} == EXPECTED - sweeps
+    assert set(full.json("reports/results.json")["methods"]) == EXPECTED
     assert not any(sample_id in page for sample_id in people.iloc[0])
 
 

@@ -9,7 +9,7 @@ from studies import Study, wait_until, write_cohort
 
 from fairrefuse.steps.predict import predict_files
 
-pytestmark = pytest.mark.xdist_group("caching")
+pytestmark = pytest.mark.slow
 EPOCHS = 40
 
 
@@ -62,7 +62,6 @@ def test_a_push_holds_no_person_until_the_model_is_shared_and_then_a_clone_predi
     pd.testing.assert_frame_equal(*(predict_files(it.root / "data/model", cohort) for it in (clone, study)))
 
 
-@pytest.mark.slow
 def test_an_experiment_takes_in_own_predictions_and_commits_no_persons_rows(survivor, cohort, tmp_path):
     study = survivor[0].copy_to(tmp_path / "study")
     shutil.copytree(cohort, study.root / "raw")

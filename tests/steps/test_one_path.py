@@ -17,7 +17,6 @@ from fairrefuse.networks.embedded import Embedded
 from fairrefuse.steps.export import gather_model
 from fairrefuse.steps.predict import predict_files
 
-pytestmark = pytest.mark.xdist_group("one_path")
 SETTINGS = {
     "seeds": [3],
     "split_seed": 3,
@@ -53,7 +52,7 @@ def cohort(tmp_path_factory):
     subjects.loc[row // 4 % 2 == 0, "gender"] = "M"
     survey = pd.DataFrame(random.normal(subjects[["label"]], size=(100, 2)), subjects.index, ["a", "b"])
     voice = {
-        name: random.normal(y / 4, size=(random.integers(20, 90), 2)) for name, y in subjects.label.items()
+        name: random.normal(y / 8, size=(random.integers(20, 90), 2)) for name, y in subjects.label.items()
     }
     subjects.to_csv(folder / "subjects.csv")
     survey.to_csv(folder / "survey.csv")

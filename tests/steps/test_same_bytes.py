@@ -1,8 +1,6 @@
 """A whole study of recordings gives the same bytes, wherever it runs and whenever it is killed."""
 
-import json
-import sys
-import time
+import signal
 
 import pytest
 from media_files import write_voices
@@ -24,7 +22,7 @@ def new(tmp_path_factory):
         "train.cross_fit": False,
         "fusion.rows": "validation",
     }
-    return Study(folder / "study").set({**TINY, **settings, "encoder.sequences": "transformer"})
+    return Study(folder / "study", figures=True).set({**TINY, **settings, "encoder.sequences": "transformer"})
 
 
 def outputs(study):
@@ -38,63 +36,35 @@ def differing(study, expected):
     return sorted(name for name in {*found, *expected} if found.get(name) != expected.get(name))
 
 
-def test_on_a_cluster_that_loses_a_worker_and_after_a_kill_in_every_stage(new, tmp_path):
-    alone = new.copy_to(tmp_path / "alone")
+@pytest.fixture(scope="module")
+def expected(new):
+    """From a run as a user starts it, with each stage in a new interpreter."""
+    alone = new.copy_to(new.root.parent / "alone", cold=True)
     alone.dvc("repro", FAIRREFUSE_WORKERS="1")
-    expected = outputs(alone)
-    assert {"data/predictions.parquet", "data/model/model.json", "reports/report.html"} < expected.keys()
-
-    on_cluster = new.copy_to(tmp_path / "cluster")
-    run_on_cluster(on_cluster, tmp_path / "scheduler.json")
-    assert differing(on_cluster, expected) == []
-
-    killed = new.copy_to(tmp_path / "killed")
-    stages = (
-        "validate",
-        "extract",
-        "ingest",
-        "train",
-        "embed",
-        "consistency",
-        "refnet",
-        "export",
-        "probe",
-        "report",
-    )
-    assert kill_in_each_stage(killed) == set(stages)
-    assert differing(killed, expected) == []
+    found = outputs(alone)
+    assert {"data/predictions.parquet", "data/model/model.json", "reports/report.html"} < found.keys()
+    return found
 
 
-def run_on_cluster(study, file):
-    shared = ("--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard")
-    dask = (sys.executable, "-m", "dask")
-    worker = (*dask, "worker", *shared, "--scheduler-file", file, "--no-nanny", "--nthreads", "1")
+def test_on_a_cluster_that_loses_a_worker(new, expected, tmp_path):
+    study = new.copy_to(tmp_path / "study")
     with (
-        study.start(*dask, "scheduler", *shared, "--scheduler-file", file, "--port", "0"),
-        study.start(*worker) as doomed,
-        study.start(*worker),
+        study.dask_cluster(tmp_path / "scheduler.json") as (address, doomed),
+        study.start("dvc", "repro", FAIRREFUSE_SCHEDULER=address) as repro,
     ):
-        wait_until(lambda: file.exists() and file.read_text().endswith("}"))
-        address = json.loads(file.read_text())["address"]
-        with study.start("dvc", "repro", FAIRREFUSE_SCHEDULER=address) as repro:
-            wait_until(study.epochs_done, 300)
-            doomed.kill()
-            output, _ = repro.communicate(timeout=600)
+        wait_until(study.epochs_done, 300)
+        doomed.kill()
+        output, _ = repro.communicate(timeout=600)
     assert repro.returncode == 0, output
+    assert differing(study, expected) == []
 
 
-def kill_in_each_stage(study):
-    """Each is killed once: as it writes its first draft, or else soon after it starts."""
-    killed = set()
-    while True:
-        with study.start("dvc", "repro", FAIRREFUSE_WORKERS="2", PYTHONUNBUFFERED="1") as repro:
-            started = (
-                line.split("'")[1].partition("@")[0] for line in repro.stdout if "Running stage" in line
-            )
-            if (stage := next((it for it in started if it not in killed), None)) is None:
-                assert repro.wait() == 0
-                return killed
-            killed.add(stage)
-            drafts, deadline = set(study.root.glob("[dr]*/**/.*.partial")), time.monotonic() + 2
-            while time.monotonic() < deadline and set(study.root.glob("[dr]*/**/.*.partial")) <= drafts:
-                time.sleep(0.002)
+def test_after_a_kill_in_every_stage_as_it_publishes_its_first_file(new, expected, tmp_path):
+    study = new.copy_to(tmp_path / "study")
+    for stage in study.stages():
+        command, environment = ("sh", "stages/run", *stage), {"FAIRREFUSE_WORKERS": "2"}
+        with study.start(*command, **environment, DIE_BEFORE_FIRST_OUTPUT="1") as doomed:
+            output, _ = doomed.communicate(timeout=300)
+        assert doomed.returncode == -signal.SIGKILL, output
+        study.run(*command, **environment)
+    assert differing(study, expected) == []

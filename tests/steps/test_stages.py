@@ -4,6 +4,9 @@ import pandas as pd
 import pytest
 from studies import Study, write_cohort
 
+from fairrefuse.config import load_params
+from fairrefuse.study.verify import differences
+
 
 def test_seeds_and_folds_test_everyone_once_with_three_groups(study, tmp_path):
     cohort = write_cohort(tmp_path / "cohort", groups=("a", "b", "c"))
@@ -70,3 +73,15 @@ def test_a_wrong_parameter_is_named_by_the_first_stage(pristine, capsys, change,
     with pytest.raises(SystemExit, match="2"):
         study.set(change).stage("validate")
     assert message in capsys.readouterr().err
+
+
+def test_an_lr_that_yaml_reads_as_text_is_a_number(tmp_path):
+    (tmp_path / "params.yaml").write_text("lr: 1e-05")
+    assert load_params(tmp_path / "params.yaml").lr == 0.00001
+
+
+def test_metrics_may_differ_only_within_the_tolerance():
+    committed = {"auc": 0.8, "f1": 0.7, "ratio": {"value": 1.5, "low": 1.0, "high": None}, "gone": 1}
+    fresh = {"auc": 0.81, "f1": 0.73, "ratio": {"value": 1.6, "low": 1.3, "high": 4.0}}
+    found = [line.split(":")[0] for line in differences(committed, fresh, "m")]
+    assert found == ["m.f1", "m.ratio.low", "m.ratio.high", "m.gone"]
