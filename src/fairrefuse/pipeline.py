@@ -5,11 +5,16 @@ import gc
 import runpy
 import sys
 
-from fairrefuse.base import paths, workers
+from fairrefuse.base import paths
 from fairrefuse.base.errors import exit_on_error
 from fairrefuse.base.library import require_recorded_code
+from fairrefuse.base.warm_process import run_warm
 
 if __name__ == "__main__":
+    if (status := run_warm("fairrefuse.pipeline")) is not None:
+        sys.exit(status)
+    from fairrefuse.base import workers
+
     workers.may_fork = True
     # Collecting garbage took a third of the time that torch and pandas need to load and unload.
     gc.set_threshold(100_000)
