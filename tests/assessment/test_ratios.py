@@ -150,5 +150,6 @@ def test_that_many_more_people_decide_an_undecided_verdict():
         return measure(from_counts(a=cells, b=cells))["equal_opportunity"]
 
     times = 1 + ratio(1)["more_people"] / 40
-    assert ratio(round(times * 1.1))["verdict"] == "within"
-    assert ratio(round(times * 0.9))["verdict"] == "undecided"
+    # The very same rates would be decided sooner. The advice allows for their varying: see test_planning.py.
+    assert ratio(round(times))["verdict"] == "within"
+    assert ratio(round(times * 0.3))["verdict"] == "undecided"

@@ -95,7 +95,7 @@ def test_that_many_more_people_with_as_many_clips_decide_it():
 
     times = 1 + ratio(1)["more_people"] / 12
     assert ratio(int(np.ceil(times * 1.05)))["verdict"] != "undecided"
-    assert ratio(int(times * 0.8))["verdict"] == "undecided"
+    assert ratio(int(times * 0.3))["verdict"] == "undecided"
 
 
 @pytest.mark.parametrize(

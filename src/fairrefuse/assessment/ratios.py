@@ -9,8 +9,9 @@ import numpy as np
 from fairrefuse.assessment.estimate import Estimate, seed_range
 from fairrefuse.assessment.groups import WITHHELD, Grouping
 from fairrefuse.assessment.intervals import miettinen_nurminen
+from fairrefuse.assessment.power import growth_to_decide
 from fairrefuse.assessment.rates import Rates
-from fairrefuse.assessment.verdicts import Pair, Verdict, decide, growth_to_decide, verdict_of_each
+from fairrefuse.assessment.verdicts import Pair, Verdict, decide, verdict_of_each
 
 # With two rates, the ratio is whichever is farther from 1 on a log scale.
 RATIOS = {
@@ -29,7 +30,7 @@ class Ratio(Estimate):
     verdict: Verdict = "undefined"
     group: str | None = None
     reference: str | None = None
-    more_people: int | None = None  # about how many would decide an undecided verdict
+    more_people: int | None = None  # about how many would decide an undecided verdict, with 80% power
     more_people_for: str | None = None  # the group that needs them
     groups_not_judged: int = 0  # those that the verdict does not cover, as they lack a rate
 
@@ -61,8 +62,8 @@ def deciding_ratio(
         measured = [(group, pair) for group, pair in measured if group in complete]
     pairs = [pair for _, pair in measured]
 
-    def farthest_cause(verdict: Verdict, growth: float = 1.0) -> Ratio:
-        each = zip(measured, verdict_of_each(pairs, growth), strict=True)
+    def farthest_cause(verdict: Verdict) -> Ratio:
+        each = zip(measured, verdict_of_each(pairs), strict=True)
         causes = [by_group[group] for (group, _), own_verdict in each if own_verdict == verdict]
         return max(causes or by_group.values(), key=_distance)
 
@@ -72,13 +73,11 @@ def deciding_ratio(
         verdict = "undefined"
     not_judged = grouping.groups_withheld + len(own) - len(complete)
     shown = replace(shown, verdict=verdict, groups_not_judged=not_judged)
-    if verdict != "undecided" or (growth := growth_to_decide(pairs)) is None:
+    if verdict != "undecided" or (needed := growth_to_decide(pairs)) is None:
         return shown
-    # The group that turns out to be outside, or else the last to come within.
-    ends_outside = decide(pairs, growth) == "outside"
-    needy = farthest_cause("outside", growth) if ends_outside else farthest_cause("undecided", growth / 1.01)
+    growth, needy = needed
     more = int(float(f"{math.ceil(people * (growth - 1)):.2g}"))
-    return replace(shown, more_people=more, more_people_for=needy.group)
+    return replace(shown, more_people=more, more_people_for=measured[needy][0])
 
 
 def _why_no_pair(grouping: Grouping) -> str:

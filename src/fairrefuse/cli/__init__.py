@@ -11,6 +11,7 @@ from fairrefuse.cli.audit import audit
 from fairrefuse.cli.check import check
 from fairrefuse.cli.evaluate import evaluate
 from fairrefuse.cli.parameters import parameters
+from fairrefuse.cli.plan import plan
 from fairrefuse.cli.predict import predict
 from fairrefuse.cli.study import init, methods, share, upgrade
 from fairrefuse.cli.use import use
@@ -19,7 +20,20 @@ from fairrefuse.cli.verify import verify
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
 )
-for command in (init, use, check, parameters, methods, audit, predict, evaluate, share, verify, upgrade):
+for command in (
+    plan,
+    init,
+    use,
+    check,
+    parameters,
+    methods,
+    audit,
+    predict,
+    evaluate,
+    share,
+    verify,
+    upgrade,
+):
     app.command()(command)
 
 

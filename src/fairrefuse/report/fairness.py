@@ -182,7 +182,7 @@ def left_open(assessment: Assessment) -> Iterator[str]:
     if undecided := [name for name in odds if odds[name].verdict == "undecided"]:
         yield f"Equalised odds is undecided by {listed(undecided)}, which is no evidence of fairness."
     if main in undecided and (more := odds[main].more_people):
-        yield f"At the same rates, about {more:,} more people would decide it by {main}."
+        yield f"At the same rates, about {more:,} more people would decide it by {main}, with 80% power."
     if undefined := [name for name in odds if odds[name].verdict == "undefined" and name != main]:
         yield f"Equalised odds cannot be measured by {listed(undefined, joint='or')}."
     yield from too_small(assessment)

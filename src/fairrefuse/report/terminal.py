@@ -96,7 +96,7 @@ def print_audit(assessment: Assessment) -> None:
                 ]
             )
     print_line("")
-    print_line(f"{_BAND} `more people` is how many more a verdict needs, at the same rates.")
+    print_line(f"{_BAND} `more people` is how many more give a verdict 4 times in 5, at these rates.")
     # Warnings were printed as they arose.
     notes = [note.message for note in assessment.data.findings if not note.warning]
     for note in dict.fromkeys([*notes, *assessment.withheld.notes]):
