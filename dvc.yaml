@@ -65,7 +65,8 @@ stages:
     cmd: sh stages/run embed ${item.modality}
     params: [seeds, methods]
     deps: [data/samples.parquet, data/splits.parquet, "data/features/${item.modality}.parquet",
-      "data/checkpoints/${item.modality}", data/plan/encoders, data/plan/variants, stages/embed.py, stages/run,
+      "data/pooled/${item.modality}.parquet", "data/checkpoints/${item.modality}", data/plan/encoders, data/plan/variants,
+      stages/embed.py, stages/run,
       "${code}/base", "${code}/config", "${code}/cohort", "${code}/networks", "${code}/steps"]
     outs:
       - data/embeddings/${item.modality}: {push: false}
@@ -88,7 +89,7 @@ stages:
     cmd: sh stages/run consistency ${item.modality}
     params: [seeds, methods, consistency]
     deps: [data/samples.parquet, data/splits.parquet, "data/pooled/${item.modality}.parquet",
-      "data/embeddings/${item.modality}", stages/consistency.py, stages/run,
+      "data/embeddings/${item.modality}", data/plan/rules, stages/consistency.py, stages/run,
       "${code}/base", "${code}/config", "${code}/cohort", "${code}/networks", "${code}/fusion", "${code}/steps"]
     outs:
       - data/consistency/${item.modality}: {push: false}

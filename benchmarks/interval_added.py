@@ -16,14 +16,14 @@ from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
 from fairrefuse.assessment.added_value import added_values
-from fairrefuse.cohort.fold import Fold, Run
+from fairrefuse.cohort.fold import Fold
 from fairrefuse.cohort.pooled import Pooled
 from fairrefuse.cohort.samples import AGE
 from fairrefuse.config import Params
 from fairrefuse.fusion.evidence import Evidence
 from fairrefuse.fusion.protocol import fit_and_predict
 from fairrefuse.fusion.rule import Rule
-from fairrefuse.steps.baselines import fit_baselines
+from fairrefuse.steps.baselines import baseline_inputs, fit_baseline, scores_together
 
 FOLDS, FEATURES, NEW_PEOPLE = 5, 8, 3000
 SIDES = np.array(["test", "validation", "train", "train", "train"])
@@ -71,27 +71,27 @@ def simulate(design: Design, random: np.random.Generator) -> tuple[pd.DataFrame,
 
 def trial(design: Design, random: np.random.Generator, root: Path) -> dict[str, float]:
     samples, pooled = simulate(design, random)
-    new, runs = samples["person_id"] >= design.people, []
+    name, evidence = "last_score" if design.visits > 1 else "demographics", Evidence.of({}, {}, {"x": pooled})
+    params, new = Params(baselines=[name]), samples["person_id"] >= design.people
+    known, tables = baseline_inputs(params, samples, {}, root)[name], []
     for number in range(FOLDS):
         side = SIDES[(samples["person_id"] - number) % FOLDS]
-        splits = samples[["sample_id"]].assign(split=side, part=1)[~new | (side == "test")]
-        runs.append((Run(0, number), Fold.of(samples, splits)))
-    params = Params(baselines=["last_score" if design.visits > 1 else "demographics"])
-    baselines, evidence = fit_baselines(params, samples, {}, runs, root), Evidence.of({}, {}, {"x": pooled})
-    scores = {
-        ("model", run): next(fit_and_predict(Rule("logistic"), evidence, fold, [params.fusion])).scores
-        for run, fold in runs
-    }
-    together = pd.concat(baselines.together(scores, dict(runs), cross_fitted=True))
-    alone = pd.concat(baselines.predictions(samples, runs)).query("split == 'test'")
-    model = alone.assign(
-        method="model", score=np.concatenate([scores["model", run][fold.rows("test")] for run, fold in runs])
-    )
-    (result,) = added_values(together, pd.concat([alone, model]), samples[~new], "model")
-    unseen = alone[alone["person_id"] >= design.people].merge(
-        together, on="sample_id", suffixes=("", "_both")
-    )
-    truth = np.subtract(*(roc_auc_score(unseen["label"], unseen[name]) for name in ("score_both", "score")))
+        fold = Fold.of(samples, samples[["sample_id"]].assign(split=side, part=1)[~new | (side == "test")])
+        baseline = fit_baseline(known, fold, params.fusion).scores
+        model = next(fit_and_predict(Rule("logistic"), evidence, fold, [params.fusion])).scores
+        both = scores_together(known, baseline, model, fold, cross_fitted=True)
+        tested = samples.assign(seed=0, fold=number, alone=baseline, model=model)[fold.split == "test"]
+        tables.append(tested.merge(both, how="left"))
+    tested = pd.concat(tables)
+    apart = [
+        tested.assign(method=method, score=tested[column], prediction=tested[column] > 0.5)
+        for method, column in ((name, "alone"), ("model", "model"))
+    ]
+    together = tested.dropna(subset="score").assign(method="model", baseline=name)
+    joint = together[["method", "baseline", "seed", "fold", "sample_id", "score"]]
+    (result,) = added_values(joint, pd.concat(apart), samples[~new], "model")
+    unseen = together[together["person_id"] >= design.people]
+    truth = np.subtract(*(roc_auc_score(unseen["label"], unseen[column]) for column in ("score", "alone")))
     return {
         "true gain": truth,
         "covered": result.added.low - 1e-9 <= truth <= result.added.high + 1e-9,

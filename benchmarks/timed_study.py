@@ -1,9 +1,11 @@
 """A study made with `init` and run with `dvc repro`, as a user runs it, and what that cost."""
 
+import io
 import json
 import os
 import subprocess
 import sys
+import tarfile
 import threading
 import time
 from collections import Counter
@@ -24,31 +26,46 @@ ROOT = Path(__file__).resolve().parents[1]
 @dataclass(frozen=True)
 class Cost:
     seconds: Counter[str]  # by stage, with DVC's own work on it
-    peak_gb: dict[str, float]  # by stage, of all the processes together
+    peak_gb: float  # of all the processes together
     auc: dict[str, float]  # by method
 
 
-def time_study(folder: Path, source: Sequence[object], settings: Mapping[str, Any]) -> Cost:
-    """Bytecode is cached first, as an install does."""
+def check_out(commit: str, folder: Path) -> Path:
+    """The project at an earlier commit, to run with this environment's libraries."""
+    archive = subprocess.run(["git", "archive", commit], cwd=ROOT, check=True, capture_output=True).stdout
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(folder, filter="data")
+    return folder
+
+
+def time_study(
+    folder: Path,
+    source: Sequence[object],
+    settings: Mapping[str, Any],
+    project: Path = ROOT,
+    *,
+    memory: bool = True,
+) -> Cost:
+    """Bytecode is cached first, as an install does. Watching the `memory` takes some of a core."""
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    environment = {**os.environ, "PYTHONPATH": str(ROOT / "src"), "PATH": path, "PYTHONUNBUFFERED": "1"}
-    init = [sys.executable, "-m", "fairrefuse", "init", str(folder), *map(str, source)]
-    subprocess.run(init, env=environment, check=True, capture_output=True)
-    subprocess.run([sys.executable, "-m", "compileall", "-q", ROOT / "src", folder], check=True)
+    environment = {**os.environ, "PYTHONPATH": str(project / "src"), "PATH": path, "PYTHONUNBUFFERED": "1"}
+    subprocess.run([sys.executable, "-m", "compileall", "-q", project / "src"], check=True)
+    started, init = time.perf_counter(), [sys.executable, "-m", "fairrefuse", "init", folder, *source]
+    subprocess.run(list(map(str, init)), env=environment, check=True, stdout=subprocess.DEVNULL)
     params = yaml_file.load(folder / "params.yaml")
     for key, value in settings.items():
         assign(params, tuple(key.split(".")), value)
     (folder / "params.yaml").write_text(yaml_file.dump(params))
 
-    seconds, peaks, lines, samples = Counter[str](), {}, [], [0]
     stage, last = "validate", time.perf_counter()
+    seconds, lines, used = Counter[str](init=last - started), [], [0]
     pipes: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    with subprocess.Popen(["dvc", "repro"], cwd=folder, env=environment, **pipes) as process:
-        threading.Thread(target=_watch_memory, args=(process, samples), daemon=True).start()
+    with subprocess.Popen(["dvc", "repro"], cwd=folder, env=environment, process_group=0, **pipes) as process:
+        if memory:
+            threading.Thread(target=_watch_memory, args=(process, used), daemon=True).start()
         for line in process.stdout:
             now = time.perf_counter()
             seconds[stage] += now - last
-            peaks[stage] = max([peaks.get(stage, 0), *(samples.pop() / 1e9 for _ in range(len(samples)))])
             last = now
             lines.append(line)
             if line.startswith("Running stage"):
@@ -56,16 +73,16 @@ def time_study(folder: Path, source: Sequence[object], settings: Mapping[str, An
     if process.returncode:
         raise SystemExit("".join(lines))
     performance = json.loads((folder / "metrics/performance.json").read_text())
-    return Cost(seconds, peaks, {method: metrics["auc"] for method, metrics in performance.items()})
+    return Cost(seconds, max(used) / 1e9, {method: found["auc"] for method, found in performance.items()})
 
 
-def _watch_memory(process: subprocess.Popen[str], peaks: list[int]) -> None:
-    """Resident memory, so pages that forked workers share count for each."""
-    root = psutil.Process(process.pid)
+def _watch_memory(process: subprocess.Popen[str], samples: list[int]) -> None:
+    """The whole process group, as the warm process is no child of DVC. Shared pages count once."""
     while process.poll() is None:
-        with suppress(psutil.Error):
-            peaks.append(sum(member.memory_info().rss for member in [root, *root.children(recursive=True)]))
-        time.sleep(0.25)
+        with suppress(psutil.Error, ProcessLookupError):
+            group = [pid for pid in psutil.pids() if os.getpgid(pid) == process.pid]
+            samples.append(sum(psutil.Process(pid).memory_full_info().pss for pid in group))
+        time.sleep(1)
 
 
 def print_stages(costs: Mapping[str, Cost]) -> None:
@@ -73,8 +90,10 @@ def print_stages(costs: Mapping[str, Cost]) -> None:
     studies = list(costs.values())
     rows = {stage: [f"{cost.seconds[stage]:.1f}" for cost in studies] for stage in studies[0].seconds}
     rows["all"] = [f"{cost.seconds.total():.1f}" for cost in studies]
-    rows["Peak GB"] = [f"{max(cost.peak_gb.values()):.2f}" for cost in studies]
-    for method in studies[0].auc.keys() - {"constant"}:
+    rows["all, over the first"] = [f"{c.seconds.total() / studies[0].seconds.total():.2f}" for c in studies]
+    if studies[0].peak_gb:
+        rows["Peak GB"] = [f"{cost.peak_gb:.2f}" for cost in studies]
+    for method in sorted(studies[0].auc.keys() - {"constant"}):
         rows[f"AUC of {method}"] = [f"{cost.auc[method]:.3f}" for cost in studies]
     for name, cells in {"Seconds": list(costs), "---": ["---"] * len(costs), **rows}.items():
         print(f"| {name} | {' | '.join(cells)} |")

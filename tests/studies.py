@@ -119,7 +119,8 @@ class Study:
             recorded.write_text(str(programs[0] / "python"))  # a study from `init` ignores the PATH
         path = os.pathsep.join([*map(str, programs), os.environ["PATH"]])
         figures = {} if self.figures else {"BLANK_FIGURES": "1"}
-        return {**inherited, **GIT_IDENTITY, **figures, "PATH": path, **extra}
+        own_server = {} if self.cold else {"FAIRREFUSE_WARM": "0"}
+        return {**inherited, **GIT_IDENTITY, **figures, **own_server, "PATH": path, **extra}
 
     def run(self, *command, status=0, **environment):
         done = subprocess.run(

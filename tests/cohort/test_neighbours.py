@@ -34,7 +34,7 @@ def test_blocked_search_matches_scikit_learn(seed, k):
     queries, bank = np.split(np.random.default_rng(seed).normal(size=(240, 5)), [40])
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(neighbours, "BLOCK_CELLS", 1500)
-        patch.setattr(neighbours, "BOUND_SAMPLE", 16)
+        patch.setattr(neighbours, "BOUND_GROUPS", 16)
         found = nearest(queries, bank, k)
     assert (found == NearestNeighbors(n_neighbors=k).fit(bank).kneighbors(queries)[1]).all()
 

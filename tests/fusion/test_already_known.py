@@ -6,12 +6,12 @@ import pytest
 from scipy.special import expit
 
 from fairrefuse.assessment.added_value import added_values
-from fairrefuse.cohort.fold import Fold, Run
+from fairrefuse.cohort.fold import Fold
 from fairrefuse.cohort.pooled import Pooled
 from fairrefuse.cohort.samples import AGE
 from fairrefuse.config import Params
 from fairrefuse.fusion import already_known
-from fairrefuse.steps.baselines import fit_baselines
+from fairrefuse.steps.baselines import baseline_inputs, fit_baseline, scores_together
 
 DAYS = pd.Timestamp("2024-03-01") + pd.to_timedelta([28, 0, 14, 0, 14], "D")
 
@@ -75,16 +75,19 @@ def gain_over_demographics(tmp_path, model_logit, age_effect=1.2):
     samples = pd.DataFrame({"sample_id": ids, "person_id": ids, "group": random.choice(["f", "m"], 600)})
     labels = random.random(600) < expit(age_effect * age + 1.2 * hidden)
     samples = samples.assign(label=labels.astype(int), **{AGE: 45 + 12 * age})
-    sides, runs = np.array(["test", "validation", "train", "train", "train"]), []
+    sides = np.array(["test", "validation", "train", "train", "train"])
+    known = baseline_inputs(Params(baselines=["demographics"]), samples, {}, tmp_path)["demographics"]
+    scores, tested, together = expit(model_logit(age, hidden, noise)), [], []
     for number in range(5):
         splits = samples[["sample_id"]].assign(split=sides[(np.arange(600) - number) % 5], part=1)
-        runs.append((Run(0, number), Fold.of(samples, splits)))
-    baselines = fit_baselines(Params(baselines=["demographics"]), samples, {}, runs, tmp_path)
-    scores = expit(model_logit(age, hidden, noise))
-    together = baselines.together({("ours", run): scores for run, _ in runs}, dict(runs), cross_fitted=True)
-    alone = pd.concat(baselines.predictions(samples, runs)).query("split == 'test'")
-    ours = alone.assign(method="ours", score=alone["sample_id"].map(dict(zip(ids, scores, strict=True))))
-    (result,) = added_values(pd.concat(together), pd.concat([alone, ours]), samples, "ours")
+        fold, keys = Fold.of(samples, splits), {"seed": 0, "fold": number}
+        baseline = fit_baseline(known, fold, Params().fusion)
+        joint = scores_together(known, baseline.scores, scores, fold, cross_fitted=True)
+        together.append(joint.assign(method="ours", baseline="demographics", **keys))
+        for method, own in {"demographics": baseline.scores, "ours": scores}.items():
+            table = samples[["sample_id"]].assign(method=method, score=own, prediction=own > 0.5, **keys)
+            tested.append(table[fold.split == "test"])
+    (result,) = added_values(pd.concat(together), pd.concat(tested), samples, "ours")
     return result
 
 

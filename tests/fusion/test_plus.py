@@ -47,6 +47,10 @@ def fit_and_judge(size=2000, settings=None, **cohort):
     return scores, scores >= state["threshold"], targets
 
 
+def prepare(evidence, targets, settings):
+    return plus.prepare(evidence, targets, settings, plus.learn(evidence, targets, settings))
+
+
 def widest_gap(said, targets):
     cells = [targets.membership[targets.labels == y] for y in (0, 1)]
     return max(np.ptp(said[targets.labels == y] @ cell / cell.sum(axis=0)) for y, cell in enumerate(cells))
@@ -62,7 +66,7 @@ def biased(evidence_and_targets):
 @pytest.mark.parametrize(("shares", "experts"), [((0.5, 0.5), ["trees"]), ((0.5, 0.3, 0.2), ["ridge"])])
 def test_strength_closes_the_gap_in_both_rates(shares, experts):
     fitting, (fresh, truth) = biased(draw(4000, 0, shares=shares)), biased(draw(12_000, 1, shares=shares))
-    gaps, refit = [], plus.prepare(*fitting, settings_with(experts=experts))
+    gaps, refit = [], prepare(*fitting, settings_with(experts=experts))
     for strength in (0, 0.5, 1):
         state, _ = refit(np.arange(len(fitting[0])), settings_with(experts=experts, strength=strength))
         gaps.append(widest_gap(plus.score(state, fresh) >= state["threshold"], truth))
@@ -179,7 +183,7 @@ def test_attributes_are_found_in_any_case_and_the_trained_one_counts_once():
 def test_sharing_the_work_between_strengths_changes_no_fit():
     evidence, targets = biased(draw(400, 0))
     settings = [settings_with(strength=it, smoothing=0.5) for it in (1, 0.5)]
-    refit, rows = plus.prepare(evidence, targets, settings[0]), np.arange(len(evidence))
+    refit, rows = prepare(evidence, targets, settings[0]), np.arange(len(evidence))
     for each in settings:
         refit(rows[9:], each)
         np.testing.assert_equal(refit(rows, each)[0], plus.fit(evidence, targets, each))
@@ -193,7 +197,7 @@ def test_on_noise_the_fitted_peoples_own_scores_are_at_chance():
         means = random.normal(size=(40, 60))[people] + random.normal(size=(120, 60)) / 2
         evidence = Evidence.of({}, {}, {"m": Pooled(("x",) * 60, means, ones, ones)})
         targets = Targets(people % 2, ones[:, None], people, ones / 3, ones / 3)
-        _, scores = plus.prepare(evidence, targets, settings_with())(np.arange(120), settings_with())
+        _, scores = prepare(evidence, targets, settings_with())(np.arange(120), settings_with())
         areas.append(roc_auc_score(people % 2, scores))
     assert np.mean(areas) == pytest.approx(0.5, abs=0.1)
 

@@ -1,7 +1,9 @@
 """From predictions to an `Assessment`: the one route of a study, a second cohort and an audit."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import call
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,6 +26,7 @@ from fairrefuse.assessment.severity import assess_severity
 from fairrefuse.assessment.severity_estimates import assess_estimates
 from fairrefuse.assessment.withheld import describe_withheld
 from fairrefuse.assessment.within_people import assess_within_people
+from fairrefuse.base.workers import map_in_forks
 
 PLAIN_BASELINE = "logistic"  # what a few lines of scikit-learn would give
 _FOR_SELECTION = (*HEADLINE, "auc_within_groups", *RATIOS, "consistency", "worst_group_recall")
@@ -99,23 +102,28 @@ def assess(
         participants = describe_participants(
             samples, attributes, screened, context.parts, context.left_out, context.present
         )
+    parts: dict[str, Callable[[], Any]] = {
+        "comparisons": lambda: _differences(evaluated, questions.comparisons, exploratory),
+        "added_value": lambda: added_values(context.together, predictions, screened.samples, main),
+        "without_modality": lambda: diagnostics.without_modality(context.without_modality, evaluated),
+        "probe": lambda: diagnostics.probe(context.probe, evaluated),
+        "clinical": lambda: assess_clinical_use(judged, screened.attributes, questions.prevalence),
+        "severity": lambda: assess_severity(judged, screened.attributes, context.instrument, context.cutoff),
+        "severity_estimates": lambda: assess_estimates(judged, screened.attributes),
+        "within_people": lambda: assess_within_people(judged, screened.attributes, _times(samples)),
+        "correction_prices": lambda: correction_prices(
+            context.with_attribute, evaluated, main, methods[main]
+        ),
+    }
     assessment = Assessment(
         attribute=next(iter(attributes)),
         main=main,
         baseline=baseline,
         tracked=tracked,
         methods=methods,
-        clinical=assess_clinical_use(judged, screened.attributes, questions.prevalence),
         withheld=describe_withheld(screened),
-        severity=assess_severity(judged, screened.attributes, context.instrument, context.cutoff),
-        severity_estimates=assess_estimates(judged, screened.attributes),
-        within_people=assess_within_people(judged, screened.attributes, _times(samples)),
-        comparisons=_differences(evaluated, questions.comparisons, exploratory),
-        added_value=added_values(context.together, predictions, screened.samples, main),
-        correction_prices=correction_prices(context.with_attribute, evaluated, main, methods[main]),
-        probe=diagnostics.probe(context.probe, evaluated),
-        without_modality=diagnostics.without_modality(context.without_modality, evaluated),
         participants=participants,
+        **dict(zip(parts, map_in_forks(call, list(parts.values())), strict=True)),
     )
     return rounded(assessment)
 
@@ -163,18 +171,20 @@ def _assess_methods(
 ) -> dict[str, MethodResult]:
     """The points of a sweep are many, so they get the main attribute alone unless something needs more."""
     attributes, correction = evaluated.screened.attributes, details[main].correction
-    methods = {}
-    for name in dict.fromkeys([main, *tracked, *details]):
+
+    def assess_one(name: str) -> MethodResult:
         in_full = not details[name].sweep or name in (main, *tracked)
         by_all = in_full or (correction is not None and name == correction.uncorrected)
-        methods[name] = assess_method(
+        return assess_method(
             evaluated.methods[name],
             attributes if by_all else dict(list(attributes.items())[:1]),
             details=details[name],
             neighbours=evaluated.neighbours,
             curves=in_full,
         )
-    return methods
+
+    names = list(dict.fromkeys([main, *tracked, *details]))
+    return dict(zip(names, map_in_forks(assess_one, names), strict=True))
 
 
 def _pairs_to_explore(

@@ -12,6 +12,7 @@ from fairrefuse.assessment.groups import Grouping
 from fairrefuse.assessment.predictions import Predictions
 from fairrefuse.assessment.screening import Screened, screen
 from fairrefuse.base.errors import FairReFuseError
+from fairrefuse.cohort.ids import among
 
 UNNAMED_METHOD = "the model"
 _FROM_SAMPLES = ("person_id", "label", "severity")
@@ -39,7 +40,7 @@ class Evaluated:
         attributes: Mapping[str, Grouping],
         inputs: Inputs | None,
     ) -> Self:
-        judged = samples["sample_id"].isin(predictions["sample_id"].unique()) & samples["label"].notna()
+        judged = among(samples["sample_id"], predictions["sample_id"]) & samples["label"].notna()
         if not judged.any():
             raise FairReFuseError("no prediction has a label, so there is nothing to evaluate.")
         screened = screen(samples[judged], attributes)
@@ -48,7 +49,7 @@ class Evaluated:
         methods = {str(name): Predictions.of(table) for name, table in by_method}
         if inputs is None:
             return cls(screened, methods, None)
-        kept = samples["sample_id"].isin(screened.samples["sample_id"]).to_numpy()
+        kept = among(samples["sample_id"], screened.samples["sample_id"])
         return cls(
             screened,
             methods,

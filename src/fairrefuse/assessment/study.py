@@ -34,6 +34,7 @@ from fairrefuse.assessment.results import Assessment, Importance
 from fairrefuse.base import paths
 from fairrefuse.base.errors import FairReFuseError, warn
 from fairrefuse.base.storage import check_format, read_json, read_table
+from fairrefuse.cohort.ids import among
 from fairrefuse.cohort.pooled import Pooled
 from fairrefuse.cohort.splits import partitions_of
 from fairrefuse.config import Params
@@ -99,14 +100,14 @@ def assess_study(params: Params, root: Path = Path()) -> Assessment:
 
     main = Grouping.of(samples, reference=reference).require_reference("params.yaml: `data.reference`")
     # Test people must not reach a validation metric, even through which group is the largest.
-    seen = samples["sample_id"].isin(study.splits.loc[study.splits["split"] != "test", "sample_id"])
+    seen = among(samples["sample_id"], study.splits.loc[study.splits["split"] != "test", "sample_id"])
     selecting = {attribute: Grouping.of(samples[seen], reference=reference)}
     attributes = groupings(samples, attribute, main, _other_attributes(study, params))
     if split == "validation":
         attributes[attribute] = replace(main, reference=selecting[attribute].reference)
         selecting = attributes
 
-    questions = _questions(params, study.model, set(predictions["method"]), split)
+    questions = _questions(params, study.model, set(predictions["method"].unique()), split)
     inputs = Inputs([pooled.means for pooled in study.pooled.values()], params.consistency.k)
     context = Context(
         details=study.details,
@@ -179,11 +180,7 @@ def _parts(study: _Study, reported: pd.DataFrame) -> Mapping[str, pd.DataFrame]:
     """The samples of each analysis. With folds, everyone takes each role in turn."""
     samples, folds = study.samples, study.splits["fold"].nunique()
     if folds > 1:
-        return {
-            f"tested once, in {folds} folds": samples[
-                samples["sample_id"].isin(reported["sample_id"].unique())
-            ]
-        }
+        return {f"tested once, in {folds} folds": samples[among(samples["sample_id"], reported["sample_id"])]}
     side = study.splits.set_index("sample_id")["split"].reindex(samples["sample_id"]).to_numpy()
     titles = {"train": "training", "validation": "validation", "test": "test"}
     return {title: samples[side == split] for split, title in titles.items()}

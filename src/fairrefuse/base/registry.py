@@ -9,6 +9,7 @@ import importlib
 import sys
 import traceback
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Literal
@@ -32,8 +33,16 @@ KINDS: dict[Kind, tuple[str, tuple[str, ...]]] = {
 
 def entries(kind: Kind) -> dict[str, Path]:
     """A plugin hides a built-in entry of its name, which a later version may have added."""
-    folders = (PACKAGE / KINDS[kind][0], paths.PLUGINS / kind)
-    files = [file for folder in folders for file in sorted(folder.glob("[!_.]*.py"))]
+    return _built_in(kind) | _entries_in(paths.PLUGINS / kind, kind)
+
+
+@cache
+def _built_in(kind: Kind) -> dict[str, Path]:
+    return _entries_in(PACKAGE / KINDS[kind][0], kind)
+
+
+def _entries_in(folder: Path, kind: Kind) -> dict[str, Path]:
+    files = sorted(folder.glob("[!_.]*.py"))
     return {file.stem.replace("_", "-") if kind == "sources" else file.stem: file for file in files}
 
 

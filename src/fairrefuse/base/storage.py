@@ -79,13 +79,13 @@ def write_table(table: "pd.DataFrame", path: Path) -> None:
         pq.write_table(arrow.replace_schema_metadata({**arrow.schema.metadata, **stamp()}), draft)
 
 
-def read_table(path: Path) -> "pd.DataFrame":
-    """A table that `write_table` stored."""
+def read_table(path: Path, columns: list[str] | None = None) -> "pd.DataFrame":
+    """A table that `write_table` stored, or only some of its columns."""
     import pyarrow.parquet as pq
 
     with pq.ParquetFile(path) as file:
         parquet_details(file.schema_arrow, path)
-        return file.read().to_pandas()
+        return file.read(columns).to_pandas()
 
 
 def write_arrays(arrays: Arrays, path: Path, details: Mapping[str, Any] | None = None) -> None:

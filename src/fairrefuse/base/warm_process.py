@@ -1,7 +1,7 @@
 """One process that imports the large libraries for all the stages of a DVC command, and forks for each.
 
-Importing torch, pandas and SciPy takes longer than most stages' work. The warm process holds those libraries
-alone. Each fork imports fairrefuse and reads params.yaml afresh, so a stage runs just what DVC recorded.
+Importing torch, pandas and SciPy takes longer than most stages' work. Each fork reads params.yaml and plugins
+afresh, and imports fairrefuse again if any file of it has changed, so a stage runs just what DVC recorded.
 The process ends with the DVC command that it serves.
 """
 
@@ -20,14 +20,17 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
+from pathlib import Path
 from typing import NoReturn
 
 # In the order in which the stages need them. A waiting stage is served between two imports.
-LIBRARIES = (
-    "numpy", "yaml", "pydantic.main", "safetensors.numpy", "pandas", "pyarrow.parquet", "rich.progress",
-    "torch", "joblib", "threadpoolctl", "filelock", "scipy.special", "scipy.optimize", "scipy.stats",
-    "sklearn.linear_model", "sklearn.ensemble", "jinja2", "matplotlib.figure",
-    "matplotlib.backends.backend_svg", "matplotlib.backends.backend_pdf",
+MODULES = (
+    "numpy", "fairrefuse.config", "pandas", "pyarrow.dataset", "pyarrow.pandas_compat",
+    "fairrefuse.steps.ingest", "pandas.core.arrays.arrow.extension_types", "fairrefuse.steps.train", "joblib",
+    "rich.emoji", "multiprocessing.popen_fork", "fairrefuse.steps.consistency", "fairrefuse.steps.fuse",
+    "fairrefuse.fusion.rules.plus", "sklearn.tree", "fairrefuse.steps.probe", "fairrefuse.steps.refit",
+    "fairrefuse.steps.report", "pandas.io.formats.style", "matplotlib.pyplot",
+    "matplotlib.backends.backend_svg", "matplotlib.backends.backend_pdf", "fontTools.subset",
 )  # fmt: skip
 POLL_SECONDS = 0.2
 _STREAMS = [0, 1, 2]
@@ -52,7 +55,12 @@ def run_warm(module: str) -> int | None:
             return None
         if not _is_our_user(server):
             return None
-        request = {"module": module, "argv": sys.argv, "folder": os.getcwd(), "environment": dict(os.environ)}  # noqa: PTH109
+        request = {
+            "module": module,
+            "argv": sys.argv,
+            "folder": str(Path.cwd()),
+            "environment": dict(os.environ),
+        }
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # the fork is in our group, and gets it too
         with suppress(ConnectionError):
             socket.send_fds(server, [b"\0"], _STREAMS)
@@ -96,18 +104,25 @@ def _serve(listener: socket.socket, dvc_process: int) -> NoReturn:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # the kernel then reaps the forks
     gc.disable()
-    pending = list(LIBRARIES)
+    pending, code = list(MODULES), _state_of_code()
     while _is_running(dvc_process):
         if select.select([listener], [], [], 0 if pending else POLL_SECONDS)[0]:
             with listener.accept()[0] as stage:
                 gc.freeze()  # or a fork's collector would touch, and so copy, every page
                 if _is_our_user(stage) and os.fork() == 0:
                     listener.close()
-                    _run_for(stage)
+                    _run_for(stage, code)
         elif pending:
             with suppress(Exception):  # the stage that needs it will show the fault
                 importlib.import_module(pending.pop(0))
     os._exit(0)
+
+
+def _state_of_code() -> dict[str, tuple[int, int]]:
+    """Each of fairrefuse's modules, with its size and the time of its last change."""
+    files = (f"{folder}/{name}" for folder, _, names in os.walk(Path(__file__).parents[1]) for name in names)
+    found = {file: os.stat(file) for file in files if file.endswith(".py")}  # noqa: PTH116
+    return {file: (state.st_size, state.st_ctime_ns) for file, state in found.items()}
 
 
 def _is_running(process: int) -> bool:
@@ -118,11 +133,14 @@ def _is_running(process: int) -> bool:
     return True
 
 
-def _run_for(stage: socket.socket) -> NoReturn:
+def _run_for(stage: socket.socket, imported_code: object) -> NoReturn:
     """In the fork: take the place of the stage's process, and tell it the exit status."""
     status = 1
     try:
         module = _take_over(stage)
+        if _state_of_code() != imported_code:
+            for name in [name for name in sys.modules if name.partition(".")[0] == "fairrefuse"]:
+                del sys.modules[name]
         threading.Thread(target=_end_with, args=[stage], daemon=True).start()
         runpy.run_module(module, run_name="__main__", alter_sys=True)
         status = 0
@@ -153,8 +171,6 @@ def _take_over(stage: socket.socket) -> str:
     os.chdir(request["folder"])
     os.environ.update(request["environment"], FAIRREFUSE_WARM="0")
     sys.argv = request["argv"]
-    for name in [name for name in sys.modules if name.partition(".")[0] == "fairrefuse"]:
-        del sys.modules[name]
     importlib.invalidate_caches()
     return request["module"]
 

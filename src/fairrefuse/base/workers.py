@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -24,7 +25,10 @@ def local_workers(tasks: int, threads: int) -> int:
     """How many processes to start for tasks of `threads` threads each; 0 threads shares the cores out."""
     setting = os.environ.get("FAIRREFUSE_WORKERS")
     if setting is None:
-        return 1 if tasks < 2 else max(1, min(tasks, _cores() // max(1, threads)))
+        if tasks < 2 or (cores := _cores() // max(1, threads)) < 2:
+            return 1
+        # One process more than cores, where the last task would otherwise run alone.
+        return min(tasks, cores + (tasks % cores == 1))
     if not setting.isdecimal() or int(setting) < 1:
         raise FairReFuseError(f"FAIRREFUSE_WORKERS is {setting!r}. Set it to a whole number from 1.")
     return max(1, min(tasks, int(setting)))
@@ -40,11 +44,32 @@ def fan_out(
     workers = 1 if in_process else local_workers(len(tasks), threads)
     threads = threads or max(1, _cores() // workers)
     calls = [partial(_run, work, threads, task) for task in tasks]
-    try:
+    with _explaining_deaths(workers):
         if workers == 1:
             yield from (call() for call in calls)
         else:
             yield from (_forked if threads == 1 and _can_fork() else _spawned)(calls, workers)
+
+
+def map_in_forks(work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
+    """`work` of each task, in order. It is for tasks too short to be worth starting processes afresh."""
+    workers = local_workers(len(tasks), 1) if _can_fork() else 1
+    if workers == 1:
+        return [work(task) for task in tasks]
+    calls = [partial(_numbered, work, number, task) for number, task in enumerate(tasks)]
+    with _explaining_deaths(workers):
+        results = dict(_forked(calls, workers))
+    return [results[number] for number in range(len(tasks))]
+
+
+def _numbered(work: Callable[[Task], Result], number: int, task: Task) -> tuple[int, Result]:
+    return number, work(task)
+
+
+@contextmanager
+def _explaining_deaths(workers: int) -> Iterator[None]:
+    try:
+        yield
     except BrokenExecutor:
         raise FairReFuseError(
             "A worker process died, most likely for lack of memory. Set FAIRREFUSE_WORKERS lower than "

@@ -60,6 +60,11 @@ class FeatureWriter:
                 self._flush()
 
 
+def holds_sequences(path: Path) -> bool:
+    """Whether the table has frames with times, rather than one row a sample."""
+    return bool(parquet_details(pq.read_schema(path), path)["sequence"])
+
+
 def read_recordings(path: Path) -> Iterator[tuple[str, Recording]]:
     """Each sample's id and recording, with one row group in memory at a time."""
     with pq.ParquetFile(path) as file:

@@ -4,6 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
+import numpy as np
+import pandas as pd
+
 MEDIA = "wav|flac|mp3|m4a|ogg|opus|mp4|avi|mov|mkv|webm|jpg|jpeg|png"
 _RECORDING = re.compile(rf"(?:.*[/\\])?(.+)\.(?:{MEDIA})", re.IGNORECASE)
 
@@ -23,6 +26,11 @@ def file_stem(sample_id: str) -> str:
     """`clips/p01.wav` is the recording of `p01`. Any other id stays as it is."""
     recording = _RECORDING.fullmatch(sample_id)
     return recording[1] if recording else sample_id
+
+
+def among(sample_ids: pd.Series, wanted: pd.Series) -> np.ndarray:
+    """Which ids are wanted. pandas' `isin` converts the wanted texts one at a time."""
+    return pd.Index(wanted.unique()).get_indexer(sample_ids) >= 0
 
 
 def match_ids(found: Iterable[str], known: Iterable[str]) -> dict[str, str]:

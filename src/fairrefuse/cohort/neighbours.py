@@ -2,10 +2,10 @@
 
 import numpy as np
 
-BLOCK_CELLS = 4_000_000
+BLOCK_CELLS = 250_000  # of distances, which then stay in the cache
 # Squared distances closer than this are ties, whatever rounding the matrix product brought.
 TIE_DECIMALS = 8
-BOUND_SAMPLE = 4096
+BOUND_GROUPS = 64
 NONE = -1
 # An approximate neighbour is at most 1 + this times as far as the true one.
 SLACK = 1.0
@@ -30,15 +30,25 @@ def nearest(
     bank = bank.astype(np.float64)
     # One product gives |b|^2 - 2 q.b, which ranks as the distance does.
     extended_bank = np.vstack([-2 * bank.T, np.einsum("ij,ij->i", bank, bank)])
-    block_rows = max(1, BLOCK_CELLS // len(bank))
+    people = np.empty(0) if bank_people is None else bank_people
+    order, sorted_people = np.argsort(people), np.sort(people)
+    block_rows = max(16, BLOCK_CELLS // len(bank))
     for start in range(0, len(queries), block_rows):
         block = slice(start, start + block_rows)
         points = queries[block]
         distances = np.column_stack([points, np.ones(len(points))]) @ extended_bank
-        if query_people is not None and bank_people is not None:
-            distances[query_people[block, None] == bank_people] = np.inf
+        if query_people is not None:
+            own, places = _equal_pairs(query_people[block], sorted_people)
+            distances[own, order[places]] = np.inf
         _fill_with_smallest(found[block], distances)
     return found
+
+
+def _equal_pairs(values: np.ndarray, ascending: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The places in both arrays of every pair of equal entries."""
+    first, last = np.searchsorted(ascending, values), np.searchsorted(ascending, values, "right")
+    places = np.repeat(np.arange(len(values)), last - first)
+    return places, first[places] + np.arange(len(places)) - np.searchsorted(places, places)
 
 
 def nearly_nearest(
@@ -68,10 +78,11 @@ def nearly_nearest(
 
 def _fill_with_smallest(found: np.ndarray, distances: np.ndarray) -> None:
     k, columns = found.shape[1], distances.shape[1]
-    # The k-th smallest of some columns bounds the k-th smallest of all, and leaves few to sort.
-    some = distances[:, :: max(1, columns // max(BOUND_SAMPLE, k))]
-    kth = min(k, some.shape[1]) - 1
-    bound = np.minimum(np.partition(some, kth, axis=1)[:, kth] + 10.0**-TIE_DECIMALS, np.finfo(float).max)
+    # The k-th smallest of some groups' minima bounds the k-th smallest of all, and leaves few to sort.
+    groups = min(max(BOUND_GROUPS, 4 * k), columns)
+    minima = distances[:, : columns - columns % groups].reshape(len(found), -1, groups).min(axis=1)
+    kth = min(k, groups) - 1
+    bound = np.minimum(np.partition(minima, kth, axis=1)[:, kth] + 10.0**-TIE_DECIMALS, np.finfo(float).max)
     row, column = np.divmod(np.flatnonzero(distances <= bound[:, None]), columns)
     order = np.lexsort((distances[row, column].round(TIE_DECIMALS), row))
     rank = np.arange(len(row)) - np.searchsorted(row, row)

@@ -53,11 +53,13 @@ class Pooled:
             if (row := row_of.get(sample_id)) is None:
                 continue
             values = np.ascontiguousarray(recording.values, dtype=np.float32)
+            frames[row], observed[row] = len(values), observed_frames(values).sum()
+            if not sequence:
+                means[row] = values[0]
+                continue
             counts = (~np.isnan(values)).sum(axis=0)
             np.divide(np.nansum(values, axis=0, dtype=np.float64), counts, out=means[row], where=counts > 0)
-            frames[row], observed[row] = len(values), observed_frames(values).sum()
-            if sequence:
-                summaries[row] = summarise(Recording(features, values, recording.times))
+            summaries[row] = summarise(Recording(features, values, recording.times))
         return cls(features, means, frames, observed, summaries)
 
     @classmethod
@@ -104,5 +106,5 @@ class Pooled:
 
 
 def _blank(samples: int, features: int, sequence: bool) -> list[np.ndarray]:
-    widths = features, features * len(statistics_of(features)) * sequence
+    widths = features, features * len(statistics_of(features)) if sequence else 0
     return [np.full((samples, width), np.nan, dtype=np.float32) for width in widths]

@@ -49,8 +49,8 @@ def _long_gap(times: np.ndarray, observed: np.ndarray) -> float:
 
 def _is_distinctive(cells: np.ndarray) -> bool:
     """Two people may have the same answers, or the same zeros, but not many equal measurements."""
-    distinct = np.unique(cells[:: 1 + len(cells) // _CELLS_LOOKED_AT])
-    return len(distinct) >= 16 or int((distinct % 0.5 != 0).sum()) >= 6
+    distinct = set(cells[:: 1 + len(cells) // _CELLS_LOOKED_AT].tolist())
+    return len(distinct) >= 16 or sum(value % 0.5 != 0 for value in distinct) >= 6
 
 
 @cache

@@ -99,7 +99,12 @@ def scan_cohort(
     tolerated = None if params.reading.strict else losses
     for sample_id, recordings in read_samples(cohort, params.modalities, tolerated, _progress(samples)):
         for name, recording in recordings.items():
-            rows[name][sample_id] = Pooled.of([(sample_id, recording)], [sample_id])
+            rows[name][sample_id] = Pooled.of(
+                [(sample_id, recording)],
+                [sample_id],
+                recording.features,
+                sequence=recording.times is not None,
+            )
             stats[name][sample_id] = RecordingStats.of(recording)
             if keep:
                 keep(name, sample_id, recording)

@@ -47,6 +47,10 @@ class Evidence:
         pooled = {name: modality.take(rows) for name, modality in self.pooled.items()}
         return type(self)(self.logits[rows], self.consistency[rows], pooled, self.held_out[rows])
 
+    def without_networks(self) -> Self:
+        """Only what is the same under every seed."""
+        return self.of({}, {}, self.pooled)
+
     def without(self, modality: str) -> Self:
         """As if nobody had this modality."""
         gone = np.array([name == modality for name in self.pooled])

@@ -75,29 +75,39 @@ def fit_and_predict(
     settings: Sequence[FusionSettings],
     groups: np.ndarray | None = None,
     draws: np.ndarray | None = None,
+    *,
+    for_test_only: Sequence[FusionSettings] = (),
+    learnt: dict[str, Any] | None = None,
 ) -> Iterator[Predicted]:
     """Fit a rule on a fold with each of `settings`, which may differ only in `plus`'s correction.
 
     Users choose between experiments on validation figures. So where validation people fitted the
     rule, each of them is scored by a refit that left them out. `groups` and `draws` are for `Fusion.decide`.
+    The settings `for_test_only` come last, and go without those refits. The runs of one split may share
+    `learnt`, which then keeps each rule's costly fits by its name.
     """
     groups = np.full(len(evidence), UNKNOWN) if groups is None else groups
     draws = np.full(len(evidence), 0.5) if draws is None else draws
     rows = rule.fitting_rows(fold, settings[0])
     validation = np.intersect1d(rows, fold.rows("validation"))
     left_out = [validation[inner] for inner in folds_by_person(fold.targets(validation, balanced=False))]
-    fit = _fitter(rule, evidence, fold, rows, settings[0])
-    for each in settings:
+    fit = _fitter(rule, evidence, fold, rows, settings[0], {} if learnt is None else learnt)
+    for number, each in enumerate([*settings, *for_test_only]):
         fusion, scores = fit(rows, np.arange(len(evidence)), each)
         predictions = fusion.decide(scores, groups, draws)
-        for some in left_out:
-            refit, scores[some] = fit(np.setdiff1d(rows, some), some, each)
+        for some in left_out if number < len(settings) else ():
+            refit, scores[some] = fit(rows[~np.isin(rows, some)], some, each)
             predictions[some] = refit.decide(scores[some], groups[some], draws[some])
         yield Predicted(fusion, scores, predictions)
 
 
 def _fitter(
-    rule: Rule, evidence: Evidence, fold: Fold, all_rows: np.ndarray, shared: FusionSettings
+    rule: Rule,
+    evidence: Evidence,
+    fold: Fold,
+    all_rows: np.ndarray,
+    shared: FusionSettings,
+    learnt: dict[str, Any],
 ) -> _Fitter:
     def fit_afresh(
         rows: np.ndarray, scored: np.ndarray, settings: FusionSettings
@@ -112,16 +122,20 @@ def _fitter(
     if not hasattr(rule.module, "prepare"):
         return fit_afresh
     fitting, targets, trend = _rid_of_length(rule, evidence, fold, all_rows, shared)
-    refit = rule.module.prepare(fitting, targets, shared)
+    if rule.name not in learnt:
+        learnt[rule.name] = rule.module.learn(fitting.without_networks(), targets, shared)
+    refit, rescore = rule.module.prepare(fitting, targets, shared, learnt[rule.name]), None
 
     def fit_prepared(
         rows: np.ndarray, scored: np.ndarray, settings: FusionSettings
     ) -> tuple[Fusion, np.ndarray]:
+        nonlocal rescore
         state, held_out = refit(np.searchsorted(all_rows, rows), settings)
         fusion, scores = Fusion(rule, state, float(state.pop("threshold")), trend), np.zeros(len(evidence))
         scores[all_rows] = held_out
-        if len(unseen := np.setdiff1d(scored, all_rows)):
-            scores[unseen] = fusion.score(evidence.take(unseen))
+        if len(unseen := scored[~np.isin(scored, all_rows)]):
+            rescore = rescore or rule.rescorer(state, _without_trend(evidence.take(unseen), trend))
+            scores[unseen] = rescore(state)
         return fusion, scores[scored]
 
     return fit_prepared

@@ -13,7 +13,12 @@ on the other rows. Optionally:
     READS_CONSISTENCY = False        # its exported model then needs no bank of training samples
     READS_LENGTH = True              # it is a control, so `fusion.balance_lengths` leaves it alone
     estimate_severity(state, scores)    # the columns severity_estimate, severity_low and severity_high, or {}
-    prepare(evidence, targets, settings) -> Refit    # if it can score left-out people without fitting again
+
+A rule that can score left-out people without fitting again defines:
+
+    learn(evidence, targets, settings) -> learnt    # the fits that read no network, which seeds can share
+    prepare(evidence, targets, settings, learnt) -> Refit
+    rescorer(state, evidence) -> Rescore            # optional, if its settings share most of the scoring
 """
 
 from collections.abc import Callable, Mapping
@@ -32,6 +37,8 @@ from fairrefuse.fusion.evidence import Evidence
 
 # From some of the prepared rows, to a state fitted on those, and held-out scores of all the prepared rows.
 Refit = Callable[[np.ndarray, FusionSettings], tuple[Arrays, np.ndarray]]
+# From a state that `Refit` gave for the same rows under any settings, to some samples' scores.
+Rescore = Callable[[Arrays], np.ndarray]
 
 _SPLITS = {"validation": ("validation",), "train": ("train",), "cross_fit": ("train", "validation")}
 
@@ -81,6 +88,11 @@ class Rule:
         raise FairReFuseError(
             f"`score` in {self.module.__file__} returned {fault}. Return a probability for each sample."
         )
+
+    def rescorer(self, state: Arrays, evidence: Evidence) -> Rescore:
+        if hasattr(self.module, "rescorer"):
+            return self.module.rescorer(state, evidence)
+        return lambda state: self.score(state, evidence)
 
 
 def checked_state(state: Any, module: ModuleType) -> Arrays:

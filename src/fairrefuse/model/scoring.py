@@ -1,8 +1,8 @@
 """Scoring new samples with a model, through the code that scored the pipeline's test people."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from fairrefuse.fusion.evidence import Evidence
 from fairrefuse.model.frame_rate import Pace, at_trained_rate
 from fairrefuse.model.stored import Model
 from fairrefuse.networks.embedded import Embedded
+from fairrefuse.networks.training.coverage import Rows
 from fairrefuse.networks.training.fitting import embed
 from fairrefuse.networks.training.network_spec import Input
 
@@ -40,14 +41,29 @@ def apply_modalities(model: Model, samples: Sequence[Sample]) -> dict[str, Modal
             if name in found:
                 recording = _as_trained(found[name], modality.input, f"The {name} of sample {sample_id}")
                 recordings[sample_id], paces[sample_id] = at_trained_rate(recording, steps, fewest_frames)
-        parts = np.full(len(samples), UNKNOWN)
-        embedded = embed(modality.checkpoints, {name: recordings.items}, sample_ids, parts)
         pooled = Pooled.of(
             recordings.items(), sample_ids, modality.input.features, sequence=modality.input.sequence
         )
-        consistency = modality.bank.score(embedded, pooled, model.description.k) if modality.bank else None
-        outputs[name] = ModalityOutputs(embedded, pooled, consistency, paces)
+        outputs[name] = replace(
+            apply_modality(model, name, sample_ids, recordings.items(), pooled), paces=paces
+        )
     return outputs
+
+
+def apply_modality(
+    model: Model,
+    name: str,
+    sample_ids: Sequence[str],
+    recordings: Iterable[tuple[str, Recording]],
+    pooled: Pooled,
+) -> ModalityOutputs:
+    """One modality's networks. `recordings` are read once, and only by an encoder of frames."""
+    modality = model.modalities[name]
+    inputs = recordings if modality.input.framewise else Rows(sample_ids, pooled)
+    parts = np.full(len(sample_ids), UNKNOWN)
+    embedded = embed(modality.checkpoints, {name: lambda: inputs}, sample_ids, parts)
+    consistency = modality.bank.score(embedded, pooled, model.description.k) if modality.bank else None
+    return ModalityOutputs(embedded, pooled, consistency)
 
 
 def fuse(model: Model, outputs: Mapping[str, ModalityOutputs]) -> tuple[np.ndarray, np.ndarray]:

@@ -12,6 +12,7 @@ from fairrefuse.assessment.plain import as_row
 from fairrefuse.assessment.results import Assessment
 from fairrefuse.assessment.verdicts import BAND
 from fairrefuse.base.storage import write_text
+from fairrefuse.base.workers import map_in_forks
 from fairrefuse.report import wording
 from fairrefuse.report.charts import charts_of
 from fairrefuse.report.figures import render
@@ -61,10 +62,10 @@ def _images(assessment: Assessment, folder: Path | None) -> dict[str, dict[str, 
     images = {}
     if folder:
         folder.mkdir()
-    for name, chart in charts_of(assessment).items():
-        files = render(
-            chart, ["svg", "pdf"] if folder else ["svg"], simulated=assessment.source == "simulated"
-        )
+    charts, formats = charts_of(assessment), ["svg", "pdf"] if folder else ["svg"]
+    simulated = assessment.source == "simulated"
+    drawn = map_in_forks(lambda chart: render(chart, formats, simulated=simulated), list(charts.values()))
+    for (name, chart), files in zip(charts.items(), drawn, strict=True):
         images[name] = {"svg": base64.b64encode(files["svg"]).decode(), "description": chart.description}
         if folder:
             write_rows(chart.rows, folder / f"{name}.csv")

@@ -10,18 +10,22 @@ from fairrefuse.cohort.fold import Fold, Run, load_runs
 from fairrefuse.cohort.pooled import Pooled
 from fairrefuse.config import ConsistencySettings, Params
 from fairrefuse.fusion.consistency import score_cohort
+from fairrefuse.fusion.methods import needs_bank
 from fairrefuse.networks.embedded import Embedded
 
 
 def score_runs(modality: str, params: Params, root: Path = Path(), *, in_process: bool = False) -> None:
-    tasks = [(variant, *run) for run in load_runs(params.seeds, root) for variant in params.methods]
+    """Score the variants that are joined to a rule that reads consistency."""
+    variants = [variant for variant, rules in params.methods.items() if any(map(needs_bank, rules))]
+    tasks = [(variant, *run) for run in load_runs(params.seeds, root) for variant in variants]
     work = partial(_score, modality, params.consistency, root.resolve())
     recalls = []
     with atomically(root / paths.CONSISTENCY / modality) as draft:
+        draft.mkdir()
         for file, arrays in fan_out(work, tasks, threads=1, in_process=in_process):
             write_arrays(arrays, draft / file)
             recalls.append(float(arrays.get("recall", 1)))
-    if params.consistency.search == "approximate" and not in_process:
+    if recalls and params.consistency.search == "approximate" and not in_process:
         print(
             f"{modality}: in every run, the search found at least {min(recalls):.1%} of the exact neighbours."
         )

@@ -29,8 +29,7 @@ _SWEEPS = {"consistency": {"sweep"}, "fusion": {"plus": {"frontier"}}}
 def gather_model(params: Params, root: Path = Path(), run: Run | None = None) -> Model:
     """One run's model, by default the first's: picking the best would choose by noise, or by test people."""
     method = choose_method(params, params.model.method)
-    runs = list(load_runs(params.seeds, root))
-    run, fold = next(pair for pair in runs if run in (None, pair[0]))
+    run, fold = next(pair for pair in load_runs(params.seeds, root) if run in (None, pair[0]))
     modalities, warnings = {}, list[str]()
     for name in params.modalities:
         folder = f"{name}/{method.variant}"
@@ -80,7 +79,7 @@ def gather_model(params: Params, root: Path = Path(), run: Run | None = None) ->
         k=params.consistency.k,
         seed=run.seed,
         fold=run.fold,
-        runs=len(runs),
+        runs=len(params.seeds) * read_table(root / paths.SPLITS, ["fold"])["fold"].nunique(),
         people={split: len(set(fold.people[fold.rows(split)])) for split in ("train", "validation")},
         cohort=shares_of(samples.iloc[fold.rows("train", "validation")]),
         source=params.data.source,

@@ -1,9 +1,9 @@
 """The refnet stage: every method in every run, from files to files."""
 
+from collections import ChainMap, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import compress, groupby, product
+from itertools import compress, groupby
 from pathlib import Path
 from typing import Any
 
@@ -26,119 +26,186 @@ from fairrefuse.cohort.fold import Fold, Run, load_runs
 from fairrefuse.cohort.length_balance import telling_lengths
 from fairrefuse.cohort.pooled import Pooled
 from fairrefuse.config import FusionSettings, Params
+from fairrefuse.fusion.already_known import Known
 from fairrefuse.fusion.consistency import scores_key
 from fairrefuse.fusion.evidence import Evidence
-from fairrefuse.fusion.methods import CROSS_ATTENTION, Method, plan_methods
+from fairrefuse.fusion.methods import CROSS_ATTENTION, Method, needs_bank, plan_methods
 from fairrefuse.fusion.plus.correction import is_corrected
 from fairrefuse.fusion.plus.groups import further_attributes, priced_attributes
-from fairrefuse.fusion.protocol import Fusion, fit_and_predict
+from fairrefuse.fusion.protocol import Fusion, Predicted, fit_and_predict
 from fairrefuse.fusion.rule import Rule
 from fairrefuse.networks.embedded import Embedded
-from fairrefuse.steps.baselines import TOGETHER_COLUMNS, fit_baselines
+from fairrefuse.steps.baselines import baseline_inputs, fit_baseline, scores_together
 
 FEW_POSITIVES = 20
-WITHHELD_COLUMNS = ["method", "modality", "seed", "fold", "sample_id", "score", "prediction"]
-PRICED_COLUMNS = ["method", "attribute", "seed", "fold", "sample_id", "score", "prediction"]
+_OF_A_RUN = ["seed", "fold", "sample_id", "score"]
+# The tables of data/evaluation, which hold the test people's scores under some change.
+_DIAGNOSTICS = {
+    "without_modality": ["method", "modality", *_OF_A_RUN, "prediction"],
+    "with_attribute": ["method", "attribute", *_OF_A_RUN, "prediction"],
+    "together": ["method", "baseline", *_OF_A_RUN],
+}
 
 
 @dataclass(frozen=True)
 class _Fitted:
-    """One method in one run."""
+    """All methods in one run."""
 
-    fusion: Fusion
-    scores: np.ndarray
-    predictions: np.ndarray
-    withheld: list[pd.DataFrame]  # the test people, without each modality
-    priced: list[pd.DataFrame]  # the test people, with each further attribute corrected too
+    fusions: dict[str, Fusion]  # by method
+    predictions: pd.DataFrame
+    diagnostics: dict[str, list[pd.DataFrame]]
+
+
+@dataclass(frozen=True)
+class _Fusing:
+    """What every run is given."""
+
+    params: Params
+    root: Path
+    samples: pd.DataFrame
+    further: list[str]  # the attributes that are corrected beside the main one
+    priced: list[str]  # those whose correction is only tried
+    baselines: dict[str, Known]
+
+    def fit_split(self, runs: list[tuple[Run, Fold]], threads: int) -> dict[Run, _Fitted]:
+        """The runs that have the same people. They share whatever is fitted without the networks."""
+        pooled, learnt, fold = _load_pooled(self.params, self.root), dict[str, Any](), runs[0][1]
+        baselines = {
+            name: fit_baseline(known, fold, self.params.fusion) for name, known in self.baselines.items()
+        }
+        return {run: self._fit_run(run, fold, pooled, learnt, baselines) for run, _ in runs}
+
+    def _fit_run(
+        self,
+        run: Run,
+        fold: Fold,
+        pooled: Mapping[str, Pooled],
+        learnt: dict[str, Any],
+        baselines: Mapping[str, Predicted],
+    ) -> _Fitted:
+        params, predicted, diagnostics = self.params, {}, defaultdict(list)
+        groups = pd.Index(fold.group_names, dtype="str").get_indexer(self.samples["group"])
+        draws = np.random.default_rng([run.seed, run.fold]).random(len(groups))
+        # Methods that differ only in strength are fitted together.
+        for _, alike in groupby(plan_methods(params), lambda method: replace(method, name="", strength=None)):
+            first, *_ = methods = list(alike)
+            rule = Rule(first.rule, params.plugins.rules.get(first.rule))
+            evidence = load_evidence(first, run, pooled, self.root)
+            settings = [_correcting(method.settings(params.fusion), self.further) for method in methods]
+            priced = self.priced if first.name == "fairrefuse_plus" else []
+            to_price = [_correcting(params.fusion, [*self.further, name]) for name in priced]
+            outcomes = fit_and_predict(
+                rule, evidence, fold, settings, groups, draws, for_test_only=to_price, learnt=learnt
+            )
+            predicted |= {method.name: next(outcomes) for method in methods}
+            for attribute, corrected in zip(priced, outcomes, strict=True):
+                table = _tested(fold, corrected.scores, corrected.predictions)
+                diagnostics["with_attribute"].append(table.assign(method=first.name, attribute=attribute))
+            if first.variant and not first.is_sweep:
+                for name, table in self._diagnose(first, predicted[first.name], evidence, fold, baselines):
+                    diagnostics[name].append(table.assign(method=first.name))
+        return _Fitted(
+            {name: outcome.fusion for name, outcome in predicted.items()},
+            self._prediction_rows(predicted | dict(baselines), run, fold),
+            diagnostics,
+        )
+
+    def _diagnose(
+        self,
+        method: Method,
+        predicted: Predicted,
+        evidence: Evidence,
+        fold: Fold,
+        baselines: Mapping[str, Predicted],
+    ) -> Iterator[tuple[str, pd.DataFrame]]:
+        if len(method.networks) > 1 and not predicted.fusion.rule.needs_group:
+            for table in _without_each_modality(predicted.fusion, evidence, fold):
+                yield "without_modality", table
+        cross_fitted = self.params.train.cross_fit
+        for name, known in self.baselines.items():
+            table = scores_together(
+                known, baselines[name].scores, predicted.scores, fold, cross_fitted=cross_fitted
+            )
+            yield "together", table.assign(baseline=name)
+
+    def _prediction_rows(self, predicted: Mapping[str, Predicted], run: Run, fold: Fold) -> pd.DataFrame:
+        """One run's rows of predictions.parquet."""
+        keys = {"method": "", "seed": run.seed, "fold": run.fold}
+        ids, truth = (
+            self.samples[["sample_id", "person_id"]],
+            self.samples.filter(["label", "group", "severity"]),
+        )
+        people = pd.DataFrame({**keys, **ids, "split": fold.split, **truth})
+        tables = [
+            people.assign(
+                method=name, score=scores, prediction=predictions, **fusion.estimate_severity(scores)
+            )
+            for name, (fusion, scores, predictions) in predicted.items()
+        ]
+        return pd.concat(tables)[np.tile(fold.split != "", len(tables))]
 
 
 def fuse_runs(params: Params, root: Path = Path(), *, in_process: bool = False) -> int:
     """Write the fitted rules and predictions. Returns the fewest positive people that fitted a rule."""
-    samples, methods = read_table(root / paths.SAMPLES), plan_methods(params)
+    samples, pooled, methods = (
+        read_table(root / paths.SAMPLES),
+        _load_pooled(params, root),
+        plan_methods(params),
+    )
     further = further_attributes(params.fusion.plus.attributes, samples)
     priced = priced_attributes(further, samples) if params.fusion.plus.strength else []
-    runs = list(load_runs(params.seeds, root, further + priced))
+    baselines = baseline_inputs(params, samples, pooled, root)
+    runs, by_split = dict(load_runs(params.seeds, root, further + priced)), defaultdict(list)
+    for run, fold in runs.items():
+        by_split[run.split].append((run, fold))
     for method in methods:  # now, so that workers inherit the imports and the limit on BLAS reaches them
         registry.load("rules", method.rule, params.plugins.rules.get(method.rule))
-    work = partial(_fuse_run, params, further, priced, samples["group"], root.resolve())
-    results = dict(fan_out(work, runs, threads=1, in_process=in_process))
-    tables, withheld, prices = [], [], []
-    with atomically(root / paths.FUSION) as draft:
-        for (run, fold), method in product(runs, methods):
-            fitted = results[run][method.name]
-            write_arrays(fitted.fusion.arrays(), run.file(draft / method.name), {"rule": method.rule})
-            keys = {"method": method.name, "seed": run.seed, "fold": run.fold}
-            people = {
-                **samples[["sample_id", "person_id"]],
-                "split": fold.split,
-                **samples.filter(["label", "group", "severity"]),
-            }
-            table = pd.DataFrame({**keys, **people, "score": fitted.scores, "prediction": fitted.predictions})
-            table = table.assign(**fitted.fusion.estimate_severity(fitted.scores))
-            tables.append(table[fold.split != ""])
-            withheld += [without.assign(**keys) for without in fitted.withheld]
-            prices += [corrected.assign(**keys) for corrected in fitted.priced]
-    folds, pooled = [fold for _, fold in runs], _load_pooled(params, root)
-    baselines = fit_baselines(params, samples, pooled, runs, root)
-    tables += baselines.predictions(samples, runs)
-    write_table(pd.concat(tables, ignore_index=True), root / paths.PREDICTIONS)
-    models = [method.name for method in methods if method.variant and not method.is_sweep]
-    scores = {(name, run): results[run][name].scores for name in models for run, _ in runs}
-    together = baselines.together(scores, dict(runs), cross_fitted=params.train.cross_fit)
-    _write_stacked(together, TOGETHER_COLUMNS, root / paths.EVALUATION / "together.parquet")
-    _write_stacked(withheld, WITHHELD_COLUMNS, root / paths.EVALUATION / "without_modality.parquet")
-    _write_stacked(prices, PRICED_COLUMNS, root / paths.EVALUATION / "with_attribute.parquet")
+    fusing = _Fusing(params, root.resolve(), samples, further, priced, baselines)
+    finished = ChainMap(*fan_out(fusing.fit_split, list(by_split.values()), threads=1, in_process=in_process))
+    results = {run: finished[run] for run in runs}
+    _write_results(results, root)
 
+    folds = [of_split[0][1] for of_split in by_split.values()]
     tells = np.any([telling_lengths(pooled, fold) for fold in folds], axis=0)
     telling = list(compress(params.modalities, tells))
     described = {
         method.name: _describe(method, folds, telling, params)
-        | {"correction": _correction(method, [run[method.name] for run in results.values()], further, params)}
+        | {
+            "correction": _correction(
+                method, [run.fusions[method.name] for run in results.values()], further, params
+            )
+        }
         for method in methods
     }
     summary = {
         "format": FORMAT_VERSION,
-        "methods": described | baselines.descriptions(),
-        "refitted_on_everyone": len({run.fold for run, _ in runs}) > 1,
+        "methods": described
+        | {
+            name: {"variant": None, "rule": name, "inputs": known.described}
+            for name, known in baselines.items()
+        },
+        "refitted_on_everyone": len({run.fold for run in runs}) > 1,
         "length_kept": [] if params.fusion.balance_lengths else telling,
     }
     write_json(summary, root / paths.EVALUATION / "methods.json")
     return min(method["fitting_positives"] for method in described.values() if method["variant"])
 
 
-def _fuse_run(
-    params: Params,
-    further: list[str],
-    priced: list[str],
-    group_names: pd.Series,
-    root: Path,
-    task: tuple[Run, Fold],
-    threads: int,
-) -> tuple[Run, dict[str, _Fitted]]:
-    (run, fold), pooled = task, _load_pooled(params, root)
-    groups = pd.Index(fold.group_names, dtype="str").get_indexer(group_names)
-    draws = np.random.default_rng([run.seed, run.fold]).random(len(groups))
-    fitted = {}
-    # Methods that differ only in strength are fitted together.
-    for _, alike in groupby(plan_methods(params), lambda method: replace(method, name="", strength=None)):
-        first, *_ = methods = list(alike)
-        rule = Rule(first.rule, params.plugins.rules.get(first.rule))
-        settings = [_correcting(method.settings(params.fusion), further) for method in methods]
-        attributes = priced if first.name == "fairrefuse_plus" else []
-        settings += [_correcting(params.fusion, [*further, name]) for name in attributes]
-        evidence = load_evidence(first, run, pooled, root)
-        outcomes = list(fit_and_predict(rule, evidence, fold, settings, groups, draws))
-        prices = [
-            _tested(fold, *outcome[1:]).assign(attribute=name)
-            for name, outcome in zip(attributes, outcomes[len(methods) :], strict=True)
+def _write_results(results: Mapping[Run, _Fitted], root: Path) -> None:
+    with atomically(root / paths.FUSION) as draft:
+        for run, fitted in results.items():
+            for name, fusion in fitted.fusions.items():
+                write_arrays(fusion.arrays(), run.file(draft / name), {"rule": fusion.rule.name})
+    predictions = pd.concat([fitted.predictions for fitted in results.values()], ignore_index=True)
+    write_table(predictions, root / paths.PREDICTIONS)
+    for name, columns in _DIAGNOSTICS.items():
+        tables = [
+            pd.concat(fitted.diagnostics[name]).assign(seed=run.seed, fold=run.fold)
+            for run, fitted in results.items()
+            if name in fitted.diagnostics
         ]
-        for method, (fusion, scores, predictions) in zip(methods, outcomes, strict=False):
-            fuses = len(method.networks) > 1 and not method.is_sweep and not rule.needs_group
-            withheld = list(_without_each_modality(fusion, evidence, fold)) if fuses else []
-            fitted[method.name] = _Fitted(
-                fusion, scores, predictions, withheld, prices if method is first else []
-            )
-    return run, fitted
+        stacked = pd.concat(tables, ignore_index=True)[columns] if tables else pd.DataFrame(columns=columns)
+        write_table(stacked, root / paths.EVALUATION / f"{name}.parquet")
 
 
 def _correcting(settings: FusionSettings, attributes: list[str]) -> FusionSettings:
@@ -148,12 +215,6 @@ def _correcting(settings: FusionSettings, attributes: list[str]) -> FusionSettin
 def _tested(fold: Fold, scores: np.ndarray, predictions: np.ndarray) -> pd.DataFrame:
     table = pd.DataFrame({"sample_id": fold.sample_ids, "score": scores, "prediction": predictions})
     return table.iloc[fold.rows("test")]
-
-
-def _write_stacked(tables: list[pd.DataFrame], columns: list[str], path: Path) -> None:
-    write_table(
-        pd.concat(tables, ignore_index=True)[columns] if tables else pd.DataFrame(columns=columns), path
-    )
 
 
 def _load_pooled(params: Params, root: Path) -> dict[str, Pooled]:
@@ -177,7 +238,7 @@ def load_evidence(method: Method, run: Run, pooled: Mapping[str, Pooled], root: 
     consistency = {
         name: read_arrays(run.file(root / paths.CONSISTENCY / folder))[0][scores_key(method.k)]
         for name, folder in folders.items()
-        if name != CROSS_ATTENTION
+        if name != CROSS_ATTENTION and needs_bank(method.rule)
     }
     return Evidence.of(embedded, consistency, pooled)
 
@@ -219,7 +280,7 @@ def _describe(method: Method, folds: list[Fold], telling: list[str], params: Par
 
 
 def _correction(
-    method: Method, runs: list[_Fitted], further: list[str], params: Params
+    method: Method, runs: list[Fusion], further: list[str], params: Params
 ) -> dict[str, Any] | None:
     if method.rule != "plus" or not method.settings(params.fusion).plus.strength:
         return None
@@ -231,6 +292,6 @@ def _correction(
     return {
         "further_attributes": further,
         "runs": len(runs),
-        "runs_corrected": sum(is_corrected(run.fusion.state) for run in runs),
+        "runs_corrected": sum(is_corrected(run.state) for run in runs),
         "uncorrected": next(at_zero, None),
     }

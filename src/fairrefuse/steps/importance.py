@@ -13,9 +13,10 @@ import pandas as pd
 from fairrefuse.assessment.importance import Shuffled, fall_in_auc
 from fairrefuse.base import paths
 from fairrefuse.base.storage import FORMAT_VERSION, read_table
+from fairrefuse.base.workers import map_in_forks
 from fairrefuse.cohort.disclosure import large_groups
 from fairrefuse.cohort.feature_tables import read_recordings
-from fairrefuse.cohort.fold import load_runs
+from fairrefuse.cohort.fold import Fold, Run, load_runs
 from fairrefuse.cohort.pooled import Pooled
 from fairrefuse.cohort.recording import Recording
 from fairrefuse.config import Params
@@ -42,26 +43,26 @@ def importance_of(params: Params, root: Path = Path()) -> dict[str, Any]:
     pooled = {
         name: Pooled.load(root / paths.modality_table(paths.POOLED, name)) for name in params.modalities
     }
-    unsummarised = {
+    framewise = {
         name: modality
         for name, modality in pooled.items()
-        if not (modality.sequence and params.encoder.summarises)
+        if modality.sequence and not params.encoder.summarises
     }
-    random = np.random.default_rng(0)
     tested_rows = np.concatenate([fold.rows("test") for _, fold in runs])
-    chosen = _choose_samples(samples, tested_rows, unsummarised, random)
-    recordings = {name: _read(name, set(samples["sample_id"].iloc[chosen]), root) for name in unsummarised}
+    chosen = _choose_samples(samples, tested_rows, framewise, np.random.default_rng(0))
+    recordings = {name: _read(name, set(samples["sample_id"].iloc[chosen]), root) for name in framewise}
     repeats = min(math.ceil(ENOUGH_SCORES / max(len(chosen), 1)), MOST_REPEATS)
     named = large_groups(samples["group"], samples["person_id"])
     groups = samples["group"].where(samples["group"].isin(named))
-    inputs: list[Input] = []
-    for_label: dict[Input, list[Shuffled]] = defaultdict(list)
-    for_attribute: dict[Input, list[Shuffled]] = defaultdict(list)
-    for run, fold in runs:
-        if len(rows := np.intersect1d(fold.rows("test"), chosen)) < 2:
-            continue
+    tested_in = [(run, fold, np.intersect1d(fold.rows("test"), chosen)) for run, fold in runs]
+    tested_in = [(run, fold, rows) for run, fold, rows in tested_in if len(rows) >= 2]
+    inputs = _inputs(pooled, LinearProbe.fit(pooled, tested_in[0][1])) if tested_in else []
+
+    def shuffle_in(task: tuple[Run, Fold, np.ndarray]) -> list[tuple[Shuffled, list[Shuffled]]]:
+        """For each input, one fold's scores for the label, and those for each group."""
+        run, fold, rows = task
         probe, tested, people = LinearProbe.fit(pooled, fold), samples.iloc[rows], fold.people[rows]
-        inputs = inputs or _inputs(pooled, probe)
+        random = np.random.default_rng(run.fold)
         held_out = HeldOut(
             gather_model(params, root, run=run),
             {
@@ -72,15 +73,23 @@ def importance_of(params: Params, root: Path = Path()) -> dict[str, Any]:
             {name: draw_donors(modality.present[rows], repeats, random) for name, modality in pooled.items()},
         )
         parts = {name: probe.group_parts(name, modality) for name, modality in held_out.pooled.items()}
-        for shuffled in inputs:
-            after = held_out.shuffled_scores(shuffled)
-            for_label[shuffled].append(
-                Shuffled(people, tested["label"].to_numpy(bool), held_out.scores, after)
+        labels, own_groups = tested["label"].to_numpy(bool), groups.iloc[rows]
+        return [
+            (
+                Shuffled(people, labels, held_out.scores, held_out.shuffled_scores(shuffled)),
+                _by_group(
+                    parts, shuffled, held_out.donors[shuffled.modality], people, own_groups, fold.group_names
+                ),
             )
-            donors = held_out.donors[shuffled.modality]
-            for_attribute[shuffled] += _by_group(
-                parts, shuffled, donors, people, groups.iloc[rows], fold.group_names
-            )
+            for shuffled in inputs
+        ]
+
+    for_label: dict[Input, list[Shuffled]] = defaultdict(list)
+    for_attribute: dict[Input, list[Shuffled]] = defaultdict(list)
+    for of_fold in map_in_forks(shuffle_in, tested_in):
+        for shuffled, (label, by_group) in zip(inputs, of_fold, strict=True):
+            for_label[shuffled].append(label)
+            for_attribute[shuffled] += by_group
     table = [
         {
             "modality": shuffled.modality,

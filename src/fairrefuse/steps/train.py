@@ -1,6 +1,7 @@
 """The train and embed stages: every run of a variant, from files to files."""
 
 import threading
+import time
 from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
@@ -12,31 +13,27 @@ from fairrefuse.base import paths
 from fairrefuse.base.errors import FairReFuseError, warn
 from fairrefuse.base.storage import atomically, read_arrays, write_arrays, write_text
 from fairrefuse.base.workers import fan_out
-from fairrefuse.cohort.feature_tables import read_recordings
 from fairrefuse.cohort.fold import Fold, Run, load_runs
 from fairrefuse.cohort.length_balance import balance_lengths
 from fairrefuse.cohort.pooled import Pooled
 from fairrefuse.config import EncoderSettings, Params
 from fairrefuse.networks.embedded import Embedded
 from fairrefuse.networks.training.checkpoint import Checkpoint, load_checkpoints
-from fairrefuse.networks.training.coverage import read_summarised, warn_of_cuts
+from fairrefuse.networks.training.coverage import Stream, read_modality, warn_of_cuts
 from fairrefuse.networks.training.device import chosen_device, has_bfloat16
 from fairrefuse.networks.training.fitting import Fit, embed, open_trainer, plan_fits, train_to_end
-from fairrefuse.networks.training.network_spec import Stream
 from fairrefuse.networks.training.progress import show_progress, tally_epochs
 from fairrefuse.networks.training.resume import ResumeStore, code_digest, local_folder, open_resume_store
 
+# A small network's epoch is over sooner than its state is written.
+SECONDS_BETWEEN_SAVES = 0.5
 # torch's random stream and thread count belong to the process, and a Dask worker may have threads.
 _ONE_FIT_A_PROCESS = threading.Lock()
 
 
 def feature_streams(modalities: Sequence[str], root: Path, encoder: EncoderSettings) -> dict[str, Stream]:
     """By modality, a function that reads its recordings as `encoder` takes them."""
-    tables = {name: (root / paths.modality_table(paths.FEATURES, name)).resolve() for name in modalities}
-    if encoder.summarises:
-        pooled = {name: (root / paths.modality_table(paths.POOLED, name)).resolve() for name in modalities}
-        return {name: partial(read_summarised, table, pooled[name]) for name, table in tables.items()}
-    return {name: partial(read_recordings, table) for name, table in tables.items()}
+    return {name: partial(read_modality, name, encoder, root.resolve()) for name in modalities}
 
 
 def train_runs(
@@ -97,10 +94,13 @@ def _train(store: ResumeStore, fit: Fit, threads: int) -> tuple[str, str]:
         if state.exists():
             trainer.restore(read_arrays(state)[0])
         resumed = f", resumed after epoch {len(trainer.curve)}" if len(trainer.curve) else ""
+        saved = time.monotonic()
         while not trainer.finished:
             trainer.run_epoch()
-            write_arrays(trainer.state(), state)
-            tally_epochs(store.tally(fit.name), len(trainer.curve))
+            if time.monotonic() - saved >= SECONDS_BETWEEN_SAVES:
+                write_arrays(trainer.state(), state)
+                tally_epochs(store.tally(fit.name), len(trainer.curve))
+                saved = time.monotonic()
         checkpoint = trainer.checkpoint()
     checkpoint.save(store.checkpoint(fit.name))
     state.unlink(missing_ok=True)

@@ -73,7 +73,7 @@ def add_missing_keys(params_file: Path) -> int:
     if document.get("format") != params.format:
         missing["format",] = params.format
     for (kind, name), own in plugin_parameters(params, str(params_file)).items():
-        missing |= _missing(getattr(params.plugins, kind).get(name, {}), own, ("plugins", kind, name))
+        missing |= _missing(getattr(params.plugins, kind, {}).get(name, {}), own, ("plugins", kind, name))
     for key, value in missing.items():
         assign(document, key, value)
     if missing:

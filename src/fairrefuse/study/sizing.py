@@ -20,6 +20,8 @@ FOLDS = 5
 FOLDS_FROM = 3
 # Two seeds show how much training varies. A small cohort can afford more, and gives each its own folds.
 SEEDS_UP_TO_SAMPLES, FEWEST_SEEDS = {300: 5, 1000: 3}, 2
+# `batch_size` and `lr`, from this many samples. A small network's step costs the same whatever its batch.
+STEPS_FROM_SAMPLES = {0: (32, 0.002), 1000: (128, 0.004), 4000: (256, 0.005)}
 APPROXIMATE_FROM_SAMPLES = 15_000  # an exact search for neighbours takes quadratic time
 # The validation set would hold under 20. Cross-fitting trains five times, so a cohort with many samples
 # of each person goes without.
@@ -65,7 +67,7 @@ def settings_for(
 ) -> dict[Key, Any]:
     """Changes to params.yaml. A source whose `preset` sets the encoder, as the paper's do, keeps its own.
 
-    A plugin encoder stays, and so do any folds or seeds that could not have been chosen here.
+    A plugin encoder stays, and so do any folds, seeds or steps that could not have been chosen here.
     """
     by_label = samples.groupby("label")["person_id"]
     people, rows = (by_label.nunique().min(), by_label.size().min()) if by_label.ngroups == 2 else (0, 0)
@@ -88,6 +90,9 @@ def settings_for(
         seeds = max(affordable, default=FEWEST_SEEDS)
         changes["seeds",] = list(range(seeds))
         changes["partitions",] = seeds if affordable and tests_everyone else 1
+        if (params.batch_size, params.lr) in STEPS_FROM_SAMPLES.values():
+            reached = max(least for least in STEPS_FROM_SAMPLES if least <= len(samples) * (not long))
+            changes["batch_size",], changes["lr",] = STEPS_FROM_SAMPLES[reached]
         if len(samples) >= APPROXIMATE_FROM_SAMPLES:
             changes["consistency", "search"] = "approximate"
     if not _has_sized_seeds(params):

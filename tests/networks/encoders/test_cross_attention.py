@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from fits import logits, make_fit
+from fits import logits, make_fit, stream_of
 from folds import make_recordings
 from sklearn.metrics import roc_auc_score
 
@@ -23,7 +23,9 @@ def trained():
             {"a": {"sequence": True}, "b": {"sequence": True, "longest": 9}, "c": {"sequence": False}}.items()
         )
     }
-    fit = replace(fit, streams={name: recordings.items for name, recordings in modalities.items()})
+    fit = replace(
+        fit, streams={name: stream_of(found, rows=name == "c") for name, found in modalities.items()}
+    )
     return fit, {0: train_to_end(fit)}
 
 
@@ -43,8 +45,10 @@ def test_batch_mates_do_not_change_a_logit(trained):
 @pytest.mark.parametrize("kept", "abc")
 def test_one_modality_is_enough_and_the_others_count(trained, kept):
     fit, checkpoints = trained
-    streams = {name: stream if name == kept else {}.items for name, stream in fit.streams.items()}
+    rows = fit.streams["c"]()
+    absent = {"a": {}.items, "b": {}.items, "c": lambda: replace(rows, pooled=rows.pooled.blanked())}
+    streams = absent | {kept: fit.streams[kept]}
     alone = logits(replace(fit, streams=streams), checkpoints)
-    has = np.isin(fit.fold.sample_ids, list(dict(fit.streams[kept]())))
+    has = np.isin(fit.fold.sample_ids, rows.sample_ids if kept == "c" else list(dict(fit.streams[kept]())))
     assert (np.isfinite(alone) == has).all()
     assert (alone != logits(*trained)).all()

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from fits import ENCODER, logits, make_fit
+from fits import ENCODER, logits, make_fit, stream_of
 from studies import Study, write_cohort
 
 from fairrefuse.base import registry
@@ -19,7 +19,7 @@ def test_with_every_variant_the_summary_encoder_finds_a_late_change_of_spread(va
     values = np.random.default_rng(0).normal(size=(120, 40, 1))
     values[1::2, 20:] *= 4
     recordings = [Recording(("a",), it, np.arange(40.0)) for it in values]
-    fit.streams["m"] = dict(zip(fit.fold.sample_ids, recordings, strict=True)).items
+    fit.streams["m"] = stream_of(dict(zip(fit.fold.sample_ids, recordings, strict=True)), rows=True)
     test = fit.fold.rows("test")
     assert np.mean((logits(fit, {0: train_to_end(fit)})[test] > 0) == test % 2) >= 0.9
 

@@ -25,7 +25,8 @@ def ingested(tmp_path_factory):
 
 
 @pytest.fixture
-def study(ingested, tmp_path):
+def study(ingested, tmp_path, monkeypatch):
+    monkeypatch.setattr("fairrefuse.steps.train.SECONDS_BETWEEN_SAVES", 0)
     return ingested.copy_to(tmp_path / "study")
 
 

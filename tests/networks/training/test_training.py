@@ -82,18 +82,10 @@ def test_cross_fitting_scores_each_person_by_the_network_that_held_them_out():
     np.testing.assert_allclose(logits(fit, checkpoints), expected, atol=1e-6)
 
 
-@pytest.mark.parametrize("sequence", [True, False])
-def test_reading_from_disk_gives_the_weights_that_memory_gives(monkeypatch, sequence):
-    resident = train(make_fit(sequence=sequence))
+def test_reading_from_disk_gives_the_weights_that_memory_gives(monkeypatch):
+    resident = train(make_fit())
     monkeypatch.setattr(dataset, "RESIDENT_BYTES", 100)
-    np.testing.assert_equal(train(make_fit(sequence=sequence)).weights, resident.weights)
-
-
-@pytest.mark.parametrize("rows", [1, 7])
-def test_scaling_rows_together_gives_the_weights_of_scaling_them_apart(monkeypatch, rows):
-    together = train(make_fit(sequence=False))
-    monkeypatch.setattr(dataset, "SCALED_TOGETHER", rows)
-    np.testing.assert_equal(train(make_fit(sequence=False)).weights, together.weights)
+    np.testing.assert_equal(train(make_fit()).weights, resident.weights)
 
 
 def test_splitting_a_step_into_chunks_does_not_change_it(monkeypatch):

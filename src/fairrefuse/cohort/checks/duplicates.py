@@ -19,6 +19,7 @@ _LARGEST_RATIO = 0.5
 _FALSE_ALARMS = 0.001  # expected in a whole cohort
 _DIMENSIONS, _MOST_FEATURES = 128, 1024
 _ALL_PAIRS_UP_TO, _BLOCK = 6000, 1000
+_ROWS_AT_ONCE = 64  # their distances stay in the cache
 
 
 def join_copies(scan: Scan, accept: Collection[str], account: Account) -> pd.Series:
@@ -133,13 +134,15 @@ def _isolated_pairs(
     if neighbours < _FEWEST_SAMPLES // 2:
         return []
     norms, nearest, distances = (points**2).sum(axis=1), [], []
-    for rows in np.array_split(np.arange(len(points)), -(-len(points) // _BLOCK)):
-        squares = np.maximum(norms[rows, None] + norms - 2 * points[rows] @ points.T, 0)
+    for rows in np.array_split(np.arange(len(points)), -(-len(points) // _ROWS_AT_ONCE)):
+        squares = -2 * points[rows] @ points.T
+        squares += norms  # each row's own norm changes no ranking, so it is added to the nearest alone
         squares[people[rows, None] == people] = np.inf
         near = np.argpartition(squares, neighbours - 1, axis=1)[:, :neighbours]
         near = np.take_along_axis(near, np.take_along_axis(squares, near, 1).argsort(axis=1), 1)
         nearest.append(near)
-        distances.append(np.sqrt(np.take_along_axis(squares, near, 1) + blur[rows, None] + 1e-5))
+        nearest_squares = np.maximum(np.take_along_axis(squares, near, 1) + norms[rows, None], 0)
+        distances.append(np.sqrt(nearest_squares + blur[rows, None] + 1e-5))
     near, distance, half = np.vstack(nearest), np.vstack(distances), neighbours // 2
     dimensions = np.log(2) / max(float(np.log(distance[:, -1] / distance[:, half - 1]).mean()), 1e-3)
     largest = min(_LARGEST_RATIO, (_FALSE_ALARMS / cohort_size) ** (1 / dimensions))

@@ -20,7 +20,7 @@ class Inputs:
     is_summary: np.ndarray  # [column]
     gains: np.ndarray  # [column], the factor that follows asinh. 0 for a flag
     centres: np.ndarray  # [column], what was subtracted before that
-    evidence: Evidence  # the same rows, unscaled, with the networks' outputs
+    evidence: Evidence  # the same rows, unscaled. An expert reads only its `pooled`
 
     @classmethod
     def of(cls, evidence: Evidence, scalers: Arrays) -> Self:

@@ -17,15 +17,22 @@ READS_CONSISTENCY = False
 
 
 def fit(evidence: Evidence, targets: Targets, settings: FusionSettings) -> Arrays:
-    return prepare(evidence, targets, settings)(np.arange(len(evidence)), settings)[0]
+    return learn(evidence, targets, settings)[0]
 
 
-def prepare(evidence: Evidence, targets: Targets, settings: FusionSettings) -> Refit:
-    """The cross-validation that chooses the penalty already scores each row without its person."""
+def learn(evidence: Evidence, targets: Targets, settings: FusionSettings) -> tuple[Arrays, np.ndarray]:
+    """The state, and held-out scores: the cross-validation that chooses the penalty gives those anyway."""
     scalers = fit_scalers(evidence, targets)
     regression, logits = fit_logistic_cv(Inputs.of(evidence, scalers).columns, targets)
     threshold = np.array(choose_threshold(expit(logits), targets, settings))
-    return lambda rows, settings: (scalers | regression | {"threshold": threshold}, expit(logits))
+    return scalers | regression | {"threshold": threshold}, expit(logits)
+
+
+def prepare(
+    evidence: Evidence, targets: Targets, settings: FusionSettings, learnt: tuple[Arrays, np.ndarray]
+) -> Refit:
+    state, held_out = learnt
+    return lambda rows, settings: (dict(state), held_out)
 
 
 def score(state: Arrays, evidence: Evidence) -> np.ndarray:

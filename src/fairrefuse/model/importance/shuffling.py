@@ -6,15 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from fairrefuse.cohort.fold import UNKNOWN
 from fairrefuse.cohort.pooled import Pooled
 from fairrefuse.cohort.recording import Recording, observed_frames
 from fairrefuse.model.importance.inputs import Input
-from fairrefuse.model.scoring import ModalityOutputs, fuse
+from fairrefuse.model.scoring import ModalityOutputs, apply_modality, fuse
 from fairrefuse.model.stored import Model
 from fairrefuse.networks.embedded import Embedded
-from fairrefuse.networks.training.coverage import Summarised
-from fairrefuse.networks.training.fitting import embed
 
 
 @dataclass(frozen=True)
@@ -22,7 +19,7 @@ class HeldOut:
     """Samples that `model` never saw."""
 
     model: Model
-    recordings: Mapping[str, Sequence[Recording | None]]  # not needed where the encoder reads summaries
+    recordings: Mapping[str, Sequence[Recording | None]]  # only where the encoder reads frames
     pooled: Mapping[str, Pooled]
     donors: Mapping[str, np.ndarray]  # [repeat, sample]: whose input each sample gets
 
@@ -54,17 +51,10 @@ class HeldOut:
         return fuse(self.model, outputs)[0].reshape(self.donors[name].shape)
 
     def _apply(self, name: str, recordings: Iterable[Recording | None], pooled: Pooled) -> ModalityOutputs:
-        modality, names = self.model.modalities[name], list(map(str, range(len(pooled.means))))
-        if modality.input.summarised:
-            rows = np.hstack([pooled.means, pooled.summaries])
-            recordings = (Summarised(pooled.features, row[None], np.zeros(1)) for row in rows)
-        # One pass, so that only one mixed recording is in memory at a time.
+        names = list(map(str, range(len(pooled.means))))
+        # Lazily, so that only one mixed recording is in memory at a time.
         present = ((row, recording) for row, recording in zip(names, recordings, strict=True) if recording)
-        embedded = embed(modality.checkpoints, {name: lambda: present}, names, np.full(len(names), UNKNOWN))
-        consistency = (
-            modality.bank.score(embedded, pooled, self.model.description.k) if modality.bank else None
-        )
-        return ModalityOutputs(embedded, pooled, consistency)
+        return apply_modality(self.model, name, names, present, pooled)
 
 
 def draw_donors(present: np.ndarray, repeats: int, random: np.random.Generator) -> np.ndarray:

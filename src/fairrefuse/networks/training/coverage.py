@@ -1,6 +1,7 @@
 """What part of a recording an encoder reads: its first frames, all its windows, or its summaries."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -8,37 +9,46 @@ import numpy as np
 from fairrefuse.base import paths
 from fairrefuse.base.errors import warn
 from fairrefuse.base.storage import read_table
-from fairrefuse.cohort.feature_tables import read_recordings
+from fairrefuse.cohort.feature_tables import holds_sequences, read_recordings
 from fairrefuse.cohort.pooled import Pooled
 from fairrefuse.cohort.recording import Recording
 from fairrefuse.config import EncoderSettings
 
 
-class Summarised(Recording):
-    """A sequence whose `values` are already one row of means and summaries."""
+@dataclass(frozen=True)
+class Rows:
+    """A modality that is read as one row a sample: the row itself, or a sequence's means and summaries."""
+
+    sample_ids: Sequence[str]
+    pooled: Pooled
+
+    def of(self, codes: Mapping[str, int]) -> tuple[np.ndarray, np.ndarray]:
+        """The code and the values of each sample in `codes` that has the modality."""
+        found = np.array([codes.get(sample_id, -1) for sample_id in self.sample_ids], dtype=np.int64)
+        wanted = (found >= 0) & self.pooled.present
+        return found[wanted], np.hstack([self.pooled.means[wanted], self.pooled.summaries[wanted]])
+
+
+# Starts a pass over one modality: its rows, or the recordings of an encoder that reads frames.
+Stream = Callable[[], Rows | Iterable[tuple[str, Recording]]]
+
+
+def read_modality(name: str, settings: EncoderSettings, root: Path) -> Rows | Iterable[tuple[str, Recording]]:
+    """What ingest stored of a modality, in the form that the encoder reads."""
+    features, pooled = (root / paths.modality_table(kind, name) for kind in (paths.FEATURES, paths.POOLED))
+    if holds_sequences(features) and not settings.summarises:
+        return read_recordings(features)
+    return Rows(read_table(pooled, ["sample_id"])["sample_id"].tolist(), Pooled.load(pooled))
 
 
 def windows(recording: Recording, settings: EncoderSettings) -> Iterator[tuple[int, np.ndarray]]:
     """The numbered stretches of a recording that an encoder sees, without those that are wholly masked."""
     values, length = recording.values, settings.max_frames
-    if settings.summarises and recording.times is not None and not isinstance(recording, Summarised):
-        values = _rows(Pooled.of([("", recording)], [""]))
     count = -(-len(values) // length) if settings.long_sequences == "windows" else 1
     for number in range(count):
         window = values[number * length : (number + 1) * length]
         if not np.isnan(window).all():
             yield number, window
-
-
-def read_summarised(features: Path, pooled_table: Path) -> Iterator[tuple[str, Recording]]:
-    """A stream for the summary encoder, from what ingest has already computed."""
-    pooled = Pooled.load(pooled_table)
-    if not pooled.sequence:
-        yield from read_recordings(features)
-        return
-    sample_ids, rows = read_table(pooled_table)["sample_id"].tolist(), _rows(pooled)
-    for row in np.flatnonzero(pooled.frames):
-        yield sample_ids[row], Summarised(pooled.features, rows[row : row + 1], np.zeros(1))
 
 
 def warn_of_cuts(modalities: Sequence[str], settings: EncoderSettings, root: Path) -> None:
@@ -59,7 +69,3 @@ def describe_cut(modality: str, frames: np.ndarray, settings: EncoderSettings) -
         f"{(cut - limit).sum() / frames.sum():.0%} of all frames unread. "
         "To read them, set `encoder.long_sequences: windows`."
     )
-
-
-def _rows(pooled: Pooled) -> np.ndarray:
-    return np.hstack([pooled.means, pooled.summaries])

@@ -12,10 +12,11 @@ from fairrefuse.cohort.fold import Fold, Run
 from fairrefuse.config import Params
 from fairrefuse.networks.embedded import Embedded
 from fairrefuse.networks.training.checkpoint import Checkpoint
+from fairrefuse.networks.training.coverage import Stream
 from fairrefuse.networks.training.dataset import open_dataset
 from fairrefuse.networks.training.device import torch_session
 from fairrefuse.networks.training.network import Network
-from fairrefuse.networks.training.network_spec import Input, NetworkSpec, Stream
+from fairrefuse.networks.training.network_spec import Input, NetworkSpec
 from fairrefuse.networks.training.trainer import Trainer
 
 

@@ -69,10 +69,9 @@ class Network(nn.Module):
         logits = self.head(features).float().diff(dim=1)
         outputs = torch.cat([logits, features], dim=1).cpu().numpy() * dataset.observed[items, None]
         owners = np.searchsorted(rows, dataset.rows[items])
-        sums = np.zeros((len(rows), outputs.shape[1]))
-        np.add.at(sums, owners, outputs)
+        sums = np.column_stack([np.bincount(owners, column, len(rows)) for column in outputs.T])
         totals = np.bincount(owners, dataset.observed[items], minlength=len(rows))[:, None]
-        means = np.divide(sums, totals, out=np.full_like(sums, np.nan), where=totals > 0).astype(np.float32)
+        means = np.divide(sums, totals, out=np.full(sums.shape, np.nan), where=totals > 0).astype(np.float32)
         return means[:, 0], means[:, 1:]
 
     def weights(self) -> Arrays:

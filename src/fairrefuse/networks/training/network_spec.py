@@ -1,6 +1,6 @@
 """What a checkpoint must record for its network and its inputs to be rebuilt."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -11,10 +11,7 @@ from fairrefuse.base.storage import Arrays, nest, unnest
 from fairrefuse.cohort.recording import Recording, observed_frames
 from fairrefuse.cohort.scaling import Scaler
 from fairrefuse.config import EncoderSettings, PluginSettings
-from fairrefuse.networks.training.coverage import windows
-
-# Starts a pass over one modality's recordings, from a file or from memory.
-Stream = Callable[[], Iterable[tuple[str, Recording]]]
+from fairrefuse.networks.training.coverage import Rows, Stream, windows
 
 SCALER_FRAMES = 20_000
 
@@ -32,20 +29,17 @@ class Input:
     def fit(
         cls, modality: str, stream: Stream, person_of: Mapping[str, int], settings: EncoderSettings
     ) -> Self:
-        """The scaler sees evenly spaced frames, as many from each training sample in `person_of`."""
-        per_sample = -(-SCALER_FRAMES // len(person_of))
-        chosen, people = [], []
-        for sample_id, recording in stream():
-            if sample_id in person_of and (seen := [window for _, window in windows(recording, settings)]):
-                frames = np.concatenate(seen)
-                frames = frames[observed_frames(frames)]
-                chosen.append(frames[:: -(-len(frames) // per_sample)].copy())
-                people.append(np.full(len(chosen[-1]), person_of[sample_id]))
-        if not chosen:
+        """The scaler is fitted on the training samples, which `person_of` lists."""
+        found = stream()
+        if isinstance(found, Rows):
+            features, sequence = found.pooled.features, found.pooled.sequence
+            people, values = found.of(person_of)
+        else:
+            features, people, values = _spaced_frames(found, person_of, settings)
+            sequence = True
+        if not len(people):
             raise FairReFuseError(f"No training sample has `{modality}`. Remove it from `modalities`.")
-        sequence = recording.times is not None
-        scaler = Scaler.fit(np.concatenate(chosen), np.concatenate(people))
-        return cls(recording.features, sequence, scaler, sequence and settings.summarises)
+        return cls(features, sequence, Scaler.fit(values, people), sequence and settings.summarises)
 
     @property
     def framewise(self) -> bool:
@@ -54,6 +48,23 @@ class Input:
     @property
     def width(self) -> int:
         return len(self.scaler.gain) + (0 if self.sequence else len(self.scaler.gappy))
+
+
+def _spaced_frames(
+    recordings: Iterable[tuple[str, Recording]], person_of: Mapping[str, int], settings: EncoderSettings
+) -> tuple[tuple[str, ...], np.ndarray, np.ndarray]:
+    """The features' names, then the person and values of evenly spaced frames, as many from each sample."""
+    per_sample = -(-SCALER_FRAMES // len(person_of))
+    chosen, people = [], []
+    for sample_id, recording in recordings:
+        if sample_id in person_of and (seen := [window for _, window in windows(recording, settings)]):
+            frames = np.concatenate(seen)
+            frames = frames[observed_frames(frames)]
+            chosen.append(frames[:: -(-len(frames) // per_sample)].copy())
+            people.append(np.full(len(chosen[-1]), person_of[sample_id]))
+    if not chosen:
+        return (), np.empty(0), np.empty(0)
+    return recording.features, np.concatenate(people), np.concatenate(chosen)
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,9 @@ from fairrefuse.fusion.plus.expert import Tune
 from fairrefuse.fusion.plus.inputs import Inputs
 
 # In each round the people are dealt into parts, and one tree is grown without each part.
-ROUNDS, PARTS = 32, 5
+PARTS = 5
+# A large cohort's trees agree more, so it needs fewer rounds: this many rows in all, within these bounds.
+ROWS_IN_ALL, FEWEST_ROUNDS, MOST_ROUNDS = 48_000, 12, 32
 # A cut is the best among this share of the columns, within these bounds.
 COLUMN_SHARE, FEWEST_COLUMNS, MOST_COLUMNS = 1 / 3, 3, 60
 # These bound the time and the model's size in a large cohort.
@@ -30,6 +32,8 @@ def prepare(inputs: Inputs, outcome: np.ndarray, targets: Targets) -> Tune:
     from sklearn.tree import ExtraTreeRegressor
 
     columns, random = np.ascontiguousarray(inputs.columns, dtype=np.float32), np.random.default_rng(0)
+    # A tree is grown a column at a time, and scores a row at a time.
+    by_column, cuts = np.asfortranarray(columns), np.random.RandomState(0)
     # People are numbered by their first row, so that the trees do not depend on what they are called.
     _, first, person = np.unique(targets.people, return_index=True, return_inverse=True)
     person, people = first.argsort().argsort()[person], len(first)
@@ -37,21 +41,20 @@ def prepare(inputs: Inputs, outcome: np.ndarray, targets: Targets) -> Tune:
     weights = targets.shares / np.maximum(np.bincount(person, targets.shares), 1)[person]
     tried = int(min(np.clip(COLUMN_SHARE * columns.shape[1], FEWEST_COLUMNS, MOST_COLUMNS), columns.shape[1]))
     trees, held_out = [], np.zeros(len(columns))
-    for _ in range(ROUNDS):
+    rounds = int(np.clip(ROWS_IN_ALL // len(columns), FEWEST_ROUNDS, MOST_ROUNDS))
+    for _ in range(rounds):
         parts = (random.permutation(people) % PARTS)[person]
         for part in np.unique(parts):
-            rows = np.sort(random.permutation(np.flatnonzero(parts != part))[:MOST_ROWS])
+            rows = random.permutation(np.flatnonzero(parts != part))[:MOST_ROWS]
             smallest = max(FEWEST_IN_A_GROUP / max(weights[rows].sum(), 1e-9), 1 / MOST_LEAVES)
             if smallest > 0.5:
                 continue
             tree = ExtraTreeRegressor(
-                min_weight_fraction_leaf=smallest,
-                max_features=tried,
-                random_state=int(random.integers(2**31)),
+                min_weight_fraction_leaf=smallest, max_features=tried, random_state=cuts
             )
-            centred = outcome[rows] - np.average(outcome[rows], weights=weights[rows])
-            tree.fit(columns[rows], centred, weights[rows], check_input=False)
-            held_out[parts == part] += tree.predict(columns[parts == part], check_input=False) / ROUNDS
+            centred = outcome - np.average(outcome[rows], weights=weights[rows])
+            tree.fit(by_column, centred, np.bincount(rows, weights[rows], len(weights)), check_input=False)
+            held_out[parts == part] += tree.predict(columns[parts == part], check_input=False) / rounds
             trees.append(tree.tree_)
     state = _as_arrays(trees)
     return lambda rows: (state, held_out[:, None])
@@ -80,11 +83,14 @@ def _as_arrays(trees: list[Any]) -> Arrays:
 
 def _leaf_values(state: Arrays, columns: np.ndarray) -> np.ndarray:
     """[row, tree]. All rows descend all trees together, a level at a time."""
-    trees = len(state["roots"])
+    trees, cells = len(state["roots"]), columns.ravel()
     nodes = np.tile(state["roots"], len(columns))
-    moving = np.arange(len(nodes))
-    while len(moving := moving[state["column"][nodes[moving]] != LEAF]):
-        at = nodes[moving]
-        goes_left = columns[moving // trees, state["column"][at]] <= state["value"][at]
-        nodes[moving] = np.where(goes_left, at + 1, state["right"][at])
+    moving, at = np.arange(len(nodes)), nodes.copy()
+    row_starts = moving // max(trees, 1) * columns.shape[1]
+    while len(moving):
+        nodes[moving], column = at, state["column"].take(at)
+        inner = np.flatnonzero(column != LEAF)
+        moving, at, row_starts = moving.take(inner), at.take(inner), row_starts.take(inner)
+        goes_left = cells.take(row_starts + column.take(inner)) <= state["value"].take(at)
+        at = np.where(goes_left, at + 1, state["right"].take(at))
     return state["value"][nodes].reshape(len(columns), trees).astype(np.float64)
