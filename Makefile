@@ -1,7 +1,12 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := .venv/bin
-INSTALLED := .venv/.installed
+# A run needs only the first. The second adds every extra, and the tools for tests and lint.
+LIGHT := .venv/.installed
+INSTALLED := .venv/.installed-dev
+# Python compiles a module when it is first used, and most of what is installed never is.
+PIP_INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint requirements.txt
+CPU_TORCH := $(shell grep '^torch==' requirements.txt)+cpu
 # The tests start hundreds of processes, and each would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
@@ -9,7 +14,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 install: $(INSTALLED)
 
-repro: $(INSTALLED) | .git
+repro: $(LIGHT) | .git
 	$(BIN)/dvc repro
 
 test: $(INSTALLED) | .git
@@ -25,16 +30,25 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 
 # Rewrites the two files that follow from the schema in src/fairrefuse/config.
-reference: $(INSTALLED)
+reference: $(LIGHT)
 	$(BIN)/fairrefuse parameters --yaml > params.yaml
 	$(BIN)/fairrefuse parameters > docs/parameters.md
 
-verify: $(INSTALLED) | .git
+verify: $(LIGHT) | .git
 	$(BIN)/fairrefuse verify
 
-$(INSTALLED): pyproject.toml requirements.txt
+$(LIGHT): pyproject.toml requirements.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet -r requirements.txt -e .
+# On Linux, PyPI's torch brings gigabytes of CUDA, which only `GPU=1` asks for. pip's own sources are tried first.
+ifeq ($(shell uname -s)$(GPU),Linux)
+	-$(PIP_INSTALL) --no-deps $(CPU_TORCH) 2>/dev/null || \
+	  $(PIP_INSTALL) --no-deps --index-url https://download.pytorch.org/whl/cpu $(CPU_TORCH)
+endif
+	$(PIP_INSTALL) --editable .
+	touch $@
+
+$(INSTALLED): $(LIGHT)
+	$(PIP_INSTALL) --requirement requirements.txt
 	touch $@
 
 # A downloaded archive has no history, and DVC's experiments need a commit.

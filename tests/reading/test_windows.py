@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from media_files import vowel
+from media_files import write as write_media
 from studies import ROOT, Study
 
 from fairrefuse.base.errors import FairReFuseError
@@ -101,6 +103,38 @@ def test_a_forecast_stops_for_rows_that_come_with_the_label(tmp_path):
     write(tmp_path, subjects=visits, labs={"sample_id": visits.sample_id, "iron": np.sqrt(visits.index)})
     with pytest.raises(ChoiceNeededError, match="A forecast would see labs"):
         check_source(params_for(tmp_path, ["steps", "labs"], WINDOWS | {"gap": "7d"}))
+
+
+def test_utc_beside_local_times_stops_until_the_zone_is_given(tmp_path):
+    pulse = pd.read_csv(diary(tmp_path) / "pulse.csv")
+    write(tmp_path, pulse=pulse.assign(time=pd.to_datetime(pulse.time, utc=True)))
+    with pytest.raises(ChoiceNeededError, match="timed in UTC") as stop:
+        check_source(params_for(tmp_path, ["pulse"]))
+    assert stop.value.suggested == {"time_zone": None}
+    check_source(params_for(tmp_path, ["pulse"], WINDOWS | {"time_zone": "America/New_York"}))
+
+
+@pytest.mark.parametrize(("gap", "seen_by"), [(None, "bc"), ("2d", "c")])
+def test_a_persons_one_row_is_missing_for_the_labels_before_its_date(gap, seen_by, tmp_path):
+    visits = {"sample_id": ["a", "b", "c"], "pid": "p", "date": DAYS[[3, 6, 9]], "label": 1, "gender": "f"}
+    steps = {"pid": "p", "date": DAYS[:12], "steps": np.arange(12.0)}
+    write(tmp_path, subjects=visits, steps=steps, labs={"pid": ["p"], "drawn": DAYS[6], "iron": 2.5})
+    reading = {"label_time": "date", "window": "2d", "gap": gap}
+    cohort = open_source(params_for(tmp_path, ["steps", "labs"], reading), labelled=True)
+    assert "".join(name for name in "abc" if "labs" in cohort.read(name)) == seen_by
+    assert cohort.read("c")["labs"].features == ("iron",)
+
+
+def test_dated_recordings_are_cut_to_each_window(tmp_path):
+    visits = {"sample_id": ["a", "b"], "pid": "p01", "date": DAYS[[3, 9]], "label": [0, 1], "gender": "f"}
+    write(tmp_path, subjects=visits)
+    (tmp_path / "voice").mkdir()
+    for day, seconds in ((2, 1), (3, 2), (4, 4), (9, 3), (10, 5)):
+        write_media(tmp_path / f"voice/p01_{DAYS[day]:%Y-%m-%d}.wav", vowel(seconds))
+    extract = {"voice": {"extractor": "voice", "rate": 1}}
+    params = params_for(tmp_path, ["voice"], {"label_time": "date", "window": "4d"}, extract=extract)
+    cohort = open_source(params, labelled=True)
+    assert [len(cohort.read(name)["voice"].values) for name in "ab"] == [1 + 2, 3]
 
 
 def test_thin_windows_are_missing_and_counted_by_group(tmp_path):

@@ -14,7 +14,7 @@ class Recording:
         features: The columns' names.
         values: [frame, feature]. NaN is a missing cell, and a row of NaN is a masked frame.
         times: Seconds, one per frame and increasing. None marks a one-row modality.
-        origin: The moment at which `times` is 0, in seconds since 1970, if the file says.
+        origin: The moment at which `times` is 0, or of the one row, in seconds since 1970, if the file says.
         utc_offsets: If the file's times are in UTC or give an offset: each moment, since 1970, from which
             an offset holds, and that offset in seconds. Empty for local times.
 

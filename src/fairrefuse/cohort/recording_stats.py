@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fairrefuse.cohort.recording import Recording, observed_frames
+from fairrefuse.cohort.scaling import quantiles
 
 _PITCH = re.compile(r"(F0|F0semitoneFrom27\.5Hz_sma3nz|F0final_sma|F0_sma|pitch)(_amean)?", re.IGNORECASE)
 _CELLS_LOOKED_AT = 2048
@@ -39,7 +40,7 @@ class RecordingStats(NamedTuple):
 def _long_gap(times: np.ndarray, observed: np.ndarray) -> float:
     if len(times) < 3:
         return 0.0
-    step = float(np.median(np.diff(times)))
+    step = float(quantiles(np.diff(times)[None], np.array([0.5]))[0, 0])
     gap = (
         float(np.diff(np.concatenate([[times[0] - step], times[observed], [times[-1] + step]])).max()) - step
     )
@@ -49,8 +50,9 @@ def _long_gap(times: np.ndarray, observed: np.ndarray) -> float:
 
 def _is_distinctive(cells: np.ndarray) -> bool:
     """Two people may have the same answers, or the same zeros, but not many equal measurements."""
-    distinct = set(cells[:: 1 + len(cells) // _CELLS_LOOKED_AT].tolist())
-    return len(distinct) >= 16 or sum(value % 0.5 != 0 for value in distinct) >= 6
+    ordered = np.sort(cells[:: 1 + len(cells) // _CELLS_LOOKED_AT])
+    distinct = np.append(ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]])
+    return len(distinct) >= 16 or np.count_nonzero(distinct % 0.5) >= 6
 
 
 @cache
@@ -65,4 +67,4 @@ def _pitch(recording: Recording) -> float:
         return math.nan
     voiced = recording.values[:, column]
     voiced = voiced[voiced > 0]
-    return float(np.quantile(voiced, 0.9)) if len(voiced) else math.nan
+    return float(quantiles(voiced[None], np.array([0.9]))[0, 0]) if len(voiced) else math.nan

@@ -41,6 +41,11 @@ class Window:
             stop -= 1
         return slice(first, stop)
 
+    def ends_before(self, row: Recording, zone: str | None) -> bool:
+        """Whether a dated single row was taken later. A date alone counts from the start of its day."""
+        end, taken = self._on_clock_of(row, self.end, zone), row.origin or 0.0
+        return taken >= end if self.whole_days else taken > end
+
     def _on_clock_of(self, recording: Recording, moment: float, zone: str | None) -> float:
         if not recording.utc_offsets:
             return moment

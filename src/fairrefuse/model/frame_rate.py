@@ -16,7 +16,7 @@ TOLERANCE = 1.15
 
 def frame_step(times: np.ndarray) -> float:
     """Seconds between frames. It is the lower quartile, so that skipped frames do not count."""
-    return float(np.quantile(np.diff(times), 0.25, method="lower"))
+    return float(np.sort(np.diff(times))[(len(times) - 2) // 4])
 
 
 def trained_steps(features_table: Path) -> np.ndarray:
@@ -24,8 +24,9 @@ def trained_steps(features_table: Path) -> np.ndarray:
     if "time" not in pq.read_schema(features_table).names:
         return np.empty(0)
     frames = pq.read_table(features_table, columns=["sample_id", "time"], read_dictionary=["sample_id"])
-    recordings = frames.to_pandas().groupby("sample_id", observed=True)["time"]
-    steps = [frame_step(times.to_numpy()) for _, times in recordings if len(times) >= FEWEST_FRAMES]
+    table = frames.to_pandas()
+    recordings = np.split(table["time"].to_numpy(), np.flatnonzero(np.diff(table["sample_id"].cat.codes)) + 1)
+    steps = [frame_step(times) for times in recordings if len(times) >= FEWEST_FRAMES]
     if not steps:
         return np.empty(0)
     low, usual, high = np.quantile(steps, [0.1, 0.5, 0.9], method="lower")

@@ -77,7 +77,11 @@ def normalise_groups(
         if english:
             groups.pop("u", None)
     else:
-        groups = {key: spellings.mode().min() for key, spellings in text.groupby(keys)}
+        spellings = pd.DataFrame({"key": keys, "text": text}).value_counts().sort_index()
+        commonest = (
+            spellings.sort_values(ascending=False, kind="stable").index.to_frame().drop_duplicates("key")
+        )
+        groups = dict(zip(commonest["key"], commonest["text"], strict=True))
     return keys.map(groups).astype("str")
 
 

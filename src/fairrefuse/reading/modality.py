@@ -27,7 +27,18 @@ from fairrefuse.reading.timeline import Times, find_time, time_cells
 from fairrefuse.reading.times import is_pattern
 
 # The decisions about a table's columns. Those about its values come later, from the rows that these give.
-STRUCTURE = ("id", "visit", "id_words", "long", "sequence", "time", "time_format", "epoch", "features")
+STRUCTURE = (
+    "id",
+    "visit",
+    "id_words",
+    "long",
+    "sequence",
+    "time",
+    "dated_by",
+    "time_format",
+    "epoch",
+    "features",
+)
 
 # Reads one id's rows. `Frames` are a tool's, and are averaged down to `reading.rate` once they are clean.
 Entry = Callable[[], Recording | Frames]

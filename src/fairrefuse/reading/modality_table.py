@@ -23,7 +23,7 @@ from fairrefuse.reading.modality import Modality, ModalityReader
 from fairrefuse.reading.plan import ModalityPlan
 from fairrefuse.reading.selection import selected_rows, where_columns
 from fairrefuse.reading.table import Columns, Table
-from fairrefuse.reading.timeline import find_time, infer_time_format, time_cells
+from fairrefuse.reading.timeline import Times, find_time, infer_time_format, time_cells
 
 
 def find_id_column(
@@ -79,14 +79,17 @@ def _infer(table: Table, id_column: str, reader: ModalityReader) -> ModalityPlan
             _filled(rows, [name for name in columns if name not in time]).groupby(codes).sum().max(axis=None)
             > 1
         )
-    time = time if sequence else []  # with one row a sample, it is an ordinary column
+    # With one row a sample it is an ordinary column, unless it says that a row comes after a label.
+    dated = bool(reader.settings.window and time and time[0] in table.dated_columns())
+    time = time if sequence or dated else []
     columns = [name for name in columns if name not in time]
     text = once_a_sample(rows.text[[name for name in columns if name in rows.text]], codes)
     features, wordy = infer_features(columns, text, named(columns, reader.settings.categories))
     return ModalityPlan(
         id=id_column,
         sequence=bool(sequence),
-        time=time or None,
+        time=(time or None) if sequence else None,
+        dated_by=None if sequence else (time or None),
         time_format=infer_time_format(time_cells(rows, time), reader.settings, reader.account)
         if time
         else None,
@@ -101,11 +104,13 @@ def _apply(
     reader.account.use("column", [id_column], "ids", "reading.id_column")
     keys = _keys(table, id_column, reader)
     time = reader.time(table, plan, id_column)
-    encoding = reader.encoding(table, plan, [*keys, *time])
-    rows = _rows(table, encoding.columns, keys, time, reader, encoding.levels)
+    dated_by = list(filter(None, (find_column(table.columns, name) for name in plan.dated_by or ())))
+    encoding = reader.encoding(table, plan, [*keys, *time, *dated_by])
+    rows = _rows(table, encoding.columns, keys, time or dated_by, reader, encoding.levels)
     codes, sample_ids = _samples(rows, id_column, reader, table.where)
     features, values = reader.encode(rows, encoding, table.where)
     if not time:
+        taken = _taken(reader.times(rows, dated_by, plan, table.where), codes) if dated_by else {}
         if len(sample_ids) < len(codes):
             kept = distinct_rows(codes, values, reader.account)
             codes, by_sample = codes[kept], pd.DataFrame(values[kept]).groupby(codes[kept])
@@ -113,7 +118,10 @@ def _apply(
             if len(sample_ids) < len(codes) and not spread:
                 raise _repeated_rows(table, sample_ids[np.bincount(codes).argmax()])
             values = by_sample.first().to_numpy()  # REDCap spreads a record over its events
-        return {name: Recording(features, values[row : row + 1]) for row, name in enumerate(sample_ids)}
+        return {
+            name: Recording(features, values[row : row + 1], None, *taken.get(row, ()))
+            for row, name in enumerate(sample_ids)
+        }
 
     times = reader.times(rows, time, plan, table.where)
     from_tool = opensmile.wrote(table.columns) and name_key(time[-1]) in ("start", "frametime")
@@ -130,6 +138,15 @@ def _apply(
         dated = replace(frames.as_recording(), origin=origin, utc_offsets=times.take(own).utc_offsets())
         recordings[sample_id] = frames if from_tool else dated
     return recordings
+
+
+def _taken(times: Times, codes: np.ndarray) -> dict[int, tuple[float, tuple[tuple[float, float], ...]]]:
+    """By the number of each sample whose row has a date, that moment and its offset from UTC."""
+    latest = pd.Series(times.seconds).dropna().groupby(pd.Series(codes)).idxmax()
+    return {
+        int(code): (float(times.seconds[row]), times.take(slice(row, row + 1)).utc_offsets())
+        for code, row in latest.items()
+    }
 
 
 def _keys(table: Table, id_column: str, reader: ModalityReader) -> list[str]:

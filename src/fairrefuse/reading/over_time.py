@@ -179,7 +179,7 @@ class _WindowReader:
     ) -> None:
         self._cohort, self._windows, self._settings, self._plan = cohort, windows, settings, plan
         self._account = Account("", cohort.findings)
-        self._told_of_utc: set[str] = set()
+        self._lacking_zone: set[str] = set()
         ids, people = cohort.subjects["sample_id"], person_ids(cohort.subjects)
         self._person_of = dict(zip(ids, people, strict=True))
         self._samples_of = ids[ids.isin(windows)].groupby(people).agg(list).to_dict()
@@ -194,12 +194,23 @@ class _WindowReader:
                     found[name] = window
                 else:
                     del found[name]
+            elif self._comes_later(name, reading, self._windows[sample_id]):
+                del found[name]
+                message = f"Some {name} rows are dated after a sample's window, so that sample lacks {name}."
+                self._account.warn("later_rows", message, [sample_id])
             elif self._settings.usual_level and isinstance(reading, Recording):
                 found[name] = with_usual_level(reading, self._earlier_rows(name, reading, sample_id))
         return found
 
+    def _comes_later(self, name: str, reading: object, window: Window) -> bool:
+        """Whether a modality of one row has a date, which lies after the window."""
+        if not isinstance(reading, Recording) or reading.times is not None or reading.origin is None:
+            return False
+        self._require_zone(name, reading, window)
+        return window.ends_before(reading, self._settings.time_zone)
+
     def _cut(self, name: str, recording: Recording, window: Window) -> Recording | None:
-        self._tell_of_utc(name, recording, window)
+        self._require_zone(name, recording, window)
         rows = window.rows(recording, self._settings.time_zone)
         least = self._plan.modalities[name].least_coverage if name in self._plan.modalities else None
         coverage = window.coverage(recording, rows)
@@ -217,20 +228,24 @@ class _WindowReader:
             if self._windows[other].end < self._windows[sample_id].end:
                 with suppress(UnreadableSampleError):
                     earlier = self._cohort.read(other).get(name)
+                    if self._comes_later(name, earlier, self._windows[sample_id]):
+                        continue
                     if isinstance(earlier, Recording) and set(own.features) <= set(earlier.features):
                         rows.append(earlier.values[:, list(map(earlier.features.index, own.features))])
         return np.concatenate(rows)
 
-    def _tell_of_utc(self, name: str, recording: Recording, window: Window) -> None:
-        if self._settings.time_zone or name in self._told_of_utc:
+    def _require_zone(self, name: str, recording: Recording, window: Window) -> None:
+        if self._settings.time_zone or name in self._lacking_zone:
             return
         rows_in_utc = bool(recording.utc_offsets) and not any(offset for _, offset in recording.utc_offsets)
         if (rows_in_utc and window.utc_offset is None) or (
             window.utc_offset == 0 and not recording.utc_offsets
         ):
-            self._told_of_utc.add(name)
-            self._account.warn(
+            self._lacking_zone.add(name)
+            self._account.stop(
                 "time_zone",
-                f"Of {name} and the labels, one is timed in UTC and the other names no zone, so it is taken "
-                "as UTC too. If it is local time, give `reading.time_zone` (--time-zone).",
+                f"Of {name} and the labels, one is timed in UTC and the other names no zone, so a label "
+                "might see the hours after it.",
+                detail="Give the study's `reading.time_zone` (--time-zone), such as Europe/Berlin, or UTC.",
+                time_zone=None,
             )

@@ -50,7 +50,8 @@ class ModalityPlan(Section):
         long: The columns of types and of values, in a long table.
         sequence: Whether a sample has frames, rather than one row.
         time: The column that orders the frames, or a date and a clock time.
-        time_format: How to read it, as in `reading.time_format`.
+        dated_by: Likewise, what says when a single row was taken. Only a study with windows reads it.
+        time_format: How to read either, as in `reading.time_format`.
         features: In order. `diet=vegan` is 1 where the column `diet` holds that word.
         unused: The other columns, each with its reason.
         missing: Each feature's codes for a missing value.
@@ -65,6 +66,7 @@ class ModalityPlan(Section):
     long: list[Word] | None = None
     sequence: bool | None = None
     time: list[Word] | None = None
+    dated_by: list[Word] | None = None
     time_format: str | None = None
     features: list[Word] | None = None
     unused: dict[Word, str] = {}

@@ -171,7 +171,7 @@ def decode_audio(
         frames = _frames(container, container.streams.audio[(track or 1) - 1], facts, stretch)
         for (start, *_), run in groupby(_in_runs(frames, facts), key=lambda keyed: keyed[0]):
             end = max(end, round(start * SAMPLE_RATE))
-            resampler = av.AudioResampler("flt", "mono", SAMPLE_RATE)
+            resampler = av.AudioResampler("flt", "mono", SAMPLE_RATE, threads=1)
             for mono in chain(_mixed((frame for _, frame in run), channel, facts), [None]):
                 for frame in resampler.resample(mono):
                     yield end, frame.to_ndarray()[0]
@@ -196,7 +196,7 @@ def _mixed(frames: Iterator[Any], channel: int | None, facts: Facts) -> Iterator
     """One run as mono frames of a few seconds. Converting each small frame costs more than decoding it."""
     import av
 
-    queue, to_float = av.AudioFifo(), av.AudioResampler("flt")
+    queue, to_float = av.AudioFifo(), av.AudioResampler("fltp", threads=1)
     for frame in chain(frames, [None]):
         if frame is not None:
             queue.write(frame)
@@ -205,7 +205,7 @@ def _mixed(frames: Iterator[Any], channel: int | None, facts: Facts) -> Iterator
             gathered.pts = None
             facts.sample_rate, facts.channels = gathered.sample_rate, gathered.layout.nb_channels
             for converted in to_float.resample(gathered):
-                samples = converted.to_ndarray().reshape(converted.samples, -1)
+                samples = converted.to_ndarray().T
                 mono = av.AudioFrame.from_ndarray(_one_channel(samples, channel, facts), "flt", "mono")
                 mono.sample_rate = gathered.sample_rate
                 yield mono

@@ -134,8 +134,7 @@ def _spectra(media: Media, contours: _Contours) -> Iterator[tuple[np.ndarray, np
 
 
 def _power(windows: np.ndarray) -> np.ndarray:
-    spectrum = fft.rfft(windows, _FFT)
-    return spectrum.real**2 + spectrum.imag**2
+    return np.square(np.abs(fft.rfft(windows, _FFT)))
 
 
 @cache
@@ -166,7 +165,8 @@ def _taper_correlation() -> np.ndarray:
 
 def _pitch(power: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each hop's best candidate in semitones above 27.5 Hz, and its normalised autocorrelation."""
-    correlation = fft.irfft(power[:, : _heard().stop], _FFT)[:, : _LONGEST_LAG + 2]
+    # A power spectrum is real, so its inverse transform is one of cosines, at half the cost.
+    correlation = fft.dct(power[:, : _heard().stop], 1, _FFT // 2 + 1)[:, : _LONGEST_LAG + 2] / _FFT
     correlation = correlation / ((correlation[:, :1] + 1e-12) * _taper_correlation())
     before, at, after = (
         correlation[:, _SHORTEST_LAG + shift : _LONGEST_LAG + 1 + shift] for shift in (-1, 0, 1)
