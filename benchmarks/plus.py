@@ -70,7 +70,7 @@ def our_predictions(cohort: Cohort, draw: int, study: Path, *, encoders: bool) -
     if not encoders:
         yield from _without_encoders(study, params, draw)
         return
-    settings = params.model_dump() | {"seeds": [draw], "baselines": []}
+    settings = params.model_dump() | {"baselines": []}
     settings["methods"] = {"plain": ["plus", "stacking"]} | ({} if cohort.people else {"cid": ["refnet"]})
     settings["fusion"]["plus"]["frontier"] = [0.0]
     if cohort.people:  # the settings that `fairrefuse use` gives a table of this size
@@ -80,7 +80,7 @@ def our_predictions(cohort: Cohort, draw: int, study: Path, *, encoders: bool) -
             for block in blocks:
                 section = section[block]
             section[key] = value
-    fit_methods(Params(**settings), study)
+    fit_methods(Params(**settings | {"seeds": [draw], "partitions": 1}), study)
     tested = read_table(study / paths.PREDICTIONS).query("split == 'test' and method != 'constant'")
     yield tested.filter(["sample_id", "method", "fold", "score", "prediction", *SEVERITY])
 

@@ -108,4 +108,6 @@ def test_clips_support_a_claim_from_five_people_in_a_cell(people, each, outcome)
         name: Predictions.of(pd.concat(table.assign(seed=seed) for seed in range(3)))
         for name, table in {"strong": strong, "weak": weak}.items()
     }
-    assert compare(methods, Grouping.of(weak), [("strong", "weak", "auc")])[0].outcome == outcome
+    assert (
+        compare(methods, Grouping.of(weak), [("strong", "weak", "auc_within_groups")])[0].outcome == outcome
+    )

@@ -250,7 +250,8 @@ def test_a_label_never_sees_later_data(read, asked):
     days = sequence(["2024-03-01 09:00", "2024-03-07 21:00"])
     assert len(read(folder(subjects=subjects(date="2024-03-07"), watch=days)).samples) == 24
     assert len(read(folder(subjects=subjects(birth_date="1990-03-04"), watch=days)).samples) == 24
-    assert asked(folder(subjects=subjects(date="2024-03-06"), watch=days)) == {"accept": ["later_data"]}
+    later = asked(folder(subjects=subjects(date="2024-03-06"), watch=days))
+    assert later == {"label_time": "date", "window": "14d"}
     visits = subjects(person_id=[f"u{n // 2}" for n in N])
     by_person = sequence([0, 1]).assign(sample_id=[f"u{n // 4}" for n in range(48)], time=np.arange(48))
     assert asked(folder(subjects=visits, watch=by_person)) == {"accept": ["later_data"]}

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from media_files import vowel
+from media_files import voice
 from media_files import write as write_media
 from studies import ROOT, Study
 
@@ -130,7 +130,7 @@ def test_dated_recordings_are_cut_to_each_window(tmp_path):
     write(tmp_path, subjects=visits)
     (tmp_path / "voice").mkdir()
     for day, seconds in ((2, 1), (3, 2), (4, 4), (9, 3), (10, 5)):
-        write_media(tmp_path / f"voice/p01_{DAYS[day]:%Y-%m-%d}.wav", vowel(seconds))
+        write_media(tmp_path / f"voice/p01_{DAYS[day]:%Y-%m-%d}.wav", voice(seconds))
     extract = {"voice": {"extractor": "voice", "rate": 1}}
     params = params_for(tmp_path, ["voice"], {"label_time": "date", "window": "4d"}, extract=extract)
     cohort = open_source(params, labelled=True)

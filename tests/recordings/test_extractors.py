@@ -42,6 +42,7 @@ def write_sample(folder, name, reads, *, interviewer=0, participant=0):
     [
         pytest.param(name, marks=[pytest.mark.slow] * (name in MODELS))
         for name in [*registry.entries("extractors"), "crossings"]
+        if name != "turns"  # it measures the interviewer too, and test_annotations.py covers it
     ],
 )
 def test_the_contract(tmp_path, name):

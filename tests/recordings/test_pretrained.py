@@ -104,6 +104,7 @@ def test_a_model_without_all_its_weights_is_refused(tmp_path, model):
 def test_a_stored_model_keeps_the_pooling_that_it_was_trained_on(tmp_path, model):
     stored = {
         "format": 2,
+        "rule": "stacking",
         "reading": {},
         "features": {},
         "settings": {"extract": {"words": {"extractor": "text"}}},

@@ -356,11 +356,11 @@ def test_a_source_of_features_takes_an_extracted_modality_beside_its_own(tmp_pat
     subjects = pd.DataFrame({"sample_id": ["01", "02"]})
     params = Params(modalities=["labs", "voice"], data={"path": tmp_path}, extract={"voice": {}})
 
-    def open_cohort(params, *, labelled):
+    def open_cohort(params):
         assert params.modalities == ["labs"]
         return Cohort(subjects, lambda _: {"labs": Recording(("iron",), np.ones((1, 1)))})
 
-    cohort = with_extractions(open_cohort, params, labelled=True)
+    cohort = with_extractions(open_cohort, params, new_people=False)
     first, second = cohort.read("01"), cohort.read("02")
     assert (first["labs"].features, len(first["voice"].times)) == (("iron",), 2)
     assert second["labs"].features == ("iron",)

@@ -1,6 +1,5 @@
 """Each corpus from its archives to metrics, with the paper's settings but for a tiny encoder."""
 
-import numpy as np
 import pytest
 from data.builders import PEOPLE, is_female, label_of, side_of, write_files
 from data.corpora import DOWNLOADS
@@ -32,13 +31,8 @@ def test_a_corpus_runs_from_its_archives_to_metrics(source, first_id, study, tmp
     # Everyone's features differ, so equal scores would mean that they never reached the model.
     assert predictions["score"].nunique() > PEOPLE / 2
 
-    test = predictions.query("split == 'test'")
-    positive, negative = (test[test["label"] == label] for label in (1, 0))
-    margins = np.subtract.outer(positive["score"].to_numpy(), negative["score"].to_numpy())
-    performance = study.json("metrics/performance.json")
-    assert performance["fairrefuse"]["auc"] == pytest.approx((1 + np.sign(margins).mean()) / 2, abs=1e-6)
-    assert performance["fairrefuse"]["recall"] == pytest.approx(positive["prediction"].mean(), abs=1e-6)
-    assert performance["constant"]["precision"] == pytest.approx(len(positive) / len(test), abs=1e-6)
+    # Under 10 people are tested, so no metric may be published.
+    assert set(study.json("metrics/performance.json")["fairrefuse"].values()) == {None}
 
 
 def test_without_test_labels_those_people_are_predicted_and_dev_is_reported(study, tmp_path, capsys):

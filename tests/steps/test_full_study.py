@@ -19,7 +19,15 @@ EXPECTED = {
     *(f"cid_{rule}" for rule in RULES),
     *("refnet", "fairrefuse", "cross_attention", "cid_cross_attention"),
     *(f"fairrefuse_k{k}" for k in (1, 3, 10, 20)),
-    *("constant", "length", "logistic", "cid_shuffled_stacking", "cid_shuffled_refnet"),
+    *(
+        "constant",
+        "length",
+        "logistic",
+        "demographics",
+        "conditions",
+        "cid_shuffled_stacking",
+        "cid_shuffled_refnet",
+    ),
     *("reweighed_stacking", "group_dro_stacking", "adversary_stacking", "threshold_optimizer"),
     *("fairrefuse_plus", *(f"fairrefuse_plus_at_{percent}" for percent in (0, 50, 150))),
 }
@@ -31,7 +39,7 @@ def full(tmp_path_factory):
     study = Study.create(folder / "study").use_table(write_cohort(folder / "cohort"))
     with chdir(study.root):
         choose_methods(everything=True)
-    return study.run_stages()
+    return study.set({"lr": 0.05}).run_stages()
 
 
 def scores_of(study, method):

@@ -49,7 +49,7 @@ def test_one_error_asks_for_every_choice_and_its_command_works(tmp_path):
     assert "candidates are: PHQ-9 total, age, Race" in message
     assert command == (
         "fairrefuse use table 'my lab' --missing -9 --subjects-file 'participant list.xlsx' --id-column code "
-        "--label-column 'PHQ-9 total' --cutoff 10 --attribute age"
+        "--label-column 'PHQ-9 total' --cutoff 10 --attribute race"
     )
     assert "budget.xlsx is not used" in run(command).stderr
     params = yaml.safe_load((tmp_path / "params.yaml").read_text())

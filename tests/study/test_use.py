@@ -73,7 +73,7 @@ def test_column_names_can_be_given_at_once(params):
         ("table", None, None, "fairrefuse use table PATH"),
         ("dvlog", None, None, "fairrefuse use dvlog PATH"),
         ("table", "nowhere", None, "nowhere does not exist"),
-        ("table", "table/labs.csv", None, "is a file"),
+        ("table", "table/labs.csv", None, "has no column `label`"),
         ("table", ".", None, "holds this study's outputs"),
         ("table", "table", "age", "gender, site"),
         ("dvlog", "table", None, "holds no file such as 0_acoustic.npy"),

@@ -13,6 +13,7 @@ from fairrefuse.base.names import find_column
 from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.account import Account
 from fairrefuse.cohort.ids import match_ids
+from fairrefuse.reading import wrist
 from fairrefuse.reading.columns import ID_COLUMNS, TIME_COLUMNS
 from fairrefuse.reading.files import File, on_disk
 from fairrefuse.reading.joining import by_owner, infer_id_words, joined
@@ -128,6 +129,8 @@ def _long_columns_of(file: Path | None, reader: ModalityReader) -> list[str]:
     if file is None or not table_suffix(file.name):
         return []
     try:
+        if wrist.open_export(on_disk(file), reader.settings):  # it may be too large to load
+            return []
         return long_columns(_open_own(on_disk(file), (), reader.quietly()), reader)
     except FairReFuseError:  # reading it will say why
         return []

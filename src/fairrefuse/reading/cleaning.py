@@ -192,7 +192,7 @@ def is_padded(modality: str, zeros: Sequence[ZeroRows], settings: ReadingSetting
         clear = not table["counted"][only_at_ends].all() or _at_one_end(table[only_at_ends])
     else:
         # Where zeros also lie inside, as for a lost face or a device that is off, padding is far longer.
-        longer = (ends > 3 * table["longest_inner"].quantile(0.9)) & (ends >= table["frames"] / 10)
+        longer = (ends > max(1, 3 * table["longest_inner"].quantile(0.9))) & (ends >= table["frames"] / 10)
         if longer.mean() < 0.25 or table["frames"].nunique() > 1 or not _at_one_end(table[longer]):
             return False
         clear = not table["counted"][longer].all()

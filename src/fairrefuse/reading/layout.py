@@ -16,6 +16,7 @@ from fairrefuse.base.wording import abridge
 from fairrefuse.cohort.account import Account
 from fairrefuse.cohort.ids import MEDIA, loose_id
 from fairrefuse.config import ReadingSettings
+from fairrefuse.reading import wrist
 from fairrefuse.reading.columns import ID_COLUMNS
 from fairrefuse.reading.files import listing, on_disk, required_path, walk
 from fairrefuse.reading.missing import MissingCodes
@@ -117,6 +118,8 @@ class Layout:
 
     def _has_many_ids(self, path: Path, *, alone: bool) -> bool:
         with suppress(FairReFuseError):
+            if wrist.open_export(on_disk(path), self.settings):  # one person's, and too large to load
+                return False
             table = self.open(path)
             names = [*filter(None, [self.settings.id_column, self.settings.person_column]), *ID_COLUMNS]
             if column := find_column(

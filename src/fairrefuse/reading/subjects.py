@@ -251,7 +251,7 @@ def _joined(
     )
     for own in filter(None, [id_column, find_column(table.columns, *people)]) if key else ():
         matches = match_ids(other[key], table[own])
-        ours, theirs = table[own], other[key].map(matches).fillna(other[key])
+        ours, theirs = table[own], other[key].map(matches).astype("str").fillna(other[key])
         if visit and not theirs.is_unique:
             ours = visit_ids(ours, table[find_column(table.columns, visit)], settings)
             theirs = visit_ids(theirs, other[find_column(other.columns, visit)], settings)

@@ -70,7 +70,9 @@ def upgrade_study(folder: Path) -> Upgrade:
 
 def _edited(name: str, recorded: dict[str, str], shared: bool) -> bool:
     """Sharing the model does not count as editing dvc.yaml."""
-    forms = [Path(name).read_bytes()]
+    content = Path(name).read_bytes()
+    # Format 1 recorded every file with this text replaced.
+    forms = [content, content.replace(b"- data/model: {push: true}", b"- data/model: {push: false}")]
     if shared and Path(name) == paths.PIPELINE:
         forms.append(with_sharing(Path(), shared=False).encode())
     return recorded.get(name) not in [template.content_digest(form) for form in forms]
