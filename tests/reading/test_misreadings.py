@@ -257,6 +257,14 @@ def test_a_label_never_sees_later_data(read, asked):
     assert asked(folder(subjects=visits, watch=by_person)) == {"accept": ["later_data"]}
 
 
+def test_a_serial_number_is_no_feature_unless_it_is_kept(read):
+    files = folder(
+        labs=labs(tubeId=7000 + N * 3, scan_id=N + 40, **{"Serial No": N + 900}, lipid=N % 7, COVID=N % 3)
+    )
+    assert read(files).recordings("labs")["p1"].features == ("iron", "lipid", "COVID")
+    assert "tubeId" in read(files, keep=["tubeId"]).recordings("labs")["p1"].features
+
+
 def test_a_rare_category_names_no_feature(read):
     job = np.select([N < 11, N < 22], ["nurse", "clerk"], "astronaut")
     assert read(folder(labs=labs(job=job))).recordings("labs")["p23"].features == (

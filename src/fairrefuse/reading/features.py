@@ -3,6 +3,7 @@
 Yes and No are 1 and 0. A category gives a feature `column=level` for each of its levels.
 """
 
+import re
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from fairrefuse.base.errors import FairReFuseError
-from fairrefuse.base.names import name_key, named
+from fairrefuse.base.names import matching, name_key, named
 from fairrefuse.cohort.disclosure import FEWEST_IN_A_GROUP
 from fairrefuse.cohort.ids import loose_id
 from fairrefuse.config import Params
@@ -29,8 +30,11 @@ MOST_LEVELS, MOST_NAMED_LEVELS = 20, 200
 LEAST_SAMPLES_A_LEVEL = FEWEST_IN_A_GROUP
 ASKED, DESCRIBES = "as you asked", "describes the person"
 DATES, FREE_TEXT, WITH_UNITS = "dates or durations", "free text", "numbers mixed with text"
+SERIAL = "an id or a serial number"
 # The parameter that brings back a column that is unused for each reason.
-PARAMETERS = {ASKED: "reading.ignore", FREE_TEXT: "reading.categories"}
+PARAMETERS = {ASKED: "reading.ignore", FREE_TEXT: "reading.categories", SERIAL: "reading.keep"}
+# Such as beep_id, sentBeepId and "Serial No". They are handed out in the order of enrolment.
+_SERIAL_NAME = re.compile(r"[a-z0-9](Id|ID)$|(?i:[\W_]id$|(^|[\W_])serial([\W_]?(no|nr|num|number))?$)")
 # Spellings that no row's time is read from, such as 2024-01, 2024-W05, 20240131T0900 and 31JAN2024.
 _OTHER_DATES = (
     r"^(?:19|20)[0-9]{2}(?:[-/][01][0-9]$|-?[wq][0-9]|[01][0-9][0-3][0-9][t_ ])|^[01]?[0-9]/20[0-9]{2}$"
@@ -49,6 +53,8 @@ def unused_by_name(columns: Sequence[str], params: Params) -> dict[str, str]:
     describing = set(map(name_key, describing_columns(params)))
     ids = set(map(name_key, (*ID_COLUMNS, params.reading.id_column, "frame")))
     reasons = dict.fromkeys(bookkeeping(columns), "the survey tool's own")
+    wanted = {*matching(columns, params.reading.keep), *named(columns, params.reading.categories)}
+    reasons |= {name: SERIAL for name in columns if _SERIAL_NAME.search(name) and name not in wanted}
     reasons |= {name: "an id or a row's number" for name in columns if name_key(name) in ids}
     if opensmile.wrote(columns):
         reasons |= dict.fromkeys(opensmile.not_features(columns), "openSMILE's own")
