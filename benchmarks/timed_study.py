@@ -90,6 +90,7 @@ def print_stages(costs: Mapping[str, Cost]) -> None:
     studies = list(costs.values())
     rows = {stage: [f"{cost.seconds[stage]:.1f}" for cost in studies] for stage in studies[0].seconds}
     rows["all"] = [f"{cost.seconds.total():.1f}" for cost in studies]
+    rows["dvc repro alone"] = [f"{cost.seconds.total() - cost.seconds['init']:.1f}" for cost in studies]
     rows["all, over the first"] = [f"{c.seconds.total() / studies[0].seconds.total():.2f}" for c in studies]
     if studies[0].peak_gb:
         rows["Peak GB"] = [f"{cost.peak_gb:.2f}" for cost in studies]

@@ -4,8 +4,8 @@
     python benchmarks/whole_study.py embeddings
     python benchmarks/whole_study.py FOLDER
 
-`default` is the shipped simulated study. `embeddings` is 1,500 invented samples of 90 people, with two
-tables of 384 features. FOLDER is in the `table` layout. The last two get five folds.
+`default` is the simulated study. `embeddings` is 1,500 invented samples of 90 people, with two tables of
+384 features. FOLDER is in the `table` layout.
 """
 
 import sys
@@ -41,11 +41,11 @@ def write_embeddings(folder: Path) -> Path:
 def main(study: str) -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        source, settings = [], {}
+        source = []
         if study != "default":
             data = write_embeddings(folder / "data") if study == "embeddings" else Path(study).resolve()
-            source, settings = ["table", data], {"folds": 5}
-        print_stages({study: time_study(folder / "study", source, settings)})
+            source = ["table", data]
+        print_stages({study: time_study(folder / "study", source, {})})
 
 
 if __name__ == "__main__":

@@ -65,10 +65,8 @@ class _Study:
                 "Give yours another name."
             )
         files = [paths.PREDICTIONS, *(OWN_PREDICTIONS / f"{name}.parquet" for name in params.own_predictions)]
-        tables = (read_table(root / file) for file in files)
-        predictions = pd.concat(
-            table[(table["split"] != "train") & table["label"].notna()] for table in tables
-        )
+        tables = (read_table(root / file, where={"split": ["validation", "test"]}) for file in files)
+        predictions = pd.concat(table[table["label"].notna()] for table in tables)
         if predictions.empty:
             raise FairReFuseError(
                 f"{paths.PREDICTIONS} has no labelled test or validation people to report on."

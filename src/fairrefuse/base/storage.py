@@ -3,8 +3,9 @@
 import json
 import shutil
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -71,21 +72,34 @@ def parquet_details(schema: "pa.Schema", path: Path) -> dict[str, Any]:
 
 def write_table(table: "pd.DataFrame", path: Path) -> None:
     """Store a table as stamped Parquet, without its index."""
+    write_parts([table], path)
+
+
+def write_parts(parts: Iterable["pd.DataFrame"], path: Path) -> None:
+    """Store one or more tables with the same columns as one, holding one at a time."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    arrow = pa.Table.from_pandas(table, preserve_index=False)
-    with atomically(path) as draft:
-        pq.write_table(arrow.replace_schema_metadata({**arrow.schema.metadata, **stamp()}), draft)
+    tables = (pa.Table.from_pandas(part, preserve_index=False) for part in parts)
+    first = next(tables)
+    schema = first.schema.with_metadata({**first.schema.metadata, **stamp()})
+    with atomically(path) as draft, pq.ParquetWriter(draft, schema) as file:
+        for table in chain([first], tables):
+            file.write_table(table)
 
 
-def read_table(path: Path, columns: list[str] | None = None) -> "pd.DataFrame":
-    """A table that `write_table` stored, or only some of its columns."""
+def read_table(
+    path: Path, columns: list[str] | None = None, *, where: Mapping[str, Collection[str]] | None = None
+) -> "pd.DataFrame":
+    """A table that `write_table` stored, or some of its columns. `where` has the values to keep."""
     import pyarrow.parquet as pq
 
     with pq.ParquetFile(path) as file:
         parquet_details(file.schema_arrow, path)
-        return file.read(columns).to_pandas()
+        if not where:
+            return file.read(columns).to_pandas()
+    filters = [(column, "in", list(values)) for column, values in where.items()]
+    return pq.read_table(path, columns=columns, filters=filters).to_pandas()
 
 
 def write_arrays(arrays: Arrays, path: Path, details: Mapping[str, Any] | None = None) -> None:

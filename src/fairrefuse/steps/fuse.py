@@ -19,6 +19,7 @@ from fairrefuse.base.storage import (
     read_table,
     write_arrays,
     write_json,
+    write_parts,
     write_table,
 )
 from fairrefuse.base.workers import fan_out
@@ -51,8 +52,8 @@ _DIAGNOSTICS = {
 class _Fitted:
     """All methods in one run."""
 
-    fusions: dict[str, Fusion]  # by method
-    predictions: pd.DataFrame
+    methods: dict[str, Predicted]
+    baselines: Mapping[str, Predicted]
     diagnostics: dict[str, list[pd.DataFrame]]
 
 
@@ -104,11 +105,7 @@ class _Fusing:
             if first.variant and not first.is_sweep:
                 for name, table in self._diagnose(first, predicted[first.name], evidence, fold, baselines):
                     diagnostics[name].append(table.assign(method=first.name))
-        return _Fitted(
-            {name: outcome.fusion for name, outcome in predicted.items()},
-            self._prediction_rows(predicted | dict(baselines), run, fold),
-            diagnostics,
-        )
+        return _Fitted(predicted, baselines, diagnostics)
 
     def _diagnose(
         self,
@@ -127,22 +124,6 @@ class _Fusing:
                 known, baselines[name].scores, predicted.scores, fold, cross_fitted=cross_fitted
             )
             yield "together", table.assign(baseline=name)
-
-    def _prediction_rows(self, predicted: Mapping[str, Predicted], run: Run, fold: Fold) -> pd.DataFrame:
-        """One run's rows of predictions.parquet."""
-        keys = {"method": "", "seed": run.seed, "fold": run.fold}
-        ids, truth = (
-            self.samples[["sample_id", "person_id"]],
-            self.samples.filter(["label", "group", "severity"]),
-        )
-        people = pd.DataFrame({**keys, **ids, "split": fold.split, **truth})
-        tables = [
-            people.assign(
-                method=name, score=scores, prediction=predictions, **fusion.estimate_severity(scores)
-            )
-            for name, (fusion, scores, predictions) in predicted.items()
-        ]
-        return pd.concat(tables)[np.tile(fold.split != "", len(tables))]
 
 
 def fuse_runs(params: Params, root: Path = Path(), *, in_process: bool = False) -> int:
@@ -164,6 +145,7 @@ def fuse_runs(params: Params, root: Path = Path(), *, in_process: bool = False) 
     finished = ChainMap(*fan_out(fusing.fit_split, list(by_split.values()), threads=1, in_process=in_process))
     results = {run: finished[run] for run in runs}
     _write_results(results, root)
+    write_parts(_prediction_tables(results, runs, samples), root / paths.PREDICTIONS)
 
     folds = [of_split[0][1] for of_split in by_split.values()]
     tells = np.any([telling_lengths(pooled, fold) for fold in folds], axis=0)
@@ -172,7 +154,7 @@ def fuse_runs(params: Params, root: Path = Path(), *, in_process: bool = False) 
         method.name: _describe(method, folds, telling, params)
         | {
             "correction": _correction(
-                method, [run.fusions[method.name] for run in results.values()], further, params
+                method, [run.methods[method.name].fusion for run in results.values()], further, params
             )
         }
         for method in methods
@@ -194,10 +176,8 @@ def fuse_runs(params: Params, root: Path = Path(), *, in_process: bool = False) 
 def _write_results(results: Mapping[Run, _Fitted], root: Path) -> None:
     with atomically(root / paths.FUSION) as draft:
         for run, fitted in results.items():
-            for name, fusion in fitted.fusions.items():
+            for name, (fusion, _, _) in fitted.methods.items():
                 write_arrays(fusion.arrays(), run.file(draft / name), {"rule": fusion.rule.name})
-    predictions = pd.concat([fitted.predictions for fitted in results.values()], ignore_index=True)
-    write_table(predictions, root / paths.PREDICTIONS)
     for name, columns in _DIAGNOSTICS.items():
         tables = [
             pd.concat(fitted.diagnostics[name]).assign(seed=run.seed, fold=run.fold)
@@ -206,6 +186,28 @@ def _write_results(results: Mapping[Run, _Fitted], root: Path) -> None:
         ]
         stacked = pd.concat(tables, ignore_index=True)[columns] if tables else pd.DataFrame(columns=columns)
         write_table(stacked, root / paths.EVALUATION / f"{name}.parquet")
+
+
+def _prediction_tables(
+    results: Mapping[Run, _Fitted], folds: Mapping[Run, Fold], samples: pd.DataFrame
+) -> Iterator[pd.DataFrame]:
+    """Each run's rows of predictions.parquet. Together, a large cohort's would fill the memory."""
+    ids, truth = samples[["sample_id", "person_id"]], samples.filter(["label", "group", "severity"])
+    fusions = (predicted.fusion for fitted in results.values() for predicted in fitted.methods.values())
+    unestimated = {name: np.nan for fusion in fusions for name in fusion.estimate_severity(np.array([0.5]))}
+    for run, fitted in results.items():
+        split, keys = folds[run].split, {"method": "", "seed": run.seed, "fold": run.fold}
+        people = pd.DataFrame({**keys, **ids, "split": split, **truth})
+        tables = [
+            people.assign(
+                method=name,
+                score=scores,
+                prediction=predictions,
+                **unestimated | fusion.estimate_severity(scores),
+            )
+            for name, (fusion, scores, predictions) in {**fitted.methods, **fitted.baselines}.items()
+        ]
+        yield pd.concat(tables)[np.tile(split != "", len(tables))]
 
 
 def _correcting(settings: FusionSettings, attributes: list[str]) -> FusionSettings:

@@ -30,8 +30,7 @@ def export_model(params: Params, root: Path = Path()) -> Model:
 
 def _measured(method: str, root: Path) -> dict[str, Any]:
     """For the card: the method's AUC on test people, and the inputs that it owes most to."""
-    predictions = read_table(root / paths.PREDICTIONS)
-    tested = predictions[(predictions["method"] == method) & (predictions["split"] == "test")]
+    tested = read_table(root / paths.PREDICTIONS, where={"method": [method], "split": ["test"]})
     if tested["label"].nunique() < 2:
         return {}
     area = auc(Predictions.of(tested))
