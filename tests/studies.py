@@ -2,7 +2,6 @@
 
 import json
 import os
-import runpy
 import shutil
 import signal
 import subprocess
@@ -20,6 +19,7 @@ from ruamel.yaml import YAML
 from shortcuts import blank_figures
 
 from fairrefuse.base.storage import read_json, read_table
+from fairrefuse.pipeline import run_stage
 
 ROOT = Path(__file__).parents[1]
 TEMPLATE = [
@@ -89,7 +89,7 @@ class Study:
             mock.patch.dict(os.environ, {"FAIRREFUSE_WORKERS": "1", "DVC_ROOT": str(self.root)}),
             nullcontext() if self.figures else blank_figures(),
         ):
-            runpy.run_module("fairrefuse.pipeline")
+            run_stage()
 
     def stages(self):
         """Each stage's name and arguments, in an order in which they can run."""

@@ -10,6 +10,15 @@ from fairrefuse.base.errors import exit_on_error
 from fairrefuse.base.library import require_recorded_code
 from fairrefuse.base.warm_process import run_warm
 
+
+def run_stage() -> None:
+    """Run the script of the stage that the arguments name, in this process."""
+    with exit_on_error():
+        stage = sys.argv.pop(1)
+        require_recorded_code()
+        runpy.run_path(str(paths.STAGES / f"{stage}.py"), run_name="__main__")
+
+
 if __name__ == "__main__":
     if (status := run_warm("fairrefuse.pipeline")) is not None:
         sys.exit(status)
@@ -19,8 +28,4 @@ if __name__ == "__main__":
     # Collecting garbage took a third of the time that torch and pandas need to load and unload.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-
-with exit_on_error():
-    stage = sys.argv.pop(1)
-    require_recorded_code()
-    runpy.run_path(str(paths.STAGES / f"{stage}.py"), run_name="__main__")
+    run_stage()

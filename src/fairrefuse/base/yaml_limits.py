@@ -21,7 +21,7 @@ def read_yaml(file: Path) -> Any:
 def parse_yaml(text: bytes, file: Path) -> Any:
     """`text` as plain data. It must be within the limits; `file` is named in errors."""
     try:
-        return yaml.load(text, yaml.CSafeLoader)
+        return yaml.safe_load(text)
     except (yaml.YAMLError, ValueError) as error:
         raise _invalid(file, error) from None
 
@@ -49,7 +49,7 @@ def _require_small_tree(text: bytes, file: Path) -> None:
     unclosed: list[tuple[str | None, float]] = []  # each open list or mapping, with the count at its start
     deepest = [0]  # the lowest level reached under each of them
     values = repeated = 0.0
-    for event in yaml.parse(text, yaml.CSafeLoader):
+    for event in yaml.parse(text, yaml.SafeLoader):
         if isinstance(event, yaml.CollectionStartEvent):
             unclosed.append((event.anchor, values))
             deepest.append(len(unclosed))
