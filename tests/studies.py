@@ -202,6 +202,11 @@ class Study:
         files = (self.root / "data/checkpoints").rglob("*.safetensors")
         return {file.relative_to(self.root): file.read_bytes() for file in files}
 
+    def saving_every_epoch(self):
+        """Tiny fits would end before their first save. Only commands run the study's own copy of the code."""
+        self.append("src/fairrefuse/steps/train.py", "SECONDS_BETWEEN_SAVES = 0\n")
+        return self
+
     def epochs_done(self):
         """Of each fit that the stage now running has begun."""
         return [file.stat().st_size for file in (self.root / ".fairrefuse/resume").rglob("*.epochs")]

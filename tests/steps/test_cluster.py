@@ -12,7 +12,7 @@ def local(tmp_path_factory):
     study = Study.create(folder / "study").use_table(write_cohort(folder / "cohort"))
     study.set({"epochs": 40, "train.patience": 0, "seeds": [0, 1, 2]}).stage("ingest")
     study.stage("train", "voice", "cid")
-    return study, study.checkpoints()
+    return study.saving_every_epoch(), study.checkpoints()
 
 
 def test_local_processes_give_the_same_weights_as_one(local):

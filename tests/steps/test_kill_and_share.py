@@ -24,7 +24,7 @@ def survivor(cohort):
     study = Study.create(cohort.parent / "study").use_table(cohort, ["voice"])
     study.set({"methods": {"cid": ["refnet"]}, "epochs": EPOCHS, "train.patience": 0, "seeds": [0, 1]})
     undisturbed = study.copy_to(cohort.parent / "undisturbed").run_stages().metrics()
-    study.commit()
+    study.saving_every_epoch().commit()
     for epochs in (1, EPOCHS, EPOCHS + 10):  # in the first fit, between the two, and in the second
         with study.start("dvc", "repro", FAIRREFUSE_WORKERS="1"):
             wait_until(lambda epochs=epochs: sum(study.epochs_done()) >= epochs)

@@ -90,6 +90,7 @@ def _train(store: ResumeStore, fit: Fit, threads: int) -> tuple[str, str]:
             "Start the workers in the study's folder and environment."
         )
     state = store.state(fit.name)
+    state.parent.mkdir(parents=True, exist_ok=True)
     with _ONE_FIT_A_PROCESS, open_trainer(fit, threads=threads, scratch=store.folder) as trainer:
         if state.exists():
             trainer.restore(read_arrays(state)[0])
@@ -99,8 +100,8 @@ def _train(store: ResumeStore, fit: Fit, threads: int) -> tuple[str, str]:
             trainer.run_epoch()
             if time.monotonic() - saved >= SECONDS_BETWEEN_SAVES:
                 write_arrays(trainer.state(), state)
-                tally_epochs(store.tally(fit.name), len(trainer.curve))
                 saved = time.monotonic()
+            tally_epochs(store.tally(fit.name), len(trainer.curve))
         checkpoint = trainer.checkpoint()
     checkpoint.save(store.checkpoint(fit.name))
     state.unlink(missing_ok=True)
