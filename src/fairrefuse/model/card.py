@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from fairrefuse.base.storage import write_text
+from fairrefuse.base.wording import count
 
 _CARD = """\
 # Model card: {method}
@@ -71,7 +72,9 @@ def write_card(details: Mapping[str, Any], path: Path) -> None:
         **details,
         which_fit=_which_fit(details),
         data=f"{data}.",
-        modalities=", ".join(f"`{name}` ({len(own)} features)" for name, own in details["features"].items()),
+        modalities=", ".join(
+            f"`{name}` ({count(len(own), 'feature')})" for name, own in details["features"].items()
+        ),
         reliance=_reliance(details),
         holdings=describe_holdings(holds_rows=details["holds_rows"], variant=details["variant"]),
         inference=inference,
