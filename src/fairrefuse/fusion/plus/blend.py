@@ -16,6 +16,8 @@ from fairrefuse.cohort.fold import Targets
 POWER = 2
 # The networks overlap with the others' blend, so one that is clearly weaker starts from next to nothing.
 LATE_POWER = 4
+# That blend's prior share, in networks that predict as well. Their held-out people also chose their epoch.
+EARLY_TRUST = 8.0
 # It is also in proportion to this power of the part's likelihood, so that one that is clearly worse fades.
 TEMPERING = 0.1
 WEIGHT_SPREAD = 0.3  # of a part's weight, as a share of all parts' together
@@ -49,7 +51,7 @@ class Blend:
         """
         if len(set(targets.labels)) < 2 or not parts.size:
             return type(self)(self.weights | {name: np.zeros(parts.shape[1])}, self.bias)
-        trust = np.append(2.0, np.ones(parts.shape[1]))
+        trust = np.append(EARLY_TRUST, np.ones(parts.shape[1]))
         kept, *added = _fit_weights(np.column_stack([own, parts]), outcome, targets, trust, LATE_POWER)
         scaled = self.scaled(kept, 0.0)
         return type(self)(scaled.weights | {name: np.array(added)}, scaled.bias)
