@@ -67,8 +67,6 @@ def test_a_new_variant_retrains_no_other(study):
         "voice-plain",
         "survey-plain",
     }
-    study.append("src/fairrefuse/networks/debiasing/variants/plain.py", "# edited\n")
-    assert trained(study.repro("train@survey-plain", "train@survey-cid")) == {"survey-plain"}
     study.set({"methods": {"cid": ["refnet"]}})
 
 

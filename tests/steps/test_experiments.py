@@ -105,9 +105,9 @@ def test_a_stale_lock_fails(clone):
 def test_edited_code_deleted_code_and_edited_metrics_are_stale(clone):
     clone.append("src/fairrefuse/networks/debiasing/cid.py", "# edited\n")
     clone.append("metrics/performance.json", "\n")
-    (clone.root / "src/fairrefuse/fusion/consistency.py").unlink()
+    (clone.root / "src/fairrefuse/fusion/referee.py").unlink()
     assert set(stale_entries(clone.root)) >= {
-        "train@audio-cid: src/fairrefuse/networks/debiasing/cid.py (modified)",
-        "consistency@audio: src/fairrefuse/fusion/consistency.py (deleted)",
+        "train@audio-cid: src/fairrefuse/networks (modified)",
+        "consistency@audio: src/fairrefuse/fusion (modified)",
         "report: metrics/performance.json (modified)",
     }
