@@ -257,6 +257,14 @@ def test_a_label_never_sees_later_data(read, asked):
     assert asked(folder(subjects=visits, watch=by_person)) == {"accept": ["later_data"]}
 
 
+def test_a_label_never_sees_a_later_single_row(read, asked):
+    drawn = labs(date="2024-03-07 09:30")
+    same_day = read(folder(subjects=subjects(date="2024-03-07"), labs=drawn))
+    assert same_day.recordings("labs")["p1"].features == ("iron",)
+    before = folder(subjects=subjects(date="2024-03-06"), labs=drawn)
+    assert asked(before) == {"label_time": "date", "window": "14d"}
+
+
 def test_a_serial_number_is_no_feature_unless_it_is_kept(read):
     files = folder(
         labs=labs(tubeId=7000 + N * 3, scan_id=N + 40, **{"Serial No": N + 900}, lipid=N % 7, COVID=N % 3)

@@ -66,13 +66,14 @@ def _require_small_tree(text: bytes, file: Path) -> None:
         elif isinstance(event, yaml.ScalarEvent):
             anchors[event.anchor] = (1, 0)
             values += 1
+        line = event.start_mark.line + 1 if event.start_mark else 1
         if deepest[-1] > MOST_LEVELS:
             raise FairReFuseError(
-                f"{file}, line {event.start_mark.line + 1}, is nested more than {MOST_LEVELS} levels deep. "
+                f"{file}, line {line}, is nested more than {MOST_LEVELS} levels deep. "
                 "Check its brackets and indentation."
             )
         if repeated > MOST_REPEATED_VALUES:
             raise FairReFuseError(
-                f"{file}, line {event.start_mark.line + 1}: its aliases (*name) repeat more than "
+                f"{file}, line {line}: its aliases (*name) repeat more than "
                 f"{MOST_REPEATED_VALUES:,} values. Write the values out."
             )

@@ -61,7 +61,7 @@ def with_choices(command: Callable[..., None]) -> Callable[..., None]:
 
 def _as_parameter(option: Option) -> inspect.Parameter:
     shown = typer.Option(option.flag, metavar=option.metavar or None, help=option.help)
-    annotation = Annotated[option.typed | None, shown]  # type: ignore[valid-type]
+    annotation = Annotated[option.typed | None, shown]  # type: ignore[name-defined]
     return inspect.Parameter(option.key, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
 

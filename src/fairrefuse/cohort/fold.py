@@ -63,10 +63,15 @@ class Targets:
         return (self.membership @ np.arange(1, self.membership.shape[1] + 1)).astype(np.int64) + UNKNOWN
 
     def take(self, rows: np.ndarray) -> Self:
-        columns = (self.labels, self.membership, self.people, self.shares, self.weights)
-        further = {name: codes[rows] for name, codes in self.further.items()}
-        severity = None if self.severity is None else self.severity[rows]
-        return type(self)(*(column[rows] for column in columns), further=further, severity=severity)
+        return type(self)(
+            labels=self.labels[rows],
+            membership=self.membership[rows],
+            people=self.people[rows],
+            shares=self.shares[rows],
+            weights=self.weights[rows],
+            further={name: codes[rows] for name, codes in self.further.items()},
+            severity=None if self.severity is None else self.severity[rows],
+        )
 
     def with_further(self, names: Sequence[str]) -> Self:
         """With only these further attributes."""

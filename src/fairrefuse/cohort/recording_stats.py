@@ -52,7 +52,7 @@ def _is_distinctive(cells: np.ndarray) -> bool:
     """Two people may have the same answers, or the same zeros, but not many equal measurements."""
     ordered = np.sort(cells[:: 1 + len(cells) // _CELLS_LOOKED_AT])
     distinct = np.append(ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]])
-    return len(distinct) >= 16 or np.count_nonzero(distinct % 0.5) >= 6
+    return len(distinct) >= 16 or int(np.count_nonzero(distinct % 0.5)) >= 6
 
 
 @cache

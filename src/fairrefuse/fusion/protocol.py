@@ -114,9 +114,11 @@ def _fitter(
     ) -> tuple[Fusion, np.ndarray]:
         fitting, targets, trend = _rid_of_length(rule, evidence, fold, rows, settings)
         state = rule.fit(fitting, targets, settings)
-        if (threshold := state.pop("threshold", None)) is None:
-            threshold = choose_threshold(rule.score(state, fitting), targets, settings)
-        fusion = Fusion(rule, state, float(threshold), trend)
+        if (own := state.pop("threshold", None)) is not None:
+            threshold = float(own)
+        else:
+            threshold = float(choose_threshold(rule.score(state, fitting), targets, settings))
+        fusion = Fusion(rule, state, threshold, trend)
         return fusion, fusion.score(evidence.take(scored))
 
     if not hasattr(rule.module, "prepare"):

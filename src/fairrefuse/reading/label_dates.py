@@ -59,7 +59,7 @@ def check_against_labels(
     changing: Collection[str],
     account: Account,
 ) -> None:
-    """Stop if a sample's label would see later rows of a sequence.
+    """Stop if a sample's label would see later rows.
 
     Args:
         modality: The recording's.
@@ -69,15 +69,14 @@ def check_against_labels(
         changing: The samples that share this modality's rows with another label of their person.
         account: Takes the stop.
     """
-    if recording.times is None or len(recording.times) < 2:
-        return
-    if dates is not None and recording.origin is not None:
-        if recording.origin + recording.times[-1] >= dates.get(sample_id, np.inf) + DAY:
+    times = np.zeros(1) if recording.times is None else recording.times
+    if dates is not None and recording.origin is not None and len(times):
+        if recording.origin + times[-1] >= dates.get(sample_id, np.inf) + DAY:
             message = f"Some labels would see {modality} data from after their own date."
             detail = "Give each label a window of the time before it, in `reading.window` (--window)."
             account.stop(
                 KIND, message, [sample_id], detail=detail, label_time=dates.name, window=USUAL_WINDOW
             )
-    elif sample_id in changing:
+    elif len(times) > 1 and sample_id in changing:
         message = f"A person's labels change, but each would see all of that person's {modality} data."
         account.stop(KIND, message, [sample_id], detail=_ADVICE)

@@ -14,18 +14,9 @@ from fairrefuse.reading.table import Table
 from fairrefuse.reading.timeline import find_time
 
 _TYPES = (
-    "type",
-    "variable",
-    "measure",
-    "metric",
-    "feature",
-    "parameter",
-    "analyte",
-    "test",
-    "item",
-    "question",
-)
-_TYPES += ("data_type", "record_type", "sensor", "key", "variable_name", "test_name", "measurement", "name")
+    "type", "variable", "measure", "metric", "feature", "parameter", "analyte", "test", "item", "question",
+    "data_type", "record_type", "sensor", "key", "variable_name", "test_name", "measurement", "name",
+)  # fmt: skip
 _VALUES = ("value", "result", "value_num", "response", "answer", "reading", "quantity")
 
 

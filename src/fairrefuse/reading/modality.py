@@ -90,6 +90,7 @@ class ModalityReader:
     params: Params
     planner: Planner
     account: Account
+    labels_dated: bool = False
     layout: Mapping[str, Any] = field(default_factory=dict)
 
     @property
@@ -99,6 +100,11 @@ class ModalityReader:
     @property
     def missing(self) -> MissingCodes:
         return MissingCodes(self.settings.missing, self.account)
+
+    @property
+    def dates_single_rows(self) -> bool:
+        """Whether it matters when a sample's only row was taken: it may come after the label."""
+        return self.labels_dated or bool(self.settings.window)
 
     def laid_out(self, **decisions: Any) -> Self:
         return replace(self, layout={**self.layout, **decisions})

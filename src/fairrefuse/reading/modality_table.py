@@ -80,7 +80,7 @@ def _infer(table: Table, id_column: str, reader: ModalityReader) -> ModalityPlan
             > 1
         )
     # With one row a sample it is an ordinary column, unless it says that a row comes after a label.
-    dated = bool(reader.settings.window and time and time[0] in table.dated_columns())
+    dated = bool(reader.dates_single_rows and time and time[0] in table.dated_columns())
     time = time if sequence or dated else []
     columns = [name for name in columns if name not in time]
     text = once_a_sample(rows.text[[name for name in columns if name in rows.text]], codes)
@@ -104,7 +104,8 @@ def _apply(
     reader.account.use("column", [id_column], "ids", "reading.id_column")
     keys = _keys(table, id_column, reader)
     time = reader.time(table, plan, id_column)
-    dated_by = list(filter(None, (find_column(table.columns, name) for name in plan.dated_by or ())))
+    planned = None if reader.planner.new_people and not reader.dates_single_rows else plan.dated_by
+    dated_by = list(filter(None, (find_column(table.columns, name) for name in planned or ())))
     encoding = reader.encoding(table, plan, [*keys, *time, *dated_by])
     rows = _rows(table, encoding.columns, keys, time or dated_by, reader, encoding.levels)
     codes, sample_ids = _samples(rows, id_column, reader, table.where)

@@ -50,7 +50,7 @@ class ModalityPlan(Section):
         long: The columns of types and of values, in a long table.
         sequence: Whether a sample has frames, rather than one row.
         time: The column that orders the frames, or a date and a clock time.
-        dated_by: Likewise, what says when a single row was taken. Only a study with windows reads it.
+        dated_by: Likewise, what says when a single row was taken. It is read where labels have dates.
         time_format: How to read either, as in `reading.time_format`.
         features: In order. `diet=vegan` is 1 where the column `diet` holds that word.
         unused: The other columns, each with its reason.

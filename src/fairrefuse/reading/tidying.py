@@ -22,9 +22,9 @@ _NO_RESPONSE = re.compile(r".*(preview|test|spam).*|1|2|8|9|12|17", re.IGNORECAS
 def tidied(table: Content, where: str, account: Account) -> Content:
     """The table without previews and spam, and with a column `date` if it has a year, a month and a day."""
     columns = table.columns if isinstance(table, Delimited) else table.column_names
-    marks = [column for name in ("Status", "DistributionChannel") if (column := find_column(columns, name))]
-    marks = marks if is_qualtrics(columns) else []
-    parts = [] if find_column(columns, "date") else date_parts(columns)
+    usual = ("Status", "DistributionChannel") if is_qualtrics(columns) else ()
+    marks: list[str] = [column for name in usual if (column := find_column(columns, name))]
+    parts: Sequence[str] = [] if find_column(columns, "date") else date_parts(columns)
     if not marks and not parts:
         return table
     cells = table.text() if isinstance(table, Delimited) else table.select([*marks, *parts]).to_pandas()

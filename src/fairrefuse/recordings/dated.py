@@ -62,8 +62,9 @@ def _dated(extraction: Extraction, key: str) -> tuple[_Clip, list[str]] | None:
         path = file.with_suffix("").as_posix()
     if not (found := _MOMENT.search(path)):
         return None
+    year, month, day, hour, minute, second = (int(part or 0) for part in found.groups()[:6])
     try:
-        moment = datetime(*(int(part or 0) for part in found.groups()[:6]), tzinfo=UTC)  # type: ignore[misc]
+        moment = datetime(year, month, day, hour, minute, second, tzinfo=UTC)
     except ValueError:
         return None
     parts = [part.strip("-_. ") for part in f"{path[: found.start()]}/{path[found.end() :]}".split("/")]

@@ -218,8 +218,9 @@ def open_planned(params: Params, planner: Planner, *, labelled: bool) -> Cohort:
         name: Modality(entries_for(extraction, list(listed), dated=bool(settings.window)), slow=True)
         for name, extraction in extractions.items()
     }
+    labels_dated = bool(labelled and subjects and subjects.label_dates is not None)
     for name, path in places.items():
-        reader = ModalityReader(name, params, planner, account.of(layout.shown(path)))
+        reader = ModalityReader(name, params, planner, account.of(layout.shown(path)), labels_dated)
         modalities[name] = open_modality(layout, path, subjects, reader)
     _name_unpicked_columns(layout, places, people, params, planner, account)
     places = {name: extraction.place for name, extraction in extractions.items()} | places
@@ -275,7 +276,7 @@ def _places(
     offered = [
         name for name, own in layout.entries.items() if not training or not people or people[0] not in own
     ]
-    places = {}
+    places: dict[str, Path] = {}
     for name in wanted:
         if name in picked:
             path = layout.table_of(name, required=training)

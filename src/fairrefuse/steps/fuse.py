@@ -84,7 +84,8 @@ class _Fusing:
         learnt: dict[str, Any],
         baselines: Mapping[str, Predicted],
     ) -> _Fitted:
-        params, predicted, diagnostics = self.params, {}, defaultdict(list)
+        params, diagnostics = self.params, defaultdict(list)
+        predicted: dict[str, Predicted] = {}
         groups = pd.Index(fold.group_names, dtype="str").get_indexer(self.samples["group"])
         draws = np.random.default_rng([run.seed, run.fold]).random(len(groups))
         # Methods that differ only in strength are fitted together.
@@ -150,7 +151,7 @@ def fuse_runs(params: Params, root: Path = Path(), *, in_process: bool = False) 
     folds = [of_split[0][1] for of_split in by_split.values()]
     tells = np.any([telling_lengths(pooled, fold) for fold in folds], axis=0)
     telling = list(compress(params.modalities, tells))
-    described = {
+    described: dict[str, dict[str, Any]] = {
         method.name: _describe(method, folds, telling, params)
         | {
             "correction": _correction(

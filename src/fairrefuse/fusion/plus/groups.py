@@ -66,7 +66,9 @@ def expected_membership(targets: Targets) -> np.ndarray:
     blocks = []
     for membership in targets.memberships:
         sizes = targets.shares @ membership
-        blocks.append(np.where(membership.any(axis=1)[:, None], membership, sizes / max(sizes.sum(), 1e-12)))
+        blocks.append(
+            np.where(membership.any(axis=1, keepdims=True), membership, sizes / max(sizes.sum(), 1e-12))
+        )
     return np.hstack(blocks)
 
 
@@ -82,7 +84,7 @@ class GroupModel:
     def fit(cls, inputs: Inputs, targets: Targets) -> Self:
         membership, expected = np.hstack(targets.memberships), expected_membership(targets)
         known = np.hstack(
-            [block.any(axis=1)[:, None].repeat(block.shape[1], 1) for block in targets.memberships]
+            [block.any(axis=1, keepdims=True).repeat(block.shape[1], 1) for block in targets.memberships]
         )
         slopes, unseen = fit_ridges(inputs.columns, expected, targets)
         errors = targets.shares @ np.square(unseen - expected + np.average(expected, 0, targets.shares))

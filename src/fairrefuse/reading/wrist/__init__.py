@@ -36,7 +36,7 @@ def common_epoch(files: Iterable[File], settings: ReadingSettings) -> float | No
 
     Raw acceleration gets minutes, unless it is all short, as in a task at a clinic.
     """
-    exports = []
+    exports: list[Export] = []
     for file in files:
         with suppress(FairReFuseError):  # reading it will say why
             exports += filter(None, [open_export(file, settings)])

@@ -106,7 +106,7 @@ def _questionnaires(settings: SimulatedSettings, person: Person) -> pd.DataFrame
 def _daily_features(settings: SimulatedSettings, person: Person, loadings: np.ndarray) -> np.ndarray:
     (factors, width), days = loadings.shape, settings.visits * WEEK
     random = np.random.default_rng([settings.seed, person.number, width, 1])
-    level = random.normal(size=factors)
+    level = random.normal(size=int(factors))
     level[LASTING] += settings.between_signal * person.trait
     level[AGE] += settings.age_signal * person.standard_age
     level[GENDER] += settings.gender_shift * (person.female - 0.5)
