@@ -389,7 +389,8 @@ def test_an_interview_corpus_gets_a_text_modality_from_its_archives(study, tmp_p
     download = write_files(tmp_path / "download", DOWNLOADS[source]())
     use_source(source, download, params_file=study.root / "params.yaml")
     study.set(TINY | {"train.threads": 1, "modalities": ["audio", "text"]})
-    study.set({"extract": {"text": {"extractor": "text", "model": SENTENCES}}}).run_stages(last="export")
+    text = {"extractor": "text", "model": SENTENCES} | ({"speaker": None} if source == "e-daic" else {})
+    study.set({"extract": {"text": text}}).run_stages(last="export")
     assert study.table("data/features/text.parquet").shape == (PEOPLE, 2 + 384)
     assert pd.read_csv(study.root / "data/extracted/text/files.csv")["words"].tolist() == [1] * PEOPLE
     assert predict_files(study.root / "data/model", download)["text_probability"].count() == PEOPLE

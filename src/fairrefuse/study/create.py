@@ -31,7 +31,7 @@ def init_study(
     """
     run(Path(), "git", "--version")  # fail before anything is written
     managed = template.managed_files()
-    files = {name: (template.ROOT / name).read_bytes() for name in template.STARTERS} | managed
+    files = template.starter_files() | managed
     names = [*files, str(paths.RECORD), str(paths.READ_PLAN)]
     if taken := [name for name in names if (folder / name).exists()]:
         raise FairReFuseError(

@@ -34,10 +34,14 @@ def assign(document: Any, key: Key, value: Any) -> None:
     if key[-1] in document and document[key[-1]] == value:
         return
     document[key[-1]] = _styled(value)
+    comments = getattr(getattr(document, "ca", None), "items", {}).get(key[-1])
+    if comments is None:
+        return
+    # DVC rewrites lists with an item a line. What ruamel keeps for that layout garbles any other.
+    comments[3] = None
     # ruamel keeps a comment's column, so it would drift as the value's length changes and changes back.
-    comment = getattr(getattr(document, "ca", None), "items", {}).get(key[-1], [None] * 3)[2]
-    if comment is not None and comment.value.startswith("#"):
-        comment.value, comment.column = " " + comment.value, 0
+    if (beside := comments[2]) is not None and beside.value.startswith("#"):
+        beside.value, beside.column = " " + beside.value, 0
 
 
 def _styled(value: Any) -> Any:

@@ -15,10 +15,20 @@ from fairrefuse.base.version import __version__
 
 _WHEEL_COPY = PACKAGE.with_name("fairrefuse_template")
 ROOT = _WHEEL_COPY if _WHEEL_COPY.is_dir() else PACKAGE.parents[1]
-# Written once, and the user's from then on.
-STARTERS = ("params.yaml", ".dvc/config", ".dvc/.gitignore", "plugins/README.md")
+_STARTERS = (".dvc/config", ".dvc/.gitignore", "plugins/README.md")
 SOURCE = "src/fairrefuse/"
 _GIT_RULES = re.compile(rb"(?ms)^# From fairrefuse:.*?^# End of fairrefuse's rules[.]\r?\n")
+
+
+def starter_files() -> dict[str, bytes]:
+    """What is written once, and is the user's from then on.
+
+    The parameters come from the schema, as an experiment in a checkout changes its params.yaml.
+    """
+    from fairrefuse.config.reference import default_params_file  # late, as every command imports this module
+
+    copied = {name: (ROOT / name).read_bytes() for name in _STARTERS}
+    return {str(paths.PARAMS): default_params_file().encode(), **copied}
 
 
 def managed_files() -> dict[str, bytes]:
