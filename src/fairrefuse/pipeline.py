@@ -25,7 +25,5 @@ if __name__ == "__main__":
     from fairrefuse.base import workers
 
     workers.may_fork = True
-    # Collecting garbage took a third of the time that torch and pandas need to load and unload.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    atexit.register(gc.freeze)  # or Python would look for garbage in all of torch and pandas as it exits
     run_stage()
