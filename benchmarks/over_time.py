@@ -6,7 +6,6 @@ The simulator's people are saved as a lab would have them, and the study has def
 """
 
 import argparse
-import os
 import tempfile
 from pathlib import Path
 
@@ -42,15 +41,12 @@ def write_lab(folder: Path, people: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--people", type=int, nargs="+", default=[50, 500])
-    costs, cpu = {}, []
+    costs = {}
     for people in parser.parse_args().people:
         with tempfile.TemporaryDirectory() as folder:
             write_lab(lab := Path(folder) / "lab", people)
-            before = os.times()
             costs[f"{people} people"] = time_study(Path(folder) / "study", ["table", lab, *OPTIONS], {})
-            cpu.append(sum(os.times()[2:4]) - sum(before[2:4]))
     print_stages(costs)
-    print(f"| CPU seconds, with init | {' | '.join(f'{seconds:.0f}' for seconds in cpu)} |")
 
 
 if __name__ == "__main__":
