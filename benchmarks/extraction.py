@@ -115,10 +115,9 @@ def pitch(clips: Path, scratch: Path) -> None:
 
 
 def accuracy(clips: Path, scratch: Path, extractor: str = "voice", model: str | None = None) -> None:
-    """A default study with five folds by person."""
+    """The default study, with this extractor."""
     init_study(scratch / "study", "table", clips)
     params = load(scratch / "study/params.yaml")
-    params["folds"] = 5
     params["extract"]["voice"] |= {"extractor": extractor, "model": model}
     (scratch / "study/params.yaml").write_text(dump(params))
     subprocess.run([Path(sys.executable).with_name("dvc"), "repro", "-q"], cwd=scratch / "study", check=True)
