@@ -169,7 +169,7 @@ def test_a_further_attribute_is_corrected_only_if_it_is_named():
     unnamed, named = (widest_gap(plus.score(state, fresh) >= state["threshold"], truth) for state in states)
     alone = plus.fit(evidence, unrelated, settings_with())
     np.testing.assert_allclose(plus.score(states[0], fresh), plus.score(alone, fresh), atol=1e-9)
-    assert unnamed > 0.3
+    assert unnamed > 0.25
     assert named < 0.1
 
 

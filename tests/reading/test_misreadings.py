@@ -265,6 +265,13 @@ def test_a_label_never_sees_a_later_single_row(read, asked):
     assert asked(before) == {"label_time": "date", "window": "14d"}
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_text_as_excel_saves_it_asks_for_its_encoding(read, asked, encoding):
+    files = folder()
+    files["labs.csv"] = labs().rename(columns={"iron": "fer (µg)"}).to_csv(index=False).encode(encoding)
+    assert asked(files) == {"encoding": encoding}
+
+
 def test_a_serial_number_is_no_feature_unless_it_is_kept(read):
     files = folder(
         labs=labs(tubeId=7000 + N * 3, scan_id=N + 40, **{"Serial No": N + 900}, lipid=N % 7, COVID=N % 3)

@@ -8,6 +8,8 @@ from sklearn.model_selection import cross_val_score
 from fairrefuse.base import paths
 from fairrefuse.cohort.pooled import Pooled
 from fairrefuse.cohort.scaling import Scaler
+from fairrefuse.config import Params
+from fairrefuse.sources.nhanes import open_cohort
 
 
 @pytest.fixture(scope="module")
@@ -23,6 +25,12 @@ def test_the_counts_are_the_surveys(nhanes):
     assert counts.to_numpy().tolist() == [[277, 2590], [182, 2478]]
     assert set(samples["age_band"]) == {"18-39", "40-59", "60+"}
     assert samples["ethnicity"].notna().all()
+
+
+@pytest.mark.parametrize(("modalities", "warned"), [(["exam", "lifestyle"], True), (["exam"], False)])
+def test_the_overlap_of_sleep_questions_is_a_warning_where_they_are_used(modalities, warned):
+    findings = open_cohort(Params(modalities=modalities), labelled=True).findings
+    assert any(finding.warning and "inflates the AUC" in finding.message for finding in findings) == warned
 
 
 def test_refusals_are_missing_and_categories_are_one_hot(nhanes):

@@ -90,11 +90,11 @@ def test_metrics_made_with_portable_kernels_verify_where_the_cpus_own_differ(tmp
         "stages: {round: {cmd: sh stages/run round, metrics: [metrics/performance.json: {cache: false}]}}"
     )
     study.commit().dvc("repro", FAIRREFUSE_PORTABLE="1")
-    assert "ok: the committed metrics match a fresh run with" in study.run("fairrefuse", "verify")
+    assert "ok: the files in metrics/ match a fresh run with" in study.run("fairrefuse", "verify")
 
     (tmp_path / "metrics/performance.json").write_text('{"auc": 0.9}')
     study.dvc("commit", "--force")
-    assert "auc: committed 0.9, fresh 0.7" in study.run("fairrefuse", "verify", status=1)
+    assert "auc: stored 0.9, fresh 0.7" in study.run("fairrefuse", "verify", status=1)
 
 
 def test_a_stale_lock_fails(clone):

@@ -79,7 +79,7 @@ def test_the_ensemble_without_one_modality_is_the_other_alone(full):
 def test_choosing_the_default_methods_restores_the_parameters(study):
     before = study.params
     with chdir(study.root):
-        assert choose_methods(everything=True) == len(EXPECTED)
+        assert choose_methods(everything=True) == len(EXPECTED - {"demographics", "conditions"})
         choose_methods(everything=False)
     assert study.params == before
 

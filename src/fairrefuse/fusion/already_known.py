@@ -40,6 +40,7 @@ def demographics(samples: pd.DataFrame, attributes: Sequence[str]) -> Known | No
     others = [name for name in others if not _EQUIPMENT.search(name) and not _VISIT.search(name)]
     columns = {main: _indicators(samples["group"])} | {name: _indicators(samples[name]) for name in others}
     if AGE in samples:
+        columns = {"age band" if name == "age" else name: own for name, own in columns.items()}
         columns["age as a number"] = samples[[AGE]]
     return _varying(columns)
 

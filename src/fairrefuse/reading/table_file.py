@@ -1,5 +1,6 @@
 """A user's table in any format, as delimited UTF-8 text, so that one reader parses them all."""
 
+import codecs
 import gzip
 import io
 import re
@@ -19,6 +20,7 @@ from fairrefuse.base import limits
 from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.base.names import find_column, matching, name_key, named
 from fairrefuse.cohort.account import Account
+from fairrefuse.cohort.choices import ChoiceNeededError
 from fairrefuse.reading.columns import is_qualtrics
 from fairrefuse.reading.delimited import (
     SEPARATORS,
@@ -168,9 +170,10 @@ def read_text(file: File, encoding: str) -> bytes:
     try:
         return data if name_key(encoding) == "utf8" and data.isascii() else data.decode(encoding).encode()
     except (UnicodeError, LookupError):
-        raise FairReFuseError(
+        raise ChoiceNeededError(
             f"{file.where} is not {encoding.upper()} text. Name its encoding in `reading.encoding` "
-            "(--encoding), such as cp1252 for Excel on Windows or utf-16, or save it as 'CSV UTF-8'."
+            "(--encoding), such as cp1252 for Excel on Windows or utf-16, or save it as 'CSV UTF-8'.",
+            encoding="utf-16" if data.startswith(codecs.BOM_UTF16_LE) else "cp1252",
         ) from None
 
 

@@ -15,7 +15,9 @@ def what_it_adds(assessment: Assessment) -> Iterator[str]:
     if not assessment.added_value:
         return
     strongest, *weaker = assessment.added_value
-    others = "".join(f"; {result.baseline} has {number(result.baseline_auc.value)}" for result in weaker)
+    others = "".join(
+        f"; {number(result.baseline_auc.value)} from {_inputs(assessment, result)}" for result in weaker
+    )
     yield (
         f"From {_inputs(assessment, strongest)} alone, the AUC is {number(strongest.baseline_auc.value)} "
         f"({strongest.baseline}{others})."

@@ -77,7 +77,7 @@ def verdicts(assessment: Assessment) -> Iterator[str]:
         yield f"By {listed(list(within))}{_proviso(*within.values())}, equalised odds is within the band."
     pairs = [result for name, result in assessment.main_result.other_attributes.items() if CROSS in name]
     if failing := sum(bool(_outside(result)) for result in pairs):
-        yield f"A ratio is outside it for {counted(failing, 'pair')} of attributes."
+        yield f"With two attributes crossed, some ratio is outside the band for {counted(failing, 'pair')}."
 
 
 def _outside(result: AttributeResult) -> list[str]:
@@ -138,10 +138,11 @@ def _price_of_correction(assessment: Assessment) -> Iterator[str]:
         return
     before, after = assessment.methods[without].metrics(), assessment.main_result.metrics()
     if None not in (before["equalised_odds"].value, before["auc"].value, after["auc"].value):
+        uncorrected_auc, auc = (number(metrics["auc"].value, 3) for metrics in (before, after))
+        change = "the same" if uncorrected_auc == auc else f"{uncorrected_auc} in place of {auc}"
         yield (
             f"Without its correction for {listed([assessment.attribute, *correction.further_attributes])}, "
-            f"equalised odds would be {number(before['equalised_odds'].value)}, "
-            f"and the AUC {number(before['auc'].value, 3)} in place of {number(after['auc'].value, 3)}."
+            f"equalised odds would be {number(before['equalised_odds'].value)}, and the AUC {change}."
         )
 
 

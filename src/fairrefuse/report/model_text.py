@@ -39,6 +39,7 @@ _RULES = {
 _EXPERTS = {
     "ridge": "ridge regressions on asinh-scaled inputs",
     "plain_ridge": "a ridge regression on standardised inputs",
+    "curves": "a ridge regression on piecewise linear functions of the inputs",
     "trees": "extremely randomised trees",
 }
 _THRESHOLDS = {
@@ -68,7 +69,8 @@ def predictors(assessment: Assessment) -> Iterator[str]:
     if not (model := assessment.model):
         return
     inputs = [f"{name} ({counted(count, 'feature')})" for name, count in model.features.items()]
-    yield f"The model, {model.method}, read {listed(inputs, most=len(inputs))}."
+    modalities = counted(len(inputs), "modality", "modalities")
+    yield f"The model, {model.method}, read {modalities}: {listed(inputs, most=len(inputs))}."
     if extractors := [
         f"{_EXTRACTORS.get(extractor, extractor)} for {name}"
         for name, extractor in assessment.data.extractors.items()

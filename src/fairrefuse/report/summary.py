@@ -112,7 +112,7 @@ def _reliance(assessment: Assessment) -> Iterator[str]:
             f"{with_interval(features[0].label, 3)}, which is within chance."
         )
     if len(modalities) > 1 and (leaders := _with_falls(modalities)):
-        yield f"By whole modality: {leaders}."
+        yield f"Of whole modalities, it relies most on {leaders}."
 
 
 def _with_falls(ranked: list[InputImportance]) -> str:

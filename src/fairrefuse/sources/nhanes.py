@@ -9,6 +9,7 @@ import pandas as pd
 
 from fairrefuse.base.errors import FairReFuseError
 from fairrefuse.cohort.cohort import Cohort
+from fairrefuse.cohort.finding import Finding
 from fairrefuse.cohort.recording import Recording
 from fairrefuse.cohort.samples import AGE
 from fairrefuse.config import Params
@@ -18,7 +19,16 @@ from fairrefuse.sources.corpora.presets import check_modalities
 _TABLE = "nhanes/combined_data/2017-2018/NHANES_data_2017-2018.tsv"
 _PHQ9 = slice("HaveLittleInterestInDoingThings", "ThoughtYouWouldBeBetterOffDead")
 _CUTOFF = 10
-_INELIGIBLE = "the PHQ-9 was not asked, as of children, or not answered in full"
+_INELIGIBLE = "they were too young to be asked the PHQ-9, or did not answer all of it"
+_SLEEP_OVERLAP = Finding(
+    "overlapping_questions",
+    "The sleep questions in lifestyle overlap items of the PHQ-9, which inflates the AUC.",
+)
+_UNWEIGHTED = Finding(
+    "survey_weights",
+    "Survey weights are not applied, so rates are not those of the US population.",
+    warning=False,
+)
 # The survey's codes for "refused" and "don't know", beyond any real value of the columns below.
 _NO_ANSWER = [7777, 9999]
 _OVER_21_MEALS = 5555
@@ -106,7 +116,9 @@ def open_cohort(params: Params, *, labelled: bool) -> Cohort:
         }
 
     severity = severity_of(scores.set_axis(subjects["sample_id"]), "PHQ-9", _CUTOFF)
-    return Cohort(subjects, read, severity=severity, ineligible={_INELIGIBLE: int((~answered).sum())})
+    findings = [_UNWEIGHTED, _SLEEP_OVERLAP] if "lifestyle" in params.modalities else [_UNWEIGHTED]
+    ineligible = {_INELIGIBLE: int((~answered).sum())}
+    return Cohort(subjects, read, findings, severity=severity, ineligible=ineligible)
 
 
 def _encode(answers: pd.DataFrame) -> tuple[tuple[str, ...], np.ndarray]:

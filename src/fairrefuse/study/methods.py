@@ -27,7 +27,7 @@ _AGAINST_CONTROL = {"method": "fairrefuse", "against": "cid_shuffled_refnet", "f
 
 
 def choose_methods(*, everything: bool) -> int:
-    """Rewrite params.yaml, and count the methods that it then asks for."""
+    """Rewrite params.yaml, and count the methods that then run whatever the data."""
     document = yaml_file.load(paths.PARAMS)
     before = params_file.validate(document, paths.PARAMS)
     defaults = Params().model_dump()

@@ -59,7 +59,7 @@ def fit_to_size(
         assign(document, key, value)
     if changes:
         said = ", ".join(f"`{'.'.join(key)}: {str(value).lower()}`" for key, value in changes.items())
-        print(f"For {samples['person_id'].nunique():,} people, set {said}.")
+        print(f"For {samples['person_id'].nunique():,} people, params.yaml now has {said}.")
 
 
 def settings_for(

@@ -35,7 +35,7 @@ def verify_study(root: Path, *, lock_only: bool = False) -> Iterator[tuple[str, 
             "two forced runs give identical metrics",
             [f"{name} differs" for name in first if first[name] != second[name]],
         )
-        claim, faults = "the committed metrics match a fresh run", _mismatches(root, first)
+        claim, faults = "the files in metrics/ match a fresh run", _mismatches(root, first)
         # Rounding can also tip a near tie between epochs. That is another model, beyond any tolerance.
         if faults and not _mismatches(root, _forced_metrics(copy, FAIRREFUSE_PORTABLE="1")):
             claim, faults = f"{claim} with FAIRREFUSE_PORTABLE=1, though not with this CPU's own rounding", []
@@ -59,17 +59,17 @@ def stale_entries(root: Path) -> list[str]:
     return stale
 
 
-def differences(committed: Any, fresh: Any, key: str) -> Iterator[str]:
+def differences(stored: Any, fresh: Any, key: str) -> Iterator[str]:
     """Numbers beyond the tolerance, and keys on one side only. A verdict follows from the numbers."""
-    if isinstance(committed, dict) and isinstance(fresh, dict):
-        for name in {**committed, **fresh}:
-            yield from differences(committed.get(name), fresh.get(name), f"{key}.{name}")
-    elif isinstance(committed, int | float) and isinstance(fresh, int | float):
+    if isinstance(stored, dict) and isinstance(fresh, dict):
+        for name in {**stored, **fresh}:
+            yield from differences(stored.get(name), fresh.get(name), f"{key}.{name}")
+    elif isinstance(stored, int | float) and isinstance(fresh, int | float):
         relative = RATIO_TOLERANCE if key.rpartition(".")[2] in _RATIO_KEYS else 0
-        if not math.isclose(committed, fresh, rel_tol=relative, abs_tol=SCORE_TOLERANCE):
-            yield f"{key}: committed {committed}, fresh {fresh}"
-    elif type(committed) is not type(fresh):
-        yield f"{key}: committed {committed}, fresh {fresh}"
+        if not math.isclose(stored, fresh, rel_tol=relative, abs_tol=SCORE_TOLERANCE):
+            yield f"{key}: stored {stored}, fresh {fresh}"
+    elif type(stored) is not type(fresh):
+        yield f"{key}: stored {stored}, fresh {fresh}"
 
 
 def _mismatches(root: Path, metrics: dict[Path, bytes]) -> list[str]:
