@@ -118,13 +118,13 @@ def test_a_stored_model_keeps_the_pooling_that_it_was_trained_on(tmp_path, model
 
 @pytest.mark.slow
 def test_a_copy_that_transformers_fetched_is_completed_with_its_pooling(tmp_path, monkeypatch):
-    import huggingface_hub
+    from huggingface_hub import constants, hf_hub_download
 
     from fairrefuse.recordings.pretrained import sentence_model_folder
 
-    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
     for name in ("config.json", "model.safetensors", "tokenizer.json"):
-        huggingface_hub.hf_hub_download(SENTENCES, name)
+        hf_hub_download(SENTENCES, name)
     assert (sentence_model_folder(SENTENCES, None) / POOLING).is_relative_to(tmp_path)
     assert (sentence_model_folder(SENTENCES, None) / POOLING).exists()
 
