@@ -48,7 +48,7 @@ def test_a_broken_module_stops_the_first_stage(study, capsys, kind, change, code
     [
         ("None", "", "dict of numeric arrays"),
         ("{'model': object()}", "", "dict of numeric arrays"),
-        ("{}", ".probabilities", r"shape \(\d+, 2\)"),
+        ("{}", ".probabilities", r"shape \(20, 2\)"),
         ("{}", ".probabilities.mean(axis=1)", "returned nan"),
         ("{}", ".probabilities[:, 1] * 0 + 3", "returned 3"),
     ],
